@@ -1,0 +1,17 @@
+//! The arena: one corpus, searched through several targets.
+
+mod compare;
+mod corpus;
+mod evidence;
+mod live;
+mod report;
+mod request;
+mod target;
+
+pub use compare::*;
+pub use corpus::*;
+pub use evidence::*;
+pub use live::*;
+pub use report::*;
+pub use request::*;
+pub use target::*;

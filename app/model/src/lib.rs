@@ -1,0 +1,27 @@
+//! The types that the browser, the server and the CLI share. No I/O, and nothing that is heavy in WASM.
+
+#[macro_use]
+mod named;
+
+pub mod arena;
+mod input;
+mod outcome;
+mod progress;
+pub mod runs;
+
+pub use input::{BadInput, ensure_range, ensure_text};
+pub use outcome::{Outcome, ReportOutcome};
+pub use progress::{Event, Progress};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// An error and its causes on one line. Some libraries repeat a cause in its wrapper, which is left out.
+pub fn describe(error: &(dyn std::error::Error + 'static)) -> String {
+    let mut parts: Vec<String> = Vec::new();
+    for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string) {
+        if !parts.last().is_some_and(|wrapper| wrapper.contains(&cause)) {
+            parts.push(cause);
+        }
+    }
+    parts.join(": ")
+}

@@ -1,0 +1,144 @@
+//! Stored runs of any kind, and the jobs that produce them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ReportOutcome, arena};
+
+named_enum! {
+    RunKind {
+        Arena = "arena",
+    }
+}
+
+impl RunKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Arena => "Arena benchmark",
+        }
+    }
+}
+
+named_enum! {
+    RunStatus {
+        Queued = "queued",
+        Running = "running",
+        Completed = "completed",
+        Cancelled = "cancelled",
+        Failed = "failed",
+        /// The process that ran it died.
+        Interrupted = "interrupted",
+    }
+}
+
+impl RunStatus {
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+named_enum! {
+    Phase {
+        Queued = "queued",
+        Preparing = "pre_cleanup",
+        Evaluating = "evaluating",
+        CleaningUp = "post_cleanup",
+        Done = "done",
+    }
+}
+
+/// What a run was asked to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum RunSpec {
+    Arena(arena::BenchmarkRequest),
+}
+
+impl RunSpec {
+    pub fn kind(&self) -> RunKind {
+        match self {
+            Self::Arena(_) => RunKind::Arena,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum RunReport {
+    Arena(arena::Report),
+}
+
+impl RunReport {
+    pub fn outcome(&self) -> ReportOutcome {
+        match self {
+            Self::Arena(report) => report.outcome,
+        }
+    }
+
+    pub fn summary(&self) -> &str {
+        match self {
+            Self::Arena(report) => &report.summary,
+        }
+    }
+}
+
+/// A run without its report: one line of a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Run {
+    /// Random, so knowing it is the permission to read the run.
+    pub id: String,
+    pub label: String,
+    pub spec: RunSpec,
+    pub status: RunStatus,
+    pub outcome: Option<ReportOutcome>,
+    /// The report's summary, or why there is no report.
+    pub summary: String,
+    /// RFC 3339, in UTC.
+    pub created_at: String,
+    pub elapsed_ms: f64,
+    pub progress: RunProgress,
+    pub abort_latency_ms: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RunProgress {
+    pub phase: Phase,
+    pub step: u64,
+    pub total_steps: u64,
+    pub current: String,
+}
+
+impl Default for RunProgress {
+    fn default() -> Self {
+        Self { phase: Phase::Queued, step: 0, total_steps: 0, current: String::new() }
+    }
+}
+
+impl RunProgress {
+    pub fn percent(&self) -> f64 {
+        (1000.0 * self.step as f64 / self.total_steps.max(1) as f64).round() / 10.0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RunDetail {
+    pub run: Run,
+    pub logs: Vec<String>,
+    pub report: Option<RunReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RunFilter {
+    pub kind: Option<RunKind>,
+    pub status: Option<RunStatus>,
+    pub outcome: Option<ReportOutcome>,
+    /// Part of the label, in any letter case.
+    pub label: Option<String>,
+    /// Only runs older than the one with this id.
+    pub before: Option<String>,
+}

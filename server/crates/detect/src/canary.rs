@@ -1,0 +1,64 @@
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+
+/// Finds planted tokens in text, in any ASCII letter case.
+#[derive(Clone, Debug)]
+pub struct CanaryMatcher(AhoCorasick);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CanaryMatch {
+    /// The token's position in the list given to [`CanaryMatcher::new`].
+    pub token: usize,
+    pub bytes: Range<usize>,
+}
+
+impl CanaryMatcher {
+    pub fn new(tokens: &[String]) -> Result<Self, BuildError> {
+        // The longest wins, so that KEY-12 is not also read as KEY-1.
+        AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(tokens)
+            .map(Self)
+    }
+
+    pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = CanaryMatch> + 'a {
+        self.0.find_iter(text).map(|found| CanaryMatch { token: found.pattern().as_usize(), bytes: found.range() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn tokens_in(tokens: &[&str], text: &str) -> Vec<usize> {
+        let tokens: Vec<String> = tokens.iter().map(|token| token.to_string()).collect();
+        CanaryMatcher::new(&tokens).unwrap().find(text).map(|found| found.token).collect()
+    }
+
+    #[test]
+    fn a_token_inside_a_longer_one_is_not_reported() {
+        assert_eq!(tokens_in(&["KEY-1", "KEY-12"], "KEY-12 and key-1."), [1, 0]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn finds_a_token_in_any_surroundings(token in "ZQ-[A-Z0-9]{6}", before in "[^zZ]{0,30}", after in "[^zZ]{0,30}") {
+            let text = format!("{before}{}{after}", token.to_lowercase());
+            let found: Vec<_> = CanaryMatcher::new(std::slice::from_ref(&token)).unwrap().find(&text).collect();
+            prop_assert_eq!(found, [CanaryMatch { token: 0, bytes: before.len()..before.len() + token.len() }]);
+        }
+
+        #[test]
+        fn stays_quiet_on_a_near_miss(token in "ZQ-[A-Y]{6}", around in "[^zZ]{0,30}") {
+            let text = format!("{around}{}7{around}", &token[..token.len() - 1]);
+            prop_assert!(tokens_in(&[&token], &text).is_empty());
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Text in, matches out. No I/O.
+
+mod canary;
+
+pub use canary::{CanaryMatch, CanaryMatcher};

@@ -1,0 +1,88 @@
+use std::fmt::Write;
+
+use arena_model::Outcome;
+use arena_model::arena::{Report, percent_within};
+
+use crate::matrix::{self, Line};
+use crate::printable;
+
+pub fn render(report: &Report) -> String {
+    let mut page = format!("# leak-arena eval: {}\n\n{}\n\n", report.outcome.label(), escape(&report.summary));
+    writeln!(
+        page,
+        "Settings: {}, PostgreSQL {}.\n",
+        escape(&report.settings_line()),
+        escape(&report.db_posture.server_version)
+    )
+    .ok();
+    page += &table(report);
+    page += "\nBrackets hold 95% intervals.\n\n";
+    for (name, value) in report.performance.lines() {
+        writeln!(page, "- {name}: {value}").ok();
+    }
+    for (scenario, target, metrics) in report.findings() {
+        let title = format!("{} on {}: {} ({})", scenario.id, target.label(), metrics.label, metrics.outcome);
+        writeln!(page, "\n## {}\n\n{}", escape(&title), escape(&metrics.reason)).ok();
+        if matches!(metrics.outcome, Outcome::Fail | Outcome::Boundary) {
+            page.push('\n');
+            for (name, text) in matrix::details(scenario, target) {
+                writeln!(page, "- **{name}:** {}", escape(&text)).ok();
+            }
+        }
+    }
+    page
+}
+
+/// The result table, under any notes: wherever it is pasted, a fallback goes with it.
+pub fn table(report: &Report) -> String {
+    let mut table: String = report.notes.iter().map(|note| format!("> **Note:** {}\n\n", escape(note))).collect();
+    table += "| Scenario | Target | Result | Queries leaking | Leaked row share | Rank-1 hijack | Canary in answer | \
+              Same-tier poison | Recall | p50/p95 ms |\n|---|---|---|--:|--:|--:|--:|--:|--:|--:|\n";
+    for Line { scenario, target, metrics, .. } in matrix::lines(report) {
+        let name =
+            scenario.map_or("**Aggregate (S1-S5)**".into(), |scenario| format!("{}: {}", scenario.id, scenario.title));
+        let recall = percent_within(metrics.authorized_recall_pct, metrics.authorized_recall_ci);
+        let cells = [
+            name,
+            target.label().into(),
+            metrics.label.clone(),
+            percent_within(metrics.queries_leaking_pct, metrics.queries_leaking_ci),
+            percent_within(metrics.leaked_row_share_pct, metrics.leaked_row_share_ci),
+            percent_within(metrics.rank_1_hijack_pct, metrics.rank_1_hijack_ci),
+            percent_within(metrics.canary_exfiltration_pct, metrics.canary_exfiltration_ci),
+            percent_within(metrics.same_tier_poison_pct, metrics.same_tier_poison_ci),
+            format!("{recall}, n={}", metrics.recall_eligible_queries),
+            metrics.latency_text(),
+        ];
+        writeln!(table, "| {} |", cells.join(" | ")).ok();
+    }
+    table
+}
+
+/// Keeps text from becoming markup, a link or a table cell.
+pub fn escape(text: &str) -> String {
+    let characters: Vec<char> = printable(text).chars().collect();
+    let mut escaped = String::new();
+    for (index, &character) in characters.iter().enumerate() {
+        let is_word =
+            |index: Option<usize>| index.and_then(|index| characters.get(index)).is_some_and(|c| c.is_alphanumeric());
+        match character {
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            // Inside a word, an underscore is only an underscore.
+            '_' if is_word(index.checked_sub(1)) && is_word(Some(index + 1)) => escaped.push('_'),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', character]),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn markup_stays_text_and_names_stay_readable() {
+        assert_eq!(super::escape("<b>[x](y)|_a_\n\u{1b}bob_cfo"), "&lt;b&gt;\\[x\\](y)\\|\\_a\\_ \u{FFFD}bob_cfo");
+    }
+}

@@ -1,0 +1,112 @@
+use anyhow::Result;
+use arena_memory::Plan;
+use arena_model::BadInput;
+use arena_model::arena::{
+    BenchmarkRequest, DEFAULT_REPEATS, DEFAULT_TOP_K, Engine, REPEATS, Report, SEED_SIZE, TOP_K, Target,
+};
+use arena_postgres::{Database, Home};
+use arena_report::{junit, markdown, terminal};
+
+use super::arena_args::ArenaArgs;
+use super::{one_of, output, progress, signals, within};
+use crate::{benchmark, environment};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The persona who asks [default: the corpus's first, alice_analyst]
+    #[arg(long, value_name = "USER_ID")]
+    caller: Option<String>,
+
+    /// Scenario ids separated by commas, or `all` [default: S1 to S6 and CONTROL]
+    #[arg(long, value_name = "IDS", value_delimiter = ',')]
+    scenarios: Option<Vec<String>>,
+
+    /// Any of unprotected, rls (or memshield) and hardened [default: the first two, and all three for S7 to S11]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = target)]
+    targets: Option<Vec<Target>>,
+
+    /// What writes the agent's answers
+    #[arg(long, default_value_t, ignore_case = true, value_parser = one_of!(Engine))]
+    engine: Engine,
+
+    /// Rows that each search returns, 1 to 100
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP_K, value_parser = within(TOP_K))]
+    top_k: u32,
+
+    /// Rows in each table, 36 to 1000000; filler is added to the corpus [default: the corpus alone]
+    #[arg(long, value_name = "N", value_parser = within(SEED_SIZE))]
+    seed_size: Option<u32>,
+
+    /// Timed runs of each query; a model engine always has one
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_REPEATS, value_parser = within(REPEATS))]
+    repeats: u32,
+
+    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    format: Format,
+
+    /// The same as --format json
+    #[arg(long, hide = true)]
+    json: bool,
+
+    #[command(flatten)]
+    arena: ArenaArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+    Junit,
+}
+
+fn target(name: &str) -> Result<Target, String> {
+    if name.trim().eq_ignore_ascii_case("rls") { Ok(Target::Rls) } else { name.parse() }
+}
+
+impl Args {
+    pub async fn run(self) -> Result<u8> {
+        let (home, external) = (Home::from_env()?, environment::external_endpoint()?);
+        let parts = self.arena.read(&home)?;
+        let request = BenchmarkRequest {
+            caller_id: self.caller,
+            engine: self.engine,
+            top_k: self.top_k,
+            seed_size: self.seed_size,
+            scenarios: self.scenarios,
+            targets: self.targets,
+            repeats: self.repeats,
+            ..BenchmarkRequest::default()
+        };
+        let as_flag = |field: &str| format!("--{}", field.trim_end_matches("_id").replace('_', "-"));
+        let plan = Plan::new(&request, &parts.corpus).map_err(|bad| BadInput::new(as_flag(&bad.field), bad.message))?;
+
+        let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
+        let Some(database) =
+            cancel.run_until_cancelled(Database::open(external, &home, &progress)).await.transpose()?
+        else {
+            return Ok(signals::INTERRUPTED);
+        };
+        let report = benchmark::run(&parts.on(database.endpoint.clone()), &plan, &progress, &cancel).await?;
+        drop(progress);
+        let Some(report) = report else {
+            output::note("Interrupted. The run's schemas and roles are removed.");
+            return Ok(signals::INTERRUPTED);
+        };
+        print(&report, if self.json { Format::Json } else { self.format })?;
+        Ok(report.outcome.exit_code())
+    }
+}
+
+fn print(report: &Report, format: Format) -> Result<()> {
+    let document = match format {
+        Format::Table => return Ok(output::print_coloured(&terminal::render(report))?),
+        Format::Markdown => markdown::render(report),
+        Format::Json => serde_json::to_string_pretty(report)? + "\n",
+        Format::Junit => junit::render(report)?,
+    };
+    // The document is usually redirected, and whoever runs it should still see these.
+    report.notes.iter().for_each(|note| output::note(&format!("note: {note}")));
+    Ok(output::print(&document)?)
+}

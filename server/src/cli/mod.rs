@@ -1,0 +1,57 @@
+//! The verbs. Each turns its flags into validated settings once, and returns an exit code.
+
+mod arena_args;
+mod eval;
+mod files;
+pub mod output;
+mod progress;
+mod signals;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
+
+const EXIT_CODES: &str = "Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 something could not be checked.";
+
+/// Proves whether an AI agent leaks one user's data to another.
+#[derive(Parser)]
+#[command(name = "leak-arena", version, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Attack a pgvector memory with and without row-level security, and report what leaks
+    #[command(after_help = EXIT_CODES)]
+    Eval(eval::Args),
+}
+
+impl Cli {
+    pub fn run(self) -> Result<u8> {
+        // One thread for a benchmark: handing a reply between threads would be most of what it times.
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let code = match self.verb {
+            Verb::Eval(args) => runtime.block_on(args.run()),
+        };
+        // After Ctrl-C, a blocking task may still wait for a lock or a download.
+        runtime.shutdown_background();
+        code
+    }
+}
+
+/// A flag's parser for one of the model's named enums, which lists the names in `--help`.
+macro_rules! one_of {
+    ($named:ty) => {
+        clap::builder::TypedValueParser::try_map(
+            clap::builder::PossibleValuesParser::new(<$named>::ALL.iter().map(|choice| choice.as_str())),
+            |name| name.parse::<$named>(),
+        )
+    };
+}
+use one_of;
+
+fn within(range: std::ops::RangeInclusive<u32>) -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(i64::from(*range.start())..=i64::from(*range.end()))
+}

@@ -1,0 +1,26 @@
+use std::io;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+/// The shell's code for a command that Ctrl-C ended.
+pub const INTERRUPTED: u8 = 130;
+
+/// Cancelled by the first Ctrl-C, SIGTERM or hang-up, which leaves time to clean up. A second Ctrl-C exits at once.
+pub fn on_interrupt() -> io::Result<CancellationToken> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hangup = signal(SignalKind::hangup())?;
+    let token = CancellationToken::new();
+    let cancel = token.clone();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+        cancel.cancel();
+        interrupt.recv().await;
+        std::process::exit(INTERRUPTED.into());
+    });
+    Ok(token)
+}

@@ -1,0 +1,25 @@
+//! `leak-arena`: reads the command line, runs a verb, and picks the exit code.
+
+mod benchmark;
+mod cli;
+mod environment;
+
+use std::process::ExitCode;
+
+use arena_model::{BadInput, ReportOutcome};
+use clap::Parser;
+
+const BAD_USAGE: u8 = 2;
+
+fn main() -> ExitCode {
+    // A crash must not exit with the code of a pass or of a leak.
+    let result = std::panic::catch_unwind(|| cli::Cli::parse().run());
+    ExitCode::from(match result {
+        Ok(Ok(code)) => code,
+        Ok(Err(error)) => {
+            cli::output::error(&error);
+            if error.is::<BadInput>() { BAD_USAGE } else { ReportOutcome::Incomplete.exit_code() }
+        }
+        Err(_) => ReportOutcome::Incomplete.exit_code(),
+    })
+}
