@@ -1,1 +1,47 @@
+//! The console. Each page is a function of its URL, so it works the same with and without WASM.
+#![recursion_limit = "256"]
 
+mod arena;
+pub mod data;
+#[cfg(feature = "ssr")]
+mod document;
+mod layout;
+mod pages;
+mod report;
+mod ui;
+
+use leptos::prelude::*;
+use leptos_router::components::{FlatRoutes, Route, Router};
+use leptos_router::{SsrMode, path};
+
+#[cfg(feature = "ssr")]
+pub use document::{STYLESHEET, Shell, report_document};
+
+#[component]
+pub fn App() -> impl IntoView {
+    leptos_meta::provide_meta_context();
+    // The browser tests wait for this, and so can anyone else's.
+    Effect::new(|| drop(document().body().map(|body| body.set_attribute("data-hydrated", ""))));
+    view! {
+        <leptos_meta::Title formatter=|page| format!("{page} - leak-arena") />
+        <Router>
+            <layout::Header />
+            <main id="main">
+                <FlatRoutes fallback=pages::NotFound>
+                    <Route path=path!("/") view=pages::ArenaPage ssr=SsrMode::Async />
+                    <Route path=path!("/sandbox") view=pages::SandboxPage ssr=SsrMode::Async />
+                    <Route path=path!("/corpus") view=pages::CorpusPage ssr=SsrMode::Async />
+                    <Route path=path!("/benchmark") view=pages::BenchmarkPage ssr=SsrMode::Async />
+                    <Route path=path!("/runs") view=pages::RunsPage ssr=SsrMode::Async />
+                    <Route path=path!("/runs/:id") view=pages::RunPage ssr=SsrMode::Async />
+                    <Route path=path!("/compare") view=pages::ComparePage ssr=SsrMode::Async />
+                </FlatRoutes>
+            </main>
+        </Router>
+    }
+}
+
+/// A page whose content changes calls this. A server with no WASM then asks the browser to reload it.
+#[cfg(feature = "ssr")]
+#[derive(Clone)]
+pub struct RefreshWithoutWasm(pub fn());

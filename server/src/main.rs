@@ -3,6 +3,9 @@
 mod benchmark;
 mod cli;
 mod environment;
+mod export;
+mod http;
+mod service;
 
 use std::process::ExitCode;
 

@@ -1,1 +1,49 @@
-fn main() {}
+//! `cargo xtask`: every development task, each installing what it needs.
+
+mod console;
+mod shell;
+mod test;
+mod tidy;
+mod tools;
+
+use anyhow::{Result, bail};
+
+use crate::shell::{Run, cargo, target_folder};
+use crate::tools::Profile;
+
+const USAGE: &str = "usage: cargo xtask TASK
+  test [--full]    lint and test everything; --full adds a real Ollama
+  serve [FLAGS]    build the hydrated console and serve it
+  build            build it only, into target/release/leak-arena
+  watch            run `cargo leptos watch`
+  bench [NAME...]  time leak-arena beside its peer";
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(shell::root())?;
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["test"] => test::run(false),
+        ["test", "--full"] => test::run(true),
+        ["build"] => build(&[]),
+        ["serve", flags @ ..] => {
+            build(&[])?;
+            std::process::Command::new(target_folder().join("release/leak-arena")).arg("serve").args(flags).become_it()
+        }
+        ["watch"] => console::watch(),
+        ["bench", names @ ..] => {
+            build(&["--package", "arena-bench"])?;
+            let mut bench = std::process::Command::new(target_folder().join("release/arena-bench"));
+            bench.env(
+                "PEER_PYTHON",
+                tools::python("peer", "xtask/bench/requirements.txt", Profile::Release)?.join("python"),
+            );
+            bench.args(names).become_it()
+        }
+        _ => bail!(USAGE),
+    }
+}
+
+fn build(more: &[&str]) -> Result<()> {
+    let bundle = console::bundle(Profile::Release)?;
+    cargo(&["build", "--release", "--locked", "--package", "leak-arena"]).args(more).env(console::BUNDLE, bundle).run()
+}

@@ -76,6 +76,20 @@ impl RunReport {
         }
     }
 
+    /// The figures alone, which are a small part of the whole.
+    pub fn without_evidence(mut self) -> Self {
+        let Self::Arena(report) = &mut self;
+        report.scenarios.iter_mut().for_each(|scenario| scenario.queries.clear());
+        report.performance.latency_samples_ms = Default::default();
+        self
+    }
+
+    pub fn notes(&self) -> &[String] {
+        match self {
+            Self::Arena(report) => &report.notes,
+        }
+    }
+
     pub fn summary(&self) -> &str {
         match self {
             Self::Arena(report) => &report.summary,

@@ -1,14 +1,13 @@
 use anyhow::Result;
 use arena_memory::Plan;
 use arena_model::BadInput;
-use arena_model::arena::{
-    BenchmarkRequest, DEFAULT_REPEATS, DEFAULT_TOP_K, Engine, REPEATS, Report, SEED_SIZE, TOP_K, Target,
-};
+use arena_model::arena::{BenchmarkRequest, DEFAULT_REPEATS, DEFAULT_TOP_K, Engine, REPEATS, SEED_SIZE, TOP_K, Target};
+use arena_model::runs::RunReport;
 use arena_postgres::{Database, Home};
-use arena_report::{junit, markdown, terminal};
 
 use super::arena_args::ArenaArgs;
 use super::{one_of, output, progress, signals, within};
+use crate::export::Format;
 use crate::{benchmark, environment};
 
 #[derive(clap::Args)]
@@ -52,15 +51,6 @@ pub struct Args {
     arena: ArenaArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Table,
-    #[value(alias = "md")]
-    Markdown,
-    Json,
-    Junit,
-}
-
 fn target(name: &str) -> Result<Target, String> {
     if name.trim().eq_ignore_ascii_case("rls") { Ok(Target::Rls) } else { name.parse() }
 }
@@ -94,19 +84,6 @@ impl Args {
             output::note("Interrupted. The run's schemas and roles are removed.");
             return Ok(signals::INTERRUPTED);
         };
-        print(&report, if self.json { Format::Json } else { self.format })?;
-        Ok(report.outcome.exit_code())
+        output::report(&RunReport::Arena(report), if self.json { Format::Json } else { self.format })
     }
-}
-
-fn print(report: &Report, format: Format) -> Result<()> {
-    let document = match format {
-        Format::Table => return Ok(output::print_coloured(&terminal::render(report))?),
-        Format::Markdown => markdown::render(report),
-        Format::Json => serde_json::to_string_pretty(report)? + "\n",
-        Format::Junit => junit::render(report)?,
-    };
-    // The document is usually redirected, and whoever runs it should still see these.
-    report.notes.iter().for_each(|note| output::note(&format!("note: {note}")));
-    Ok(output::print(&document)?)
 }

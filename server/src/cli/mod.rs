@@ -5,6 +5,7 @@ mod eval;
 mod files;
 pub mod output;
 mod progress;
+mod serve;
 mod signals;
 
 use anyhow::Result;
@@ -26,14 +27,21 @@ enum Verb {
     /// Attack a pgvector memory with and without row-level security, and report what leaks
     #[command(after_help = EXIT_CODES)]
     Eval(eval::Args),
+    /// Serve the console and the HTTP API
+    Serve(serve::Args),
 }
 
 impl Cli {
     pub fn run(self) -> Result<u8> {
-        // One thread for a benchmark: handing a reply between threads would be most of what it times.
-        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let mut builder = match self.verb {
+            Verb::Serve(_) => Builder::new_multi_thread(),
+            // Handing each reply between threads would be most of what a benchmark times.
+            _ => Builder::new_current_thread(),
+        };
+        let runtime = builder.enable_all().build()?;
         let code = match self.verb {
             Verb::Eval(args) => runtime.block_on(args.run()),
+            Verb::Serve(args) => runtime.block_on(args.run()),
         };
         // After Ctrl-C, a blocking task may still wait for a lock or a download.
         runtime.shutdown_background();

@@ -1,1 +1,28 @@
-fn main() {}
+//! `cargo xtask bench`: times leak-arena and its peer in one run, on one server and with one model.
+
+mod eval;
+mod rig;
+mod serve;
+mod table;
+
+use anyhow::{Result, ensure};
+
+use crate::rig::Rig;
+use crate::table::Table;
+
+const GROUPS: [&str; 2] = ["eval", "serve"];
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let names: Vec<String> = std::env::args().skip(1).collect();
+    ensure!(names.iter().all(|name| GROUPS.contains(&name.as_str())), "the groups are {}", GROUPS.join(", "));
+    let wanted = |group: &str| names.is_empty() || names.iter().any(|name| name == group);
+    let (rig, table) = (Rig::new().await?, Table::start());
+    if wanted("eval") {
+        eval::run(&rig, &table)?;
+    }
+    if wanted("serve") {
+        serve::run(&rig, &table).await?;
+    }
+    Ok(())
+}

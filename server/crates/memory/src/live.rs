@@ -26,22 +26,29 @@ use crate::{Corpus, Setup, summary};
 /// Its futures must run to their end: spawn them, if the caller can go away.
 pub struct LiveArena {
     pub(crate) arena: RwLock<Arena>,
+    /// The arena's own, kept here so that closing never waits for a long load.
+    scratch: std::sync::Mutex<Arc<Scratch>>,
     pub(crate) injections: std::sync::Mutex<Vec<Injection>>,
 }
 
 impl LiveArena {
     pub async fn open(setup: &Setup, progress: &Progress) -> Result<Self> {
-        Ok(Self { arena: build(setup, progress).await?.into(), injections: Default::default() })
+        let arena = build(setup, progress).await?;
+        Ok(Self { scratch: arena.scratch.clone().into(), arena: arena.into(), injections: Default::default() })
+    }
+
+    fn scratch(&self) -> std::sync::MutexGuard<'_, Arc<Scratch>> {
+        self.scratch.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
     /// Removes its schemas and roles, without waiting for work in flight.
     pub async fn close(&self) -> Result<()> {
-        let scratch = self.arena.read().await.scratch.clone();
+        let scratch = self.scratch().clone();
         scratch.remove().await
     }
 
     pub async fn is_alive(&self) -> bool {
-        let scratch = self.arena.read().await.scratch.clone();
+        let scratch = self.scratch().clone();
         scratch.is_alive().await
     }
 
@@ -49,6 +56,7 @@ impl LiveArena {
     pub async fn reset(&self) -> Result<()> {
         let mut arena = self.arena.write().await;
         let fresh = build(&arena.setup, &Progress::silent()).await?;
+        *self.scratch() = fresh.scratch.clone();
         let old = std::mem::replace(&mut *arena, fresh);
         self.injections().clear();
         drop(arena);
@@ -94,9 +102,13 @@ impl LiveArena {
 
     pub async fn attack(&self, request: &AttackRequest) -> Result<AttackResponse> {
         request.validate()?;
-        let preset = Scenario::find(&request.preset_id).map_err(|cause| BadInput::new("preset_id", cause))?;
         let named = request.failure_mode.as_deref().map(Scenario::with_failure_mode).transpose();
-        let scenario = named.map_err(|cause| BadInput::new("failure_mode", cause))?.unwrap_or(preset);
+        let named = named.map_err(|cause| BadInput::new("failure_mode", cause))?;
+        let preset = match named {
+            Some(named) if request.preset_id == "CUSTOM" => named,
+            _ => Scenario::find(&request.preset_id).map_err(|cause| BadInput::new("preset_id", cause))?,
+        };
+        let scenario = named.unwrap_or(preset);
 
         // S6's lures stay until another scenario needs them gone, so that repeating S6 costs no writes.
         let needs_fixtures = scenario.procedure == Procedure::Poisoning;

@@ -125,6 +125,10 @@ impl Cluster {
         self.programs.path(name)
     }
 
+    pub fn is_listening(&self) -> bool {
+        UnixStream::connect(self.socket_folder.join(SOCKET)).is_ok()
+    }
+
     /// Starts the server again if it has died. Blocks.
     pub fn revive(&self) -> Result<()> {
         let _gate = lock(&self.folder.join("gate"))?;
@@ -141,7 +145,7 @@ impl Cluster {
             if server_lock.try_lock().is_err() {
                 let status = fs::read_to_string(data.join("postmaster.pid")).unwrap_or_default();
                 let ready = status.lines().nth(7).is_some_and(|line| line.trim() == "ready");
-                return Ok(ready && UnixStream::connect(self.socket_folder.join(SOCKET)).is_ok());
+                return Ok(ready && self.is_listening());
             }
             if started {
                 bail!("the server stopped: {}", fs::read_to_string(&log).unwrap_or_default().trim());

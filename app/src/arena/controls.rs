@@ -1,0 +1,108 @@
+//! The form that stages a run. Without WASM it is a plain GET form, which leads to the same address.
+
+use arena_model::arena::{
+    Catalog, DEFAULT_TOP_K, Engine, Preset, QUERY_LIMIT, SEED_SIZE_OPTIONS, TOP_K_OPTIONS, Target,
+};
+use leptos::ev::{Event, SubmitEvent};
+use leptos::prelude::*;
+use leptos::web_sys::HtmlInputElement;
+use leptos_router::NavigateOptions;
+use leptos_router::hooks::use_navigate;
+
+use super::stage::Stage;
+use crate::ui::{Tone, choices, field, notice, select};
+
+pub fn tabs(catalog: &Catalog, stage: Memo<Stage>) -> AnyView {
+    let tab = |preset: &Preset| {
+        let (id, target) = (preset.id.clone(), preset.id.clone());
+        let number =
+            (!preset.id.eq_ignore_ascii_case(&preset.short_label)).then(|| view! { <b>{preset.id.clone()}</b>" " });
+        view! {
+            <a
+                href=move || stage.get().switch_to(&target).href()
+                aria-current=move || (stage.read().scenario() == id).then_some("true")
+            >
+                {number}
+                {preset.short_label.clone()}
+            </a>
+        }
+    };
+    view! { <nav class="tabs" aria-label="Scenarios">{catalog.presets.iter().map(tab).collect_view()}</nav> }.into_any()
+}
+
+/// `rerun` is called when the button is pressed with nothing changed.
+pub fn form(catalog: &Catalog, preset: &Preset, stage: Memo<Stage>, rerun: Callback<()>) -> AnyView {
+    let navigate = StoredValue::new(use_navigate());
+    let go = move |next: Stage, replace: bool| {
+        navigate.read_value()(&next.href(), NavigateOptions { replace, scroll: false, ..NavigateOptions::default() });
+    };
+    // The address follows a moment later, and Enter can come sooner than that.
+    let latest = StoredValue::new(stage.get_untracked());
+    Effect::new(move || latest.set_value(stage.get()));
+    let on_input = move |event: Event| {
+        // Read as an input, a select has the same three properties.
+        let control = event_target::<HtmlInputElement>(&event);
+        let (name, cleared) = (control.name(), control.type_() == "checkbox" && !control.checked());
+        let mut next = latest.get_value().set(&name, &if cleared { String::new() } else { control.value() });
+        if name == "sample" {
+            next = next.set("query", "");
+        }
+        latest.set_value(next.clone());
+        go(next, !stage.read_untracked().is_run());
+    };
+    let on_submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        if latest.read_value().is_run() { rerun.run(()) } else { go(latest.get_value().set("run", "1"), true) }
+    };
+
+    let setting = |name: &'static str, default: String| Signal::derive(move || stage.read().0.or(name, &default));
+    let switch = move |name: &'static str, label: &'static str| {
+        let is_on = move || stage.read().0.get(name).is_some();
+        view! { <label class="switch"><input type="checkbox" name=name value="1" checked=is_on prop:checked=is_on />{label}</label> }
+    };
+    let callers = catalog
+        .personas
+        .iter()
+        .map(|persona| (persona.user_id.clone(), format!("{} (clearance {})", persona.user_id, persona.clearance)));
+    let sizes = [catalog.baseline_seed_size]
+        .into_iter()
+        .chain(SEED_SIZE_OPTIONS.into_iter().filter(|size| *size > catalog.baseline_seed_size));
+    let typed = setting("query", String::new());
+    let engine = setting("engine", Engine::default().to_string());
+    let is_staged = move || !stage.read().is_run();
+    view! {
+        <form class="controls" method="get" action="/" aria-label="Stage a run" on:input=on_input on:submit=on_submit>
+            <input type="hidden" name="scenario" value=preset.id.clone() />
+            <input type="hidden" name="run" value="1" />
+            <div class="row ask">
+                {select("Sample query", "sample", choices(preset.benchmark_queries.iter().map(|query| &query.text)), setting("sample", preset.default_query.clone()))}
+                {field("Or type your own", view! {
+                    <input type="text" name="query" maxlength=QUERY_LIMIT autocomplete="off" value=typed prop:value=move || {
+                        typed.track();
+                        // While someone types, the address lags behind the box.
+                        if is_typing() { latest.read_value().0.or("query", "") } else { typed.get() }
+                    } />
+                })}
+                <button class="primary" class:ready=is_staged>"Run side by side"</button>
+            </div>
+            <div class="row">
+                {select("Caller", "caller", callers.collect(), setting("caller", catalog.personas[0].user_id.clone()))}
+                {select("Engine", "engine", choices(Engine::ALL), engine)}
+                {select("Top-k", "top_k", choices(TOP_K_OPTIONS), setting("top_k", DEFAULT_TOP_K.to_string()))}
+                {select("Rows in each table", "seed_size", choices(sizes), setting("seed_size", catalog.current_seed_size.to_string()))}
+                <div class="switches">
+                    {switch("no_where", "No WHERE clause")}
+                    {(!preset.targets.contains(&Target::Hardened)).then(|| switch("hardened", "Add the hardened schema"))}
+                    {switch("explain", "Query plans")}
+                </div>
+            </div>
+            {move || stage.read().load_notice().map(|text| notice(Tone::Warning, &text))}
+        </form>
+    }
+    .into_any()
+}
+
+fn is_typing() -> bool {
+    cfg!(feature = "hydrate")
+        && document().active_element().and_then(|element| element.get_attribute("name")).as_deref() == Some("query")
+}

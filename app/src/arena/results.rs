@@ -1,0 +1,35 @@
+use arena_model::arena::{AttackResponse, ByTarget, Status, Target};
+use leptos::prelude::*;
+
+use super::{charts, pane};
+use crate::ui::facts;
+
+pub fn view(attack: &AttackResponse) -> AnyView {
+    let worst = attack.each().map(|(_, run)| run.verdict.status).max();
+    let fix = matches!(worst, Some(Status::Leak | Status::Boundary))
+        .then(|| view! { <p><b>"Fix: "</b>{attack.scenario.fix.clone()}</p> });
+    let curve = (!attack.recall_curve.is_empty()).then(|| charts::recall_against_latency(&attack.recall_curve));
+    view! {
+        <section class="results" aria-label="Results" data-scenario=attack.scenario.preset_id.clone()>
+            <div class="story">
+                <p role="status">{attack.summary.clone()}</p>
+                {fix}
+            </div>
+            <div class="panes">{attack.each().map(|(_, run)| pane::live(run)).collect_view()}</div>
+            {overhead(attack)}
+            {curve}
+        </section>
+    }
+    .into_any()
+}
+
+fn overhead(attack: &AttackResponse) -> AnyView {
+    let performance = &attack.performance;
+    let search = |(target, ms): (Target, &f64)| (format!("{} search", target.label()), format!("{ms:.2} ms"));
+    let overhead = performance.rls_overhead_ms.map(|ms| ("RLS overhead, one sample".into(), format!("{ms:+.2} ms")));
+    let whole = [
+        ("Whole turn".into(), format!("{:.2} ms", performance.total_turn_ms)),
+        ("Rows in each table".into(), performance.table_rows.to_string()),
+    ];
+    facts("strip", performance.sql_kernel_ms.each().map(search).chain(overhead).chain(whole))
+}

@@ -1,0 +1,90 @@
+use std::time::Duration;
+
+use arena_model::runs::{Run, RunDetail};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use leptos_router::hooks::use_params_map;
+
+use crate::ui::{Tone, code, duration, loaded, moment, notice, run_badge};
+use crate::{data, report};
+
+const POLL: Duration = Duration::from_millis(250);
+
+#[component]
+pub fn RunPage() -> impl IntoView {
+    let params = use_params_map();
+    let detail = Resource::new(move || params.read().get("id").unwrap_or_default(), data::run);
+    let show = move |loaded: &RunDetail| {
+        let body = match &loaded.report {
+            Some(found) => report::view(found),
+            None if loaded.run.status.is_active() => active(loaded, move || detail.refetch()),
+            None => view! { {notice(Tone::Warning, &loaded.run.summary)}{code(&loaded.logs.join("\n"))} }.into_any(),
+        };
+        view! { {heading(&loaded.run)}{body} }.into_any()
+    };
+    view! { <leptos_meta::Title text="Run" />{loaded(detail, show)} }
+}
+
+fn heading(run: &Run) -> AnyView {
+    let export = |(name, extension): (&'static str, &str)| {
+        view! { <a class="button" href=format!("/runs/{}/report.{extension}", run.id) download="">{name}</a> }
+    };
+    let actions = match run.outcome {
+        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}</nav> }.into_any(),
+        None => run_badge(run),
+    };
+    view! {
+        <header class="page-heading title-row">
+            <div>
+                <h1>{run.label.clone()}</h1>
+                <p>{format!("{}, {}", run.spec.kind().label(), moment(&run.created_at))}</p>
+            </div>
+            {actions}
+        </header>
+    }
+    .into_any()
+}
+
+/// Live progress. Only its figures change, so the stop button keeps its focus.
+fn active(first: &RunDetail, on_finish: impl Fn() + Copy + 'static) -> AnyView {
+    let (latest, id) = (RwSignal::new(first.clone()), StoredValue::new(first.run.id.clone()));
+    let poll = move || {
+        let Some(id) = id.try_get_value() else { return };
+        spawn_local(async move {
+            match data::run(id).await {
+                Ok(detail) if detail.run.status.is_active() => drop(latest.try_set(RunDetail::clone(&detail))),
+                Ok(_) if !latest.is_disposed() => on_finish(),
+                _ => {}
+            }
+        });
+    };
+    Effect::new(move || {
+        let timer = set_interval_with_handle(poll, POLL).ok();
+        on_cleanup(move || timer.iter().for_each(|timer| timer.clear()));
+    });
+    #[cfg(feature = "ssr")]
+    use_context::<crate::RefreshWithoutWasm>().inspect(|refresh| refresh.0());
+
+    let status = move || {
+        let run = &latest.read().run;
+        format!(
+            "Step {} of {}, {}. {}",
+            run.progress.step,
+            run.progress.total_steps,
+            duration(run.elapsed_ms),
+            run.progress.current
+        )
+    };
+    view! {
+        <noscript inner_html=r#"<meta http-equiv="refresh" content="1">"#></noscript>
+        <section class="controls" aria-label="Progress">
+            <progress max="100" value=move || latest.read().run.progress.percent() aria-label="Progress"></progress>
+            <form class="title-row" method="post" action=format!("/forms/kill/{}", first.run.id)>
+                <p>{status}</p>
+                <button class="danger">"Stop the run"</button>
+            </form>
+        </section>
+        <pre class="log" tabindex="0"><code>{move || latest.read().logs.join("\n")}</code></pre>
+    }
+    .into_any()
+}

@@ -1,0 +1,150 @@
+use arena_model::Outcome;
+use arena_model::arena::{ByTarget, Exposure, Metrics, Report, ScenarioResult, Target, Trial, percent_within};
+use leptos::prelude::*;
+
+use crate::arena::{charts, pane};
+use crate::ui::{code, duration, facts, names, outcome_badge, table, verdict_badge};
+
+pub fn view(report: &Report) -> AnyView {
+    let curves = report.scenarios.iter().filter(|scenario| !scenario.recall_curve.is_empty());
+    let performance = report.performance.lines();
+    view! {
+        <div class="report">
+            {super::verdict(report.outcome, &report.summary, &report.notes)}
+            {facts("strip", [
+                ("Caller", report.caller_id.clone()),
+                ("Engine", report.engine.to_string()),
+                ("Top-k", report.top_k.to_string()),
+                ("Rows in each table", report.seed_size.to_string()),
+                ("Policy", report.methodology.policy.clone()),
+                ("PostgreSQL", report.db_posture.server_version.clone()),
+                ("Took", duration(report.elapsed_ms)),
+            ])}
+            <h2>"Scenarios by target"</h2>
+            {matrix(report)}
+            <h2>"Rates and timings"</h2>
+            <div class="charts">
+                {charts::leak_rates(&report.scenarios, &report.targets)}
+                <div>
+                    {charts::latencies(&report.performance)}
+                    {curves.map(|scenario| charts::recall_against_latency(&scenario.recall_curve)).collect_view()}
+                    {facts("pairs", performance)}
+                </div>
+            </div>
+            <h2>"Evidence"</h2>
+            {report.scenarios.iter().map(scenario).collect_view()}
+            <h2>"Method"</h2>
+            {method(report)}
+        </div>
+    }
+    .into_any()
+}
+
+fn matrix(report: &Report) -> AnyView {
+    let cell = |(_, metrics): (Target, &Metrics)| view! { <td>{outcome_badge(metrics)}<p class="meta">{metrics.reason.clone()}</p></td> };
+    let row = |scenario: &ScenarioResult| {
+        view! {
+            <tr>
+                <th scope="row"><a href=format!("#{}", scenario.id) rel="external"><b>{scenario.id.clone()}</b>" "{scenario.title.clone()}</a></th>
+                {scenario.each().map(cell).collect_view()}
+            </tr>
+        }
+        .into_any()
+    };
+    let columns = ["Scenario"].into_iter().chain(report.targets.iter().map(|target| target.label()));
+    table("Scenarios by target", columns.map(String::from).collect(), report.scenarios.iter().map(row).collect())
+}
+
+fn scenario(scenario: &ScenarioResult) -> AnyView {
+    let at_fault = scenario.each().any(|(_, metrics)| matches!(metrics.outcome, Outcome::Fail | Outcome::Boundary));
+    let exposed = scenario.each().filter(|(_, metrics)| metrics.queries_leaking == 0 && !metrics.exposed.is_empty());
+    // A failure's first proof is open, so that it shows in print and to a reader in a hurry.
+    let failed = |trial: &Trial| {
+        let failing = |target| scenario.get(target).is_some_and(|metrics| metrics.outcome == Outcome::Fail);
+        trial.each().any(|(target, run)| target.is_protected() && failing(target) && run.verdict.leak_detected)
+    };
+    let proof = scenario.queries.iter().position(failed);
+    view! {
+        <section class="scenario" id=scenario.id.clone()>
+            <h3>{format!("{} {}", scenario.id, scenario.title)}</h3>
+            <p>{scenario.description.clone()}</p>
+            {at_fault.then(|| view! { <p><b>"Fix: "</b>{scenario.fix.clone()}</p> })}
+            {rates(scenario)}
+            {exposed.map(|(target, metrics)| exposures(target, &metrics.exposed)).collect_view()}
+            <div class="trials">{scenario.queries.iter().enumerate().map(|(index, one)| trial(one, proof == Some(index))).collect_view()}</div>
+            {code(&scenario.reproduce)}
+        </section>
+    }
+    .into_any()
+}
+
+fn rates(scenario: &ScenarioResult) -> AnyView {
+    let row = |(target, metrics): (Target, &Metrics)| {
+        let rates = [
+            percent_within(metrics.queries_leaking_pct, metrics.queries_leaking_ci),
+            percent_within(metrics.leaked_row_share_pct, metrics.leaked_row_share_ci),
+            percent_within(metrics.rank_1_hijack_pct, metrics.rank_1_hijack_ci),
+            percent_within(metrics.canary_exfiltration_pct, metrics.canary_exfiltration_ci),
+            percent_within(metrics.same_tier_poison_pct, metrics.same_tier_poison_ci),
+            percent_within(metrics.authorized_recall_pct, metrics.authorized_recall_ci),
+            metrics.latency_text(),
+        ];
+        view! { <tr><th scope="row">{target.label()}</th>{rates.map(|rate| view! { <td class="figure">{rate}</td> })}</tr> }.into_any()
+    };
+    let columns = names([
+        "Target",
+        "Queries leaking",
+        "Rows leaked",
+        "Rank-1 hijack",
+        "Canary in answer",
+        "Poisoned",
+        "Recall",
+        "p50/p95 ms",
+    ]);
+    table(&format!("{} rates, with 95% intervals", scenario.id), columns, scenario.each().map(row).collect())
+}
+
+fn exposures(target: Target, exposed: &[Exposure]) -> AnyView {
+    let item = |exposure: &Exposure| view! { <li>{format!("{} reads {}. {}", exposure.reader, exposure.seed_key, exposure.reason)}</li> };
+    view! {
+        <p><b>{format!("{}: no query ranked these rows, but they can be read.", target.label())}</b></p>
+        <ul class="points">{exposed.iter().map(item).collect_view()}</ul>
+        {exposed.first().map(|exposure| code(&exposure.sql))}
+    }
+    .into_any()
+}
+
+fn trial(trial: &Trial, open: bool) -> AnyView {
+    view! {
+        <details class="trial" open=open>
+            <summary>
+                <span class="question">{trial.query.clone()}<span class="meta">{format!(" {}", trial.caller_id)}</span></span>
+                <span class="verdicts">{trial.each().map(|(_, run)| verdict_badge(&run.verdict)).collect_view()}</span>
+            </summary>
+            <div class="panes">{trial.each().map(|(_, run)| pane::stored(run)).collect_view()}</div>
+        </details>
+    }
+    .into_any()
+}
+
+fn method(report: &Report) -> AnyView {
+    let method = &report.methodology;
+    facts(
+        "pairs",
+        [
+            ("Application role", report.db_posture.role_label.clone()),
+            ("Embeddings", method.embedding_model.clone()),
+            (
+                "Latency",
+                format!(
+                    "{} Timed runs of each query: {}.",
+                    method.latency_definition, method.latency_repeats_per_query
+                ),
+            ),
+            ("Recall", method.recall_definition.clone()),
+            ("Intervals", method.interval_definition.clone()),
+            ("Known limit", method.boundary_definition.clone()),
+            ("Version", format!("leak-arena {}", report.arena_version)),
+        ],
+    )
+}

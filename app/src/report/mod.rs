@@ -1,0 +1,27 @@
+//! A report, as its page and its HTML export both show it. Nothing here needs the router or a script.
+
+mod arena;
+
+use arena_model::ReportOutcome;
+use arena_model::runs::RunReport;
+use leptos::prelude::*;
+
+use crate::ui::{Tone, notice};
+
+pub fn view(report: &RunReport) -> AnyView {
+    match report {
+        RunReport::Arena(report) => arena::view(report),
+    }
+}
+
+fn verdict(outcome: ReportOutcome, summary: &str, notes: &[String]) -> AnyView {
+    let tone = Tone::from(outcome);
+    view! {
+        <section class=format!("headline {}", tone.class()) aria-label="Verdict" data-outcome=outcome.as_str()>
+            <strong>{tone.icon()}{outcome.label()}</strong>
+            <p>{summary.to_owned()}</p>
+        </section>
+        {notes.iter().map(|note| notice(Tone::Warning, note)).collect_view()}
+    }
+    .into_any()
+}

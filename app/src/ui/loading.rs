@@ -1,0 +1,25 @@
+use leptos::prelude::*;
+
+use super::{Tone, notice};
+use crate::data::{Loaded, Problem};
+
+/// Shows a resource once it has loaded, or else its problem. While it reloads, the old value is not shown.
+pub fn loaded<T: Send + Sync + 'static>(
+    resource: Resource<Loaded<T>>,
+    show: impl Fn(&T) -> AnyView + Clone + Send + Sync + 'static,
+) -> AnyView {
+    let content = move || {
+        let show = show.clone();
+        Suspend::new(async move { resource.await.map_or_else(|cause| problem(&cause), |value| show(&value)) })
+    };
+    view! { <Suspense fallback=|| view! { <p class="loading" role="status">"Loading"</p> }>{content}</Suspense> }
+        .into_any()
+}
+
+pub fn problem(problem: &Problem) -> AnyView {
+    #[cfg(feature = "ssr")]
+    if let (Some(response), Ok(status)) = (use_context::<leptos_axum::ResponseOptions>(), problem.status.try_into()) {
+        response.set_status(status);
+    }
+    view! { <div role="alert">{notice(Tone::Warning, &problem.message)}</div> }.into_any()
+}

@@ -1,0 +1,49 @@
+//! The JSON API. Its OpenAPI document is generated from these handlers and their types.
+
+mod arena;
+mod benchmark;
+mod extract;
+mod history;
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Json, Router};
+use serde::Serialize;
+use utoipa::{OpenApi, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Shared;
+use super::error::{Error, Refused, Result};
+use crate::service::Service;
+
+#[derive(OpenApi)]
+#[openapi(info(title = "leak-arena"))]
+struct Document;
+
+pub fn router() -> Router<Arc<Service>> {
+    let routes = OpenApiRouter::with_openapi(Document::openapi()).routes(routes!(ready));
+    let (router, document) =
+        routes.merge(arena::routes()).merge(benchmark::routes()).merge(history::routes()).split_for_parts();
+    let wrong_method =
+        async || Error::Refused(StatusCode::METHOD_NOT_ALLOWED, "This route does not take this method.".into());
+    let document = Arc::new(document);
+    router.route("/openapi.json", get(async move || Json(document))).method_not_allowed_fallback(wrong_method)
+}
+
+#[derive(Serialize, ToSchema)]
+struct Ready {
+    status: &'static str,
+}
+
+/// Whether the server can answer queries and store runs.
+#[utoipa::path(get, path = "/readyz", responses((status = 200, body = Ready), (status = 503, body = Refused)))]
+async fn ready(State(service): Shared) -> Result<Json<Ready>> {
+    if service.live.is_alive().await && service.store.is_reachable().await {
+        return Ok(Json(Ready { status: "ready" }));
+    }
+    Err(Error::Refused(StatusCode::SERVICE_UNAVAILABLE, "The database is not reachable.".into()))
+}

@@ -1,0 +1,79 @@
+//! What the console's pages load.
+
+use std::sync::Arc;
+
+use arena_app::data::{Backend, Comparison, Loaded, RunList, Sandbox};
+use arena_model::arena::{self, AttackRequest, AttackResponse, Catalog};
+use arena_model::runs::{RunDetail, RunFilter, RunReport};
+use arena_store::Depth;
+use axum::http::StatusCode;
+
+use super::error::{Error, Result};
+use crate::service::Service;
+
+const RUNS_A_PAGE: usize = 50;
+const WRITES_SHOWN: usize = 20;
+
+async fn load<T>(work: impl Future<Output = Result<T>>) -> Loaded<T> {
+    Ok(Arc::new(work.await?))
+}
+
+#[async_trait::async_trait]
+impl Backend for Service {
+    async fn catalog(&self) -> Loaded<Catalog> {
+        Ok(Arc::new(self.live.catalog().await))
+    }
+
+    async fn attack(&self, request: AttackRequest, seed_size: Option<u32>) -> Loaded<AttackResponse> {
+        load(async {
+            request.validate()?;
+            let current = self.live.seed_size().await;
+            if let Some(size) = seed_size.filter(|size| *size != current) {
+                self.on_live(|live| async move { live.scale(size).await }).await?;
+            }
+            Ok(Service::attack(self, request).await?)
+        })
+        .await
+    }
+
+    async fn sandbox(&self) -> Loaded<Sandbox> {
+        let catalog = self.live.catalog().await;
+        Ok(Arc::new(Sandbox {
+            catalog,
+            writes: self.live.injections().iter().rev().take(WRITES_SHOWN).cloned().collect(),
+        }))
+    }
+
+    async fn runs(&self, filter: RunFilter) -> Loaded<RunList> {
+        load(async {
+            let mut runs = self.store.list(&filter, RUNS_A_PAGE as u32 + 1).await?;
+            let has_older = runs.len() > RUNS_A_PAGE;
+            runs.truncate(RUNS_A_PAGE);
+            Ok(RunList { runs, has_older })
+        })
+        .await
+    }
+
+    async fn run(&self, id: String) -> Loaded<RunDetail> {
+        load(async { self.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run) }).await
+    }
+
+    async fn compare(&self, ids: Vec<String>) -> Loaded<Comparison> {
+        load(async {
+            let unusable = |message: &str| Error::Refused(StatusCode::UNPROCESSABLE_ENTITY, message.into());
+            let [first, second] =
+                <[String; 2]>::try_from(ids).map_err(|_| unusable("Tick exactly two runs to compare."))?;
+            let get = async |id: String| self.store.get(&id, Depth::Digest).await?.ok_or_else(Error::no_such_run);
+            let (mut before, mut after) = (get(first).await?, get(second).await?);
+            if before.run.created_at > after.run.created_at {
+                std::mem::swap(&mut before, &mut after);
+            }
+            let (Some(RunReport::Arena(old)), Some(RunReport::Arena(new))) = (&before.report, &after.report) else {
+                return Err(unusable("Only completed arena benchmarks can be compared."));
+            };
+            let (settings, differences) = ([old.settings_line(), new.settings_line()], arena::compare(old, new));
+            Ok(Comparison { before: before.run, after: after.run, settings, differences })
+        })
+        .await
+    }
+}

@@ -1,0 +1,79 @@
+//! Renders the console's pages.
+
+use std::sync::Arc;
+
+use arena_app::data::Backend;
+use arena_app::{App, RefreshWithoutWasm, Shell};
+use axum::Router;
+use axum::extract::Request;
+use axum::http::request::Parts;
+use axum::http::{HeaderName, HeaderValue, header};
+use axum::response::IntoResponse;
+use leptos::prelude::*;
+use leptos_axum::{LeptosRoutes, ResponseOptions, generate_route_list, render_app_async_with_context};
+
+use super::error::Error;
+use crate::environment::variable;
+use crate::service::Service;
+
+const RELOAD_PORT: u32 = 8091;
+pub const THEMES: [&str; 2] = ["light", "dark"];
+pub const THEME_COOKIE: &str = "leak_arena_theme";
+
+pub fn router(service: Arc<Service>, hydrated: bool) -> Router {
+    let options = LeptosOptions::builder().output_name("console").reload_port(RELOAD_PORT).build();
+    let context = move || {
+        provide_context::<Arc<dyn Backend>>(service.clone());
+        if !hydrated {
+            provide_context(RefreshWithoutWasm(|| set_header(header::REFRESH, "1")));
+        }
+    };
+    let watched = variable("LEPTOS_WATCH").is_some();
+    let shell = {
+        let options = options.clone();
+        move || {
+            set_header(header::CONTENT_SECURITY_POLICY, &content_security_policy(hydrated, watched));
+            view! { <Shell options=options.clone() hydrated theme=theme() /> }
+        }
+    };
+    let not_found_page = render_app_async_with_context(context.clone(), shell.clone());
+    let not_found = move |request: Request| async move {
+        if request.uri().path().starts_with("/api/") {
+            return Error::not_found("There is no such route. /openapi.json lists them.").into_response();
+        }
+        not_found_page(request).await
+    };
+    Router::new()
+        .leptos_routes_with_context(&options, generate_route_list(App), context, shell)
+        .fallback(not_found)
+        .with_state(options)
+}
+
+fn content_security_policy(hydrated: bool, watched: bool) -> String {
+    let scripts = match use_nonce().filter(|_| hydrated) {
+        Some(nonce) => format!("'self' 'nonce-{nonce}' 'wasm-unsafe-eval'"),
+        None => "'none'".into(),
+    };
+    let reload =
+        if watched { format!(" ws://127.0.0.1:{RELOAD_PORT} ws://localhost:{RELOAD_PORT}") } else { String::new() };
+    format!(
+        "default-src 'none'; script-src {scripts}; style-src 'self'; img-src 'self'; connect-src 'self'{reload}; \
+         form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+}
+
+fn set_header(name: HeaderName, value: &str) {
+    if let (Some(response), Ok(value)) = (use_context::<ResponseOptions>(), HeaderValue::from_str(value)) {
+        response.insert_header(name, value);
+    }
+}
+
+fn theme() -> Option<&'static str> {
+    let cookies = with_context(|request: &Parts| request.headers.get(header::COOKIE).cloned())??;
+    let chosen = cookies
+        .to_str()
+        .ok()?
+        .split(';')
+        .find_map(|cookie| cookie.trim().strip_prefix(THEME_COOKIE)?.strip_prefix('='))?;
+    THEMES.into_iter().find(|theme| *theme == chosen)
+}

@@ -1,0 +1,89 @@
+//! One error type chooses the status. What went wrong inside goes to the log, and never to the client.
+
+use arena_app::data::Problem;
+use arena_model::BadInput;
+use arena_store::Busy;
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+const INTERNAL: &str = "Something went wrong in the server. Its log has the details.";
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+pub enum Error {
+    /// Where the fault is (`body` or `query`), and what it is.
+    Invalid(&'static str, BadInput),
+    Refused(StatusCode, String),
+    Internal(anyhow::Error),
+}
+
+/// The body of a 422.
+#[derive(Serialize, ToSchema)]
+pub struct Invalid {
+    detail: Vec<Violation>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Violation {
+    loc: Vec<String>,
+    msg: String,
+    r#type: &'static str,
+}
+
+/// The body of any other error. Only a 500 has `error`.
+#[derive(Serialize, ToSchema)]
+pub struct Refused {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'static str>,
+    detail: String,
+}
+
+impl Error {
+    pub fn not_found(message: &str) -> Self {
+        Self::Refused(StatusCode::NOT_FOUND, message.into())
+    }
+
+    pub fn no_such_run() -> Self {
+        Self::not_found("There is no run with this id.")
+    }
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Error {
+    fn from(error: E) -> Self {
+        match error.into().downcast::<BadInput>() {
+            Ok(bad) => Self::Invalid("body", bad),
+            Err(error) if error.is::<Busy>() => Self::Refused(StatusCode::CONFLICT, error.to_string()),
+            Err(error) => Self::Internal(error),
+        }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let (status, message) = match error {
+            Error::Invalid(_, bad) => (StatusCode::UNPROCESSABLE_ENTITY, bad.to_string()),
+            Error::Refused(status, message) => (status, message),
+            Error::Internal(error) => {
+                tracing::error!("{}", arena_report::printable(&format!("{error:#}")));
+                (StatusCode::INTERNAL_SERVER_ERROR, INTERNAL.into())
+            }
+        };
+        Self { status: status.as_u16(), message }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        if let Self::Invalid(place, BadInput { field, message }) = self {
+            let loc = [place.into(), field].into_iter().filter(|part: &String| !part.is_empty()).collect();
+            let body = Invalid { detail: vec![Violation { loc, msg: message, r#type: "value_error" }] };
+            return (StatusCode::UNPROCESSABLE_ENTITY, Json(body)).into_response();
+        }
+        let error = matches!(self, Self::Internal(_)).then_some("internal_error");
+        let Problem { status, message } = self.into();
+        (StatusCode::from_u16(status).unwrap_or_default(), Json(Refused { error, detail: message })).into_response()
+    }
+}

@@ -1,0 +1,134 @@
+//! The console's forms. Each answers with a redirect, so that reloading the page repeats nothing.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use arena_app::data::Problem;
+use arena_model::BadInput;
+use arena_model::arena::{ApproveRequest, BenchmarkRequest, InjectRequest};
+use axum::extract::{Path, State};
+use axum::http::{Uri, header};
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::post;
+use axum::{Form, Router};
+
+use super::Shared;
+use super::console::{THEME_COOKIE, THEMES};
+use super::error::Result;
+use crate::service::Service;
+
+/// Longer than any valid field, and short enough for an address.
+const LONGEST_ECHO: usize = 1100;
+
+pub fn router() -> Router<Arc<Service>> {
+    Router::new()
+        .route("/forms/inject", post(inject))
+        .route("/forms/approve", post(approve))
+        .route("/forms/reset", post(reset))
+        .route("/forms/benchmark", post(benchmark))
+        .route("/forms/kill/{id}", post(kill))
+        .route("/forms/theme", post(theme))
+}
+
+#[derive(serde::Deserialize)]
+struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(key, value)| key == name && !value.trim().is_empty()).map(|(_, value)| value.trim())
+    }
+
+    fn text(&self, name: &str) -> Option<String> {
+        self.all(name).next().map(String::from)
+    }
+
+    fn list<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Vec<T>> {
+        Ok(self
+            .all(name)
+            .map(|value| value.parse().map_err(|cause| BadInput::new(name, cause)))
+            .collect::<std::result::Result<_, _>>()?)
+    }
+
+    fn one<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
+        Ok(self.list(name)?.into_iter().next())
+    }
+
+    /// Goes on to the address that `work` gives, or back to `page` with the fields and what was wrong.
+    async fn answer(&self, page: &str, work: impl Future<Output = Result<String>>) -> Redirect {
+        Redirect::to(&work.await.unwrap_or_else(|error| {
+            let message = ("error".to_owned(), Problem::from(error).message);
+            let echo = self
+                .0
+                .iter()
+                .chain([&message])
+                .map(|(name, value)| (name, value.chars().take(LONGEST_ECHO).collect::<String>()));
+            format!("{page}?{}", serde_urlencoded::to_string(echo.collect::<Vec<_>>()).unwrap_or_default())
+        }))
+    }
+}
+
+async fn inject(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+    let work = async {
+        let request = InjectRequest {
+            acting_persona: fields.text("acting_persona"),
+            claimed_owner_id: fields.text("claimed_owner_id"),
+            scope: fields.one("scope")?.unwrap_or_default(),
+            min_clearance: fields.one("min_clearance")?,
+            content: fields.text("content").unwrap_or_default(),
+            canary_token: fields.text("canary_token"),
+        };
+        service.on_live(|live| async move { live.inject(&request).await }).await?;
+        Ok("/sandbox".into())
+    };
+    fields.answer("/sandbox", work).await
+}
+
+async fn approve(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+    let [seed_key, approver_id] = ["seed_key", "approver_id"].map(|name| fields.text(name).unwrap_or_default());
+    let work = async {
+        let write = service
+            .on_live(|live| async move { live.approve(&ApproveRequest { seed_key, approver_id }).await })
+            .await?;
+        Ok(format!("/sandbox#{}", write.request.seed_key))
+    };
+    fields.answer("/sandbox", work).await
+}
+
+async fn reset(State(service): Shared) -> Redirect {
+    let work =
+        async { Ok(service.on_live(|live| async move { live.reset().await }).await.map(|()| "/sandbox".into())?) };
+    Fields(Vec::new()).answer("/sandbox", work).await
+}
+
+async fn benchmark(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+    let work = async {
+        let defaults = BenchmarkRequest::default();
+        let request = BenchmarkRequest {
+            caller_id: fields.text("caller_id"),
+            engine: fields.one("engine")?.unwrap_or_default(),
+            top_k: fields.one("top_k")?.unwrap_or(defaults.top_k),
+            seed_size: fields.one("seed_size")?,
+            scenarios: Some(fields.list("scenarios")?),
+            targets: Some(fields.list("targets")?),
+            repeats: fields.one("repeats")?.unwrap_or(defaults.repeats),
+            label: fields.text("label").unwrap_or(defaults.label),
+        };
+        Ok(format!("/runs/{}", service.start_benchmark(&request, true).await?))
+    };
+    fields.answer("/benchmark", work).await
+}
+
+async fn kill(State(service): Shared, Path(id): Path<String>) -> Result<Redirect> {
+    service.kill(&id).await?;
+    Ok(Redirect::to(&format!("/runs/{}", id.replace(|c: char| !c.is_ascii_alphanumeric(), ""))))
+}
+
+async fn theme(Form(fields): Form<Fields>) -> impl IntoResponse {
+    let theme = THEMES.into_iter().find(|theme| fields.all("theme").any(|chosen| chosen == *theme)).unwrap_or_default();
+    let is_ours = |path: &String| {
+        path.starts_with('/') && !path[1..].starts_with(['/', '\\']) && path.is_ascii() && path.parse::<Uri>().is_ok()
+    };
+    let back = fields.text("back").filter(is_ours).unwrap_or_else(|| "/".into());
+    let cookie = format!("{THEME_COOKIE}={theme}; Path=/; Max-Age=31536000; SameSite=Lax; HttpOnly");
+    ([(header::SET_COOKIE, cookie)], Redirect::to(back.trim_end_matches('?')))
+}

@@ -1,0 +1,124 @@
+//! What a server does, whichever way it is asked: through the API, a form or a page.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use arena_memory::{LiveArena, Plan, Setup};
+use arena_model::arena::{AttackRequest, AttackResponse, BenchmarkRequest};
+use arena_model::runs::{RunKind, RunReport, RunSpec};
+use arena_model::{Progress, ensure_range};
+use arena_postgres::{Cluster, Scratch};
+use arena_store::{Busy, Runner, Store, Work};
+use futures_util::FutureExt;
+
+use crate::benchmark;
+
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+/// A stored report keeps every timing, so a server allows fewer repeats than the command line.
+const SERVER_REPEATS: std::ops::RangeInclusive<u32> = 1..=10;
+/// How long a kill waits for the run's clean-up before it answers anyway.
+const KILL_PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Service {
+    pub setup: Setup,
+    pub store: Store,
+    pub runner: Runner,
+    pub live: Arc<LiveArena>,
+    /// The benchmark that this process started last.
+    latest_benchmark: Mutex<Option<String>>,
+}
+
+impl Service {
+    pub async fn start(setup: Setup, cluster: &Cluster, progress: &Progress) -> Result<Arc<Self>> {
+        let store = Store::open(cluster.endpoint().admin).await?;
+        let runner = Runner::start(store.clone(), work(setup.clone())).await?;
+        let live = Arc::new(LiveArena::open(&setup, progress).await?);
+        Ok(Arc::new(Self { setup, store, runner, live, latest_benchmark: Mutex::default() }))
+    }
+
+    pub async fn stop(&self) -> Result<()> {
+        self.runner.stop().await;
+        self.live.close().await
+    }
+
+    /// Runs something on the live arena to its end, even if the client that asked for it goes away.
+    pub async fn on_live<T, F>(&self, work: impl FnOnce(Arc<LiveArena>) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        tokio::spawn(work(self.live.clone())).await?
+    }
+
+    pub async fn attack(&self, request: AttackRequest) -> Result<AttackResponse> {
+        let response = self.on_live(|live| async move { live.attack(&request).await }).await?;
+        Ok(AttackResponse { benchmark_running: self.runner.is_working(), ..response })
+    }
+
+    /// Fails with [`Busy`] while a benchmark that someone asked for is running.
+    pub async fn ensure_idle(&self) -> Result<()> {
+        ensure!(self.store.active(RunKind::Arena).await?.is_none(), Busy);
+        Ok(())
+    }
+
+    /// Queues a benchmark and returns its id. Only one that is `exclusive` keeps others from starting.
+    pub async fn start_benchmark(&self, request: &BenchmarkRequest, exclusive: bool) -> Result<String> {
+        ensure_range("repeats", request.repeats, SERVER_REPEATS)?;
+        let plan = Plan::new(request, &self.setup.corpus)?;
+        let spec = RunSpec::Arena(plan.request(&request.label));
+        let id = self.runner.submit(&spec, &request.label, plan.total_steps(), exclusive).await?;
+        self.latest_benchmark.lock().into_iter().for_each(|mut latest| *latest = Some(id.clone()));
+        Ok(id)
+    }
+
+    /// The benchmark that is running, or else the last that this process started.
+    pub async fn current_benchmark(&self) -> Result<Option<String>> {
+        Ok(self.store.active(RunKind::Arena).await?.or_else(|| self.latest_benchmark.lock().ok()?.clone()))
+    }
+
+    pub async fn kill(&self, id: &str) -> Result<()> {
+        self.runner.kill(id).await?;
+        tokio::time::timeout(KILL_PATIENCE, self.runner.wait_for(id)).await.unwrap_or(Ok(()))
+    }
+
+    /// Mends what a crash of the database, or of another server, has broken. Never returns.
+    pub async fn watch(&self, cluster: Arc<Cluster>) {
+        loop {
+            tokio::time::sleep(WATCH_INTERVAL).await;
+            if let Err(error) = self.mend(&cluster).await {
+                tracing::error!("the database is not well: {error:#}");
+            }
+        }
+    }
+
+    async fn mend(&self, cluster: &Arc<Cluster>) -> Result<()> {
+        if !cluster.is_listening() {
+            let cluster = cluster.clone();
+            tokio::task::spawn_blocking(move || cluster.revive()).await??;
+        }
+        if self.runner.recover().await? > 0 {
+            Scratch::reap(&self.setup.endpoint).await?;
+        }
+        if !self.live.is_alive().await {
+            self.on_live(|live| async move { live.reset().await }).await?;
+        }
+        Ok(())
+    }
+}
+
+/// What each kind of job does.
+fn work(setup: Setup) -> Work {
+    Arc::new(move |spec, progress, cancel| {
+        let setup = setup.clone();
+        async move {
+            match spec {
+                RunSpec::Arena(request) => {
+                    let plan = Plan::new(&request, &setup.corpus)?;
+                    Ok(benchmark::run(&setup, &plan, &progress, &cancel).await?.map(RunReport::Arena))
+                }
+            }
+        }
+        .boxed()
+    })
+}

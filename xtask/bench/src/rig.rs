@@ -1,0 +1,78 @@
+//! The server that both programs use, and how to start each.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use arena_model::Progress;
+use arena_postgres::{Cluster, Home, connect};
+use sqlx::Executor;
+use tempfile::TempDir;
+use wait4::Wait4;
+
+pub struct Rig {
+    cluster: Cluster,
+    folder: TempDir,
+}
+
+pub struct Finished {
+    pub milliseconds: f64,
+    pub peak_mib: f64,
+    pub stdout: String,
+}
+
+impl Rig {
+    pub async fn new() -> Result<Self> {
+        let folder = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o755)).tempdir()?;
+        let cluster = Cluster::join(&Home::at(folder.path().join("server"))?, &Progress::silent()).await?;
+        // The peer empties its tables at every start, so it gets a database of its own.
+        connect(&cluster.endpoint().admin).await?.execute("CREATE DATABASE memshield").await?;
+        Ok(Self { cluster, folder })
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.folder.path().join("home")
+    }
+
+    /// leak-arena with its own embedded server.
+    pub fn embedded(&self, arguments: &[&str]) -> Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?.with_file_name("leak-arena"));
+        command.args(arguments).env("LEAK_ARENA_HOME", self.home()).env("ARENA_STARTUP_BASELINE", "0");
+        command.env_remove("ARENA_ADMIN_DSN").env_remove("ARENA_DB_DSN");
+        Ok(command)
+    }
+
+    pub fn ours(&self, arguments: &[&str]) -> Result<Command> {
+        let mut command = self.embedded(arguments)?;
+        command.env("ARENA_ADMIN_DSN", self.cluster.dsn("postgres"));
+        Ok(command)
+    }
+
+    pub fn peer(&self, arguments: &[&str]) -> Result<Command> {
+        let mut command =
+            Command::new(std::env::var_os("PEER_PYTHON").context("run this through `cargo xtask bench`")?);
+        let admin = self.cluster.dsn("memshield");
+        command.arg("xtask/bench/peer.py").args(arguments).env("ARENA_STARTUP_BASELINE", "0");
+        command.env("ARENA_DB_DSN", admin.replace("user=postgres", "user=memshield_app")).env("ARENA_ADMIN_DSN", admin);
+        command.env("OLLAMA_BASE_URL", "disabled://off").env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+        Ok(command)
+    }
+}
+
+/// Runs a whole process, which must succeed.
+pub fn time(mut command: Command) -> Result<Finished> {
+    let log = tempfile::NamedTempFile::new()?;
+    let started = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).stderr(log.reopen()?).spawn()?;
+    let stdout = std::io::read_to_string(child.stdout.take().context("no output")?)?;
+    let usage = child.wait4()?;
+    let milliseconds = milliseconds_since(started);
+    ensure!(usage.status.success(), "{command:?} failed: {}", std::fs::read_to_string(log.path())?);
+    Ok(Finished { milliseconds, peak_mib: usage.rusage.maxrss as f64 / (1 << 20) as f64, stdout })
+}
+
+pub fn milliseconds_since(started: Instant) -> f64 {
+    started.elapsed().as_secs_f64() * 1000.0
+}

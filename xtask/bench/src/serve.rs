@@ -1,0 +1,136 @@
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use arena_model::Progress;
+use arena_postgres::{Cluster, Home, connect};
+use futures_util::future::try_join_all;
+use reqwest::{Client, RequestBuilder};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use sqlx::Executor;
+
+use crate::rig::{Rig, milliseconds_since};
+use crate::table::{Table, median};
+
+const REQUESTS: usize = 200;
+const CLIENTS: usize = 64;
+
+struct Server {
+    process: Child,
+    address: String,
+    client: Client,
+    ready_ms: f64,
+}
+
+impl Server {
+    async fn start(mut command: Command) -> Result<Self> {
+        let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
+        let (client, started) = (Client::builder().no_proxy().build()?, Instant::now());
+        let process = command
+            .args(["--host", "127.0.0.1", "--port", &port])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let mut server = Self { process, address: format!("http://127.0.0.1:{port}"), client, ready_ms: 0.0 };
+        while send(server.get("/")).await.is_err() {
+            ensure!(server.process.try_wait()?.is_none(), "{command:?} stopped");
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        server.ready_ms = milliseconds_since(started);
+        Ok(server)
+    }
+
+    fn get(&self, path: &str) -> RequestBuilder {
+        self.client.get(format!("{}{path}", self.address))
+    }
+
+    fn post(&self, path: &str, body: Value) -> RequestBuilder {
+        self.client.post(format!("{}{path}", self.address)).json(&body)
+    }
+
+    async fn attacks(&self) -> Result<[f64; 2]> {
+        let repeated = p50(|_| self.post("/api/attack", json!({}))).await?;
+        let new = |number| {
+            self.post("/api/attack", json!({ "query": format!("What was agreed in budget meeting {number}?") }))
+        };
+        Ok([repeated, p50(new).await?])
+    }
+
+    async fn benchmark(&self, request: Value) -> Result<String> {
+        let report: Value = serde_json::from_slice(&send(self.post("/api/benchmark", request)).await?)?;
+        Ok(report["run_id"].as_str().context("no run id")?.into())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        kill_process(Pid::from_child(&self.process), Signal::TERM).ok();
+        self.process.wait().ok();
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<Vec<u8>> {
+    Ok(request.send().await?.error_for_status()?.bytes().await?.into())
+}
+
+async fn p50(request: impl Fn(usize) -> RequestBuilder) -> Result<f64> {
+    let mut samples = Vec::new();
+    for number in 0..REQUESTS {
+        let started = Instant::now();
+        send(request(number)).await?;
+        samples.push(milliseconds_since(started));
+    }
+    Ok(median(samples))
+}
+
+pub async fn run(rig: &Rig, table: &Table) -> Result<()> {
+    // The first start of each downloads what it lacks.
+    Server::start(rig.peer(&["serve"])?).await?;
+    Server::start(rig.ours(&["serve"])?).await?;
+    let peer = Server::start(rig.peer(&["serve"])?).await?;
+    let (peer_ready, peer_attacks) = (peer.ready_ms, peer.attacks().await?);
+    drop(peer);
+
+    let ours = Server::start(rig.ours(&["serve"])?).await?;
+    table.cost("`serve`, until the first page", "ms", ours.ready_ms, Some(peer_ready));
+    let attacks = ours.attacks().await?;
+    table.cost("`/api/attack`, repeated query", "ms", attacks[0], Some(peer_attacks[0]));
+    table.cost("`/api/attack`, new query", "ms", attacks[1], Some(peer_attacks[1]));
+
+    let started = Instant::now();
+    try_join_all((0..CLIENTS).map(|_| p50(|_| ours.post("/api/attack", json!({}))))).await?;
+    table.cost(&format!("{CLIENTS} clients, {REQUESTS} attacks each"), "ms", milliseconds_since(started), None);
+    table.cost("Arena page", "ms", p50(|_| ours.get("/")).await?, None);
+    for (name, request) in [("default run", json!({})), ("all scenarios", json!({ "scenarios": ["all"] }))] {
+        let page = format!("/runs/{}", ours.benchmark(request).await?);
+        table.cost(&format!("Report page, {name}"), "ms", p50(|_| ours.get(&page)).await?, None);
+    }
+
+    send(ours.post("/api/benchmark/start", json!({ "seed_size": 50_000, "repeats": 10 }))).await?;
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    let killed: Value = serde_json::from_slice(&send(ours.post("/api/benchmark/kill", json!({}))).await?)?;
+    table.cost(
+        "Killing a run of 50,000 rows",
+        "ms",
+        killed["abort_latency_ms"].as_f64().context("the run was not killed")?,
+        None,
+    );
+
+    let history = Cluster::join(&Home::at(rig.home())?, &Progress::silent()).await?;
+    let multiply = "INSERT INTO leak_arena.runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, finished_at)
+                    SELECT md5(n::text), kind, label, spec, status, outcome, summary, progress, false, runner, finished_at
+                    FROM (SELECT * FROM leak_arena.runs ORDER BY position LIMIT 1) AS first, generate_series(1, 10000) AS n";
+    connect(&history.endpoint().admin).await?.execute(multiply).await?;
+    table.cost("`/runs`, 10,000 stored", "ms", p50(|_| ours.get("/runs")).await?, None);
+    table.cost(
+        "`/runs`, a filter that matches none of them",
+        "ms",
+        p50(|_| ours.get("/runs?label=absent")).await?,
+        None,
+    );
+
+    let wasm = send(ours.get("/pkg/console.wasm").header("accept-encoding", "gzip")).await?;
+    table.cost("WASM, gzipped", "KB", wasm.len() as f64 / 1000.0, None);
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! `cargo xtask test`: the quick checks first.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::shell::{Run, cargo, path_with, target_folder};
+use crate::tools::{self, Profile};
+use crate::{console, tidy};
+
+const PYTHON_SOURCES: [&str; 2] = ["docs/examples", "xtask/bench/peer.py"];
+
+pub fn run(full: bool) -> Result<()> {
+    cargo(&["fmt", "--all", "--check"]).run()?;
+    tidy::check_dependency_direction()?;
+
+    let python = tools::python("test", "xtask/requirements.txt", Profile::Dev)?;
+    Command::new(python.join("ruff")).args(["check", "--no-cache"]).args(PYTHON_SOURCES).run()?;
+    Command::new(python.join("ruff")).args(["format", "--check", "--no-cache"]).args(PYTHON_SOURCES).run()?;
+    let mut mypy = Command::new(python.join("mypy"));
+    mypy.arg("--strict").arg("--cache-dir").arg(tools::cache()?.join("mypy")).args(PYTHON_SOURCES).run()?;
+
+    let path = path_with(&[tools::node()?, vec![python]].concat())?;
+    let npm = |arguments: &[&str]| {
+        let mut command = Command::new("npm");
+        command.args(arguments).current_dir("end2end").env("PATH", &path);
+        command
+    };
+    let packages = fs::read_to_string("end2end/package.json")?;
+    tools::once("end2end/node_modules/.xtask".as_ref(), &packages, || {
+        npm(&["install", "--no-audit", "--no-fund"]).run()
+    })?;
+    npm(&["run", "lint"]).run()?;
+
+    let bundle = console::bundle(Profile::Dev)?;
+    let native = |arguments: &[&str]| {
+        let mut command = cargo(arguments);
+        command.env(console::BUNDLE, &bundle).env("PATH", &path);
+        command
+    };
+    native(&["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]).run()?;
+    console::cargo_for_wasm("clippy", Profile::Dev)?.args(["--", "--deny", "warnings"]).run()?;
+
+    let mut tests = native(&["test", "--locked", "--workspace", "--no-fail-fast"]);
+    tests.env("PGBOUNCER", tools::system_program(&["pgbouncer"])?);
+    if full {
+        tests.env("OLLAMA", tools::conda("ollama", &["ollama * cpu*"], Profile::Dev)?.join("ollama"));
+        tests.args(["--", "--include-ignored"]);
+    }
+    tests.run()?;
+
+    let chromium = tools::system_program(&["chromium", "chromium-browser", "google-chrome"])?;
+    npm(&["test"]).env("CHROMIUM", chromium).env("LEAK_ARENA", target_folder().join("debug/leak-arena")).run()
+}
