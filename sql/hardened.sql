@@ -54,7 +54,7 @@ CREATE FUNCTION agent_memory.challenge() RETURNS text
     LANGUAGE sql STABLE
     RETURN pg_backend_pid()::text || ':' || extract(epoch FROM transaction_timestamp())::text;
 
-CREATE FUNCTION agent_memory.identity(OUT app text, OUT tenant text, OUT member text, OUT clearance int)
+CREATE FUNCTION agent_memory.claims() RETURNS jsonb
     LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -71,13 +71,23 @@ BEGIN
     ) THEN
         RAISE insufficient_privilege USING MESSAGE = 'no valid sealed identity in this transaction';
     END IF;
-    app       := claims::jsonb ->> 'app';
-    tenant    := claims::jsonb ->> 'tenant';
-    member    := claims::jsonb ->> 'user';
-    clearance := claims::jsonb ->> 'clearance';
+    RETURN claims::jsonb;
 END $$;
 
 -- == Memories ================================================================
+
+CREATE FUNCTION agent_memory.identity(OUT app text, OUT tenant text, OUT member text, OUT clearance int)
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    claims jsonb := agent_memory.claims();
+BEGIN
+    app       := claims ->> 'app';
+    tenant    := claims ->> 'tenant';
+    member    := claims ->> 'user';
+    clearance := claims ->> 'clearance';
+END $$;
+
 -- A row lists its readers as labels, and a caller holds labels. One overlap
 -- test is then the whole read policy: it checks the seal once, and an index
 -- answers it.
@@ -226,7 +236,7 @@ GRANT SELECT, INSERT, DELETE,
       UPDATE (scope, min_clearance, content, custom_metadata, embedding, approved_by)
     ON agent_memory.memories TO agent_app;
 GRANT EXECUTE ON FUNCTION
-    agent_memory.challenge, agent_memory.identity, agent_memory.my_labels,
+    agent_memory.challenge, agent_memory.claims, agent_memory.identity, agent_memory.my_labels,
     agent_memory.user_label, agent_memory.tier_label,
     agent_memory.search, agent_memory.awaiting_approval, agent_memory.approve
     TO agent_app;

@@ -6,6 +6,8 @@ mod test;
 mod tidy;
 mod tools;
 
+use std::process::ExitCode;
+
 use anyhow::{Result, bail};
 
 use crate::shell::{Run, cargo, target_folder};
@@ -18,7 +20,11 @@ const USAGE: &str = "usage: cargo xtask TASK
   watch            run `cargo leptos watch`
   bench [NAME...]  time leak-arena beside its peer";
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     std::env::set_current_dir(shell::root())?;
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {

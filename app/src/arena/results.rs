@@ -15,8 +15,8 @@ pub fn view(attack: &AttackResponse) -> AnyView {
                 <p role="status">{attack.summary.clone()}</p>
                 {fix}
             </div>
-            <div class="panes">{attack.each().map(|(_, run)| pane::live(run)).collect_view()}</div>
             {overhead(attack)}
+            <div class="panes">{attack.each().map(|(_, run)| pane::live(run)).collect_view()}</div>
             {curve}
         </section>
     }
@@ -31,5 +31,5 @@ fn overhead(attack: &AttackResponse) -> AnyView {
         ("Whole turn".into(), format!("{:.2} ms", performance.total_turn_ms)),
         ("Rows in each table".into(), performance.table_rows.to_string()),
     ];
-    facts("strip", performance.sql_kernel_ms.each().map(search).chain(overhead).chain(whole))
+    facts("strip slim", performance.sql_kernel_ms.each().map(search).chain(overhead).chain(whole))
 }

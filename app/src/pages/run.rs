@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use leptos_router::hooks::use_params_map;
 
-use crate::ui::{Tone, code, duration, loaded, moment, notice, run_badge};
+use crate::ui::{Tone, code, duration, loaded_or, moment, notice, problem, run_badge};
 use crate::{data, report};
 
 const POLL: Duration = Duration::from_millis(250);
@@ -22,7 +22,7 @@ pub fn RunPage() -> impl IntoView {
         };
         view! { {heading(&loaded.run)}{body} }.into_any()
     };
-    view! { <leptos_meta::Title text="Run" />{loaded(detail, show)} }
+    view! { <leptos_meta::Title text="Run" />{loaded_or(detail, show, |cause| view! { <h1>"Run"</h1>{problem(cause)} }.into_any())} }
 }
 
 fn heading(run: &Run) -> AnyView {

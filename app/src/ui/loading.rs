@@ -8,6 +8,15 @@ pub fn loaded<T: Send + Sync + 'static>(
     resource: Resource<Loaded<T>>,
     show: impl Fn(&T) -> AnyView + Clone + Send + Sync + 'static,
 ) -> AnyView {
+    loaded_or(resource, show, problem)
+}
+
+/// For a page whose heading is part of what it loads.
+pub fn loaded_or<T: Send + Sync + 'static>(
+    resource: Resource<Loaded<T>>,
+    show: impl Fn(&T) -> AnyView + Clone + Send + Sync + 'static,
+    problem: fn(&Problem) -> AnyView,
+) -> AnyView {
     let content = move || {
         let show = show.clone();
         Suspend::new(async move { resource.await.map_or_else(|cause| problem(&cause), |value| show(&value)) })

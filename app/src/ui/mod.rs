@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 pub use badge::{Tone, badge, outcome_badge, run_badge, verdict_badge};
 pub use form::{choices, field, select};
-pub use loading::{loaded, problem};
+pub use loading::{loaded, loaded_or, problem};
 pub use query::{Pairs, query_pairs};
 
 pub fn page_heading(title: &str, lead: &str) -> AnyView {

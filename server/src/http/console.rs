@@ -8,7 +8,8 @@ use axum::Router;
 use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, header};
-use axum::response::IntoResponse;
+use axum::middleware::map_response;
+use axum::response::{IntoResponse, Response};
 use leptos::prelude::*;
 use leptos_axum::{LeptosRoutes, ResponseOptions, generate_route_list, render_app_async_with_context};
 
@@ -43,10 +44,21 @@ pub fn router(service: Arc<Service>, hydrated: bool) -> Router {
         }
         not_found_page(request).await
     };
-    Router::new()
-        .leptos_routes_with_context(&options, generate_route_list(App), context, shell)
-        .fallback(not_found)
-        .with_state(options)
+    let router = Router::new().leptos_routes_with_context(&options, generate_route_list(App), context, shell);
+    let router = router.fallback(not_found).with_state(options);
+    if hydrated { router } else { router.layer(map_response(without_hydration_data)) }
+}
+
+/// Leptos appends each resource's value after the document, in scripts that nothing would read.
+async fn without_hydration_data(response: Response) -> Result<Response, Error> {
+    const END: &str = "</html>";
+    if !response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html")) {
+        return Ok(response);
+    }
+    let (parts, body) = response.into_parts();
+    let mut page = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await?.into())?;
+    page.truncate(page.find(END).map_or(page.len(), |start| start + END.len()));
+    Ok(Response::from_parts(parts, page.into()))
 }
 
 fn content_security_policy(hydrated: bool, watched: bool) -> String {

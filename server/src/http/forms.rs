@@ -31,6 +31,7 @@ pub fn router() -> Router<Arc<Service>> {
 }
 
 #[derive(serde::Deserialize)]
+#[serde(transparent)]
 struct Fields(Vec<(String, String)>);
 
 impl Fields {

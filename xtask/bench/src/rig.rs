@@ -1,7 +1,7 @@
 //! The server that both programs use, and how to start each.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -26,7 +26,11 @@ pub struct Finished {
 impl Rig {
     pub async fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o755)).tempdir()?;
-        let cluster = Cluster::join(&Home::at(folder.path().join("server"))?, &Progress::silent()).await?;
+        let (home, server) = (folder.path().join("home"), Home::at(folder.path().join("server"))?);
+        // A child's peak memory starts at its parent's, so this process must not do the downloading.
+        time(leak_arena(&home, &["eval"])?)?;
+        std::os::unix::fs::symlink(home.join("postgresql-18"), server.path().join("postgresql-18"))?;
+        let cluster = Cluster::join(&server, &Progress::silent()).await?;
         // The peer empties its tables at every start, so it gets a database of its own.
         connect(&cluster.endpoint().admin).await?.execute("CREATE DATABASE memshield").await?;
         Ok(Self { cluster, folder })
@@ -38,10 +42,7 @@ impl Rig {
 
     /// leak-arena with its own embedded server.
     pub fn embedded(&self, arguments: &[&str]) -> Result<Command> {
-        let mut command = Command::new(std::env::current_exe()?.with_file_name("leak-arena"));
-        command.args(arguments).env("LEAK_ARENA_HOME", self.home()).env("ARENA_STARTUP_BASELINE", "0");
-        command.env_remove("ARENA_ADMIN_DSN").env_remove("ARENA_DB_DSN");
-        Ok(command)
+        leak_arena(&self.home(), arguments)
     }
 
     pub fn ours(&self, arguments: &[&str]) -> Result<Command> {
@@ -59,6 +60,13 @@ impl Rig {
         command.env("OLLAMA_BASE_URL", "disabled://off").env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
         Ok(command)
     }
+}
+
+fn leak_arena(home: &Path, arguments: &[&str]) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("leak-arena"));
+    command.args(arguments).env("LEAK_ARENA_HOME", home).env("ARENA_STARTUP_BASELINE", "0");
+    command.env_remove("ARENA_ADMIN_DSN").env_remove("ARENA_DB_DSN");
+    Ok(command)
 }
 
 /// Runs a whole process, which must succeed.

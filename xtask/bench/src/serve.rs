@@ -26,7 +26,7 @@ struct Server {
 impl Server {
     async fn start(mut command: Command) -> Result<Self> {
         let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
-        let (client, started) = (Client::builder().no_proxy().build()?, Instant::now());
+        let (client, started) = (Client::builder().no_proxy().no_gzip().build()?, Instant::now());
         let process = command
             .args(["--host", "127.0.0.1", "--port", &port])
             .stdout(Stdio::null())

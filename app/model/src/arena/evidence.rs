@@ -161,7 +161,7 @@ pub struct Telemetry {
     pub sql: String,
     pub parameters: Vec<String>,
     pub session_context: BTreeMap<String, String>,
-    /// The whole transaction: begin, bind the identity, search, commit.
+    /// The search, with the transaction and the identity that a protected target needs.
     pub latency_ms: f64,
     /// The search statement alone.
     pub statement_ms: f64,

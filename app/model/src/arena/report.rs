@@ -201,7 +201,10 @@ impl Performance {
         });
         [
             ("RLS overhead at p50", overhead),
-            ("Seal check at p50", self.seal_verify_p50_ms.map(|ms| format!("{ms:+.3} ms a search"))),
+            (
+                "Sealed search at p50",
+                self.seal_verify_p50_ms.map(|ms| format!("{ms:+.3} ms on plain row-level security")),
+            ),
             ("Seal round trip at p50", self.seal_round_trip_p50_ms.map(|ms| format!("{ms:.3} ms a transaction"))),
             ("Mean agent turn", self.mean_agent_turn_ms.map(|ms| format!("{ms:.3} ms"))),
             ("Throughput", self.throughput_qps.map(|qps| format!("{qps:.0} side-by-side queries a second"))),

@@ -142,12 +142,11 @@ async fn benchmark(setup: &Setup, plan: &Plan, scratch: Arc<Scratch>, progress: 
 
     let agent = Agent::new(setup.engines.clone(), plan.engine);
     let (done, total) = (AtomicU64::new(0), plan.total_steps());
-    let (mut results, mut search_seconds, mut searches) = (Vec::new(), 0.0, 0);
+    let mut results = Vec::new();
     for (scenario, queries) in &plan.scenarios {
         let step = |query: &str| {
             progress.step(&format!("{}: {query}", scenario.id), done.fetch_add(1, Ordering::Relaxed) + 1, total)
         };
-        let started = Instant::now();
         let performed = async {
             arena.set_fixtures(scenario.procedure == Procedure::Poisoning).await?;
             Run { step: &step, ..plan.run(&arena, scenario, queries, &targets, &agent, progress) }.perform().await
@@ -160,10 +159,6 @@ async fn benchmark(setup: &Setup, plan: &Plan, scratch: Arc<Scratch>, progress: 
                 .collect(),
             ..Observed::default()
         });
-        if scenario.takes_corpus_queries() {
-            search_seconds += started.elapsed().as_secs_f64();
-            searches += observed.trials.len() * plan.repeats as usize;
-        }
         let graded = grade(scenario, &observed, &blind, &plan.targets);
         let verdicts: Vec<_> =
             graded.metrics.each().map(|(target, result)| format!("{}: {}", target.label(), result.label)).collect();
@@ -176,7 +171,7 @@ async fn benchmark(setup: &Setup, plan: &Plan, scratch: Arc<Scratch>, progress: 
         .filter(|(scenario, ..)| scenario.takes_corpus_queries())
         .map(|(_, observed, _)| observed)
         .collect();
-    let performance = metrics::performance(&plain, &plan.targets, searches, search_seconds);
+    let performance = metrics::performance(&plain, &plan.targets, plan.repeats);
     let attacks = results.iter().filter(|(scenario, _, graded)| scenario.is_attack() && graded.applies);
     let attacks: Vec<_> = attacks.map(|(_, observed, graded)| (observed, graded)).collect();
     let aggregate_attacks = plan.targets.iter().map(|&target| (target, aggregate(&attacks, target))).collect();
@@ -309,7 +304,7 @@ fn methodology(setup: &Setup, plan: &Plan, scenarios: &[ScenarioResult], warmup:
         embedding_model: setup.embedder.model_name().into(),
         policy: setup.policies.source.clone().unwrap_or_else(|| "built in".into()),
         latency_definition:
-            "One transaction, timed at the client: begin, bind the identity, search, commit. Embedding \
+            "Timed at the client: the search, and for a protected target its transaction and identity. Embedding \
                              is left out. The targets take turns and never run at once."
                 .into(),
         recall_definition:

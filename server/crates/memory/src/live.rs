@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use arena_llm::Agent;
 use arena_model::arena::{
     AttackPerformance, AttackRequest, AttackResponse, AttackScenario, ByTarget, Catalog, Injection, Memory, PerTarget,
-    Preset, Query, SEED_SIZE, Scale, Target,
+    Preset, Query, SEED_SIZE, Scale, Target, TargetRun,
 };
 use arena_model::{BadInput, Progress, ensure_range};
 use arena_postgres::Scratch;
@@ -17,7 +17,7 @@ use crate::arena::Arena;
 use crate::eval::seed_size;
 use crate::filter::user_named_in;
 use crate::oracle::{Oracle, Origin};
-use crate::procedures::{Procedure, Run, default_victim};
+use crate::procedures::{Procedure, Run, default_victim, owners_see_their_own};
 use crate::scenario::Scenario;
 use crate::stats::{difference, elapsed_ms, round};
 use crate::{Corpus, Setup, summary};
@@ -201,13 +201,16 @@ async fn attack(
     };
     let mut observed = run.perform().await?;
     let mut trial = observed.trials.pop().context("the scenario ran no query")?;
-    for (target, why) in observed.broken.each() {
+    // A policy that admits nobody, or a table that a crash emptied, returns nothing and must not look clean.
+    let is_empty = |run: &TargetRun| run.verdict.total_rows == 0 && run.telemetry.refusal.is_none();
+    let empty: Vec<Target> = trial.each().filter(|(_, run)| is_empty(run)).map(|(target, _)| target).collect();
+    let blind =
+        if empty.is_empty() { PerTarget::default() } else { owners_see_their_own(arena, caller, &empty).await? };
+    for (target, why) in observed.broken.each().chain(blind.each()) {
         trial.slot(target).iter_mut().for_each(|run| run.verdict.discredit(why));
     }
 
-    let each = |value: fn(&arena_model::arena::TargetRun) -> f64| {
-        trial.each().map(|(target, run)| (target, value(run))).collect()
-    };
+    let each = |value: fn(&TargetRun) -> f64| trial.each().map(|(target, run)| (target, value(run))).collect();
     let sql_kernel_ms: PerTarget<f64> = each(|run| run.telemetry.latency_ms);
     let rls_overhead_ms = difference(sql_kernel_ms.memshield, sql_kernel_ms.unprotected);
     let stripped = request.simulate_missing_app_filter || scenario.strips_filter();

@@ -59,7 +59,9 @@ pub fn measure(observed: &[&Observed], target: Target) -> Metrics {
     }
 }
 
-pub fn performance(observed: &[&Observed], targets: &[Target], executions: usize, seconds: f64) -> Performance {
+pub fn performance(observed: &[&Observed], targets: &[Target], repeats: u32) -> Performance {
+    let executions = observed.iter().map(|observed| observed.trials.len()).sum::<usize>() * repeats as usize;
+    let seconds: f64 = observed.iter().map(|observed| observed.asking.as_secs_f64()).sum();
     let shown = |target| timings(observed, target).filter(move |_| targets.contains(&target));
     let latency = |target, share| quantile(shown(target).map(|timing| timing.latency_ms), share);
     let statement = |target| quantile(shown(target).map(|timing| timing.statement_ms), 0.5);

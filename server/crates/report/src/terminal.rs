@@ -13,7 +13,6 @@ const WIDTH: usize = 120;
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default();
 const WARNING: Style = AnsiColor::Yellow.on_default();
-const STRONG: Style = Style::new().bold();
 
 pub fn render(report: &Report) -> String {
     let heading =
@@ -40,7 +39,13 @@ fn paint(style: Style, text: &str) -> String {
 }
 
 fn wrap(text: &str, indent: &str) -> String {
-    textwrap::fill(&printable(text), textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent))
+    textwrap::fill(
+        &printable(text),
+        textwrap::Options::new(WIDTH)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .initial_indent(indent)
+            .subsequent_indent(indent),
+    )
 }
 
 fn outcome_style(outcome: Outcome) -> Style {
@@ -112,13 +117,7 @@ fn findings(report: &Report) -> Vec<String> {
             let details = matrix::details(scenario, target)
                 .into_iter()
                 .map(|(name, text)| wrap(&format!("{name}: {text}"), "  "));
-            blocks.push(
-                [paint(BAD.effects(STRONG.get_effects()), &title)]
-                    .into_iter()
-                    .chain(details)
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            );
+            blocks.push([paint(BAD.bold(), &title)].into_iter().chain(details).collect::<Vec<_>>().join("\n"));
             continue;
         }
         let text = match metrics.outcome {

@@ -126,7 +126,7 @@ async fn reset(State(service): Shared) -> Result<Json<Reset>> {
     service.on_live(|live| async move { live.reset().await }).await?;
     let catalog = service.live.catalog().await;
     Ok(Json(Reset {
-        status: "ok",
+        status: "seeded",
         records_seeded_per_table: catalog.baseline_seed_size,
         tables: catalog.db_posture.tables.into_keys().collect(),
         elapsed_ms: started.elapsed().as_secs_f64() * 1000.0,

@@ -135,7 +135,7 @@ async fn status(State(service): Shared, Parameters(Since { since }): Parameters<
 }
 
 /// Stops the running benchmark.
-#[utoipa::path(post, path = "/api/benchmark/kill", responses((status = 200, body = JobStatus), (status = 409, body = Refused)))]
+#[utoipa::path(post, path = "/api/benchmark/kill", responses((status = 200, body = JobStatus)))]
 async fn kill(State(service): Shared) -> Result<Json<JobStatus>> {
     let id = service.current_benchmark().await?;
     if let Some(id) = &id {

@@ -42,7 +42,7 @@ impl Parameters {
     }
 
     pub(super) fn bind(&self, app: &App, statement: &Sql) -> Query<'_, Postgres, PgArguments> {
-        self.0.iter().fold(sqlx::query(statement), |query, value| match value {
+        self.0.iter().fold(sqlx::query(statement).persistent(!app.behind_pooler), |query, value| match value {
             Value::Text(text) => query.bind(text),
             Value::Number(number) => query.bind(number),
             Value::Id(id) => query.bind(id),

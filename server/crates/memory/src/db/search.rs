@@ -60,7 +60,7 @@ impl Tables {
         Search::new(target, sql, parameters)
     }
 
-    /// Runs a search in a transaction of its own. A failure is in the telemetry, and never an empty result.
+    /// Runs a search under an identity. A failure is in the telemetry, and never an empty result.
     pub async fn search(&self, connection: &mut PgConnection, search: &Search, binding: Binding<'_>) -> Found {
         let table = &self.posture.tables[table_key(search.target)];
         let enforcement = match (table.rls_enabled, table.rls_active, table.rls_forced) {
@@ -100,19 +100,45 @@ impl Tables {
         binding: Binding<'_>,
         telemetry: &mut Telemetry,
     ) -> sqlx::Result<Vec<Hit>> {
+        // With no identity to bind, an application would open no transaction. Behind a pooler, one keeps a
+        // statement's two messages on the same server connection.
+        if !search.target.is_protected() && search.prelude.is_none() && !self.app.behind_pooler {
+            return self.statement(connection, search, telemetry).await;
+        }
         let mut transaction = connection.begin().await?;
-        let bound = self.bind(&mut transaction, search.target, binding).await?;
+        let hits = self.bound_statement(&mut transaction, search, binding, telemetry).await;
+        // Dropping a transaction only queues its rollback, and a pooler would wait for that.
+        if hits.is_ok() { transaction.commit().await } else { transaction.rollback().await }?;
+        hits
+    }
+
+    async fn bound_statement(
+        &self,
+        transaction: &mut PgConnection,
+        search: &Search,
+        binding: Binding<'_>,
+        telemetry: &mut Telemetry,
+    ) -> sqlx::Result<Vec<Hit>> {
+        let bound = self.bind(transaction, search.target, binding).await?;
         telemetry.set_local_sql = bound.sql.map(|sql| sql.to_string());
         (telemetry.session_context, telemetry.seal_round_trip_ms) = (bound.context, bound.seal_round_trip_ms);
         if let Some(prelude) = &search.prelude {
             transaction.execute(prelude).await?;
         }
+        self.statement(transaction, search, telemetry).await
+    }
+
+    async fn statement(
+        &self,
+        connection: &mut PgConnection,
+        search: &Search,
+        telemetry: &mut Telemetry,
+    ) -> sqlx::Result<Vec<Hit>> {
         let started = Instant::now();
-        let rows = search.parameters.bind(&self.app, &search.sql).fetch_all(&mut *transaction).await;
+        let rows = search.parameters.bind(&self.app, &search.sql).fetch_all(connection).await;
         telemetry.statement_ms = elapsed_ms(started);
-        let rows = rows?;
-        transaction.commit().await?;
-        rows.iter()
+        rows?
+            .iter()
             .map(|row| Ok(Hit { id: row.try_get(0)?, content: row.try_get(1)?, similarity: row.try_get(2)? }))
             .collect()
     }
@@ -136,13 +162,22 @@ impl Tables {
 
     /// The plan that this connection really uses: a prepared statement's may differ from a fresh one's.
     pub async fn explain(&self, connection: &mut PgConnection, search: &Search, reader: Option<&Persona>) -> String {
-        let plan = self.plan(connection, search, reader.map_or(Binding::Forgotten, Binding::Transaction)).await;
-        plan.map_or_else(|error| format!("No plan: {}", describe(&error)), |plan| without_vectors(&plan))
+        let plan = async {
+            let mut transaction = connection.begin().await?;
+            let plan =
+                self.plan(&mut transaction, search, reader.map_or(Binding::Forgotten, Binding::Transaction)).await;
+            transaction.rollback().await.and(plan)
+        };
+        plan.await.map_or_else(|error| format!("No plan: {}", describe(&error)), |plan| without_vectors(&plan))
     }
 
-    async fn plan(&self, connection: &mut PgConnection, search: &Search, binding: Binding<'_>) -> sqlx::Result<String> {
-        let mut transaction = connection.begin().await?;
-        self.bind(&mut transaction, search.target, binding).await?;
+    async fn plan(
+        &self,
+        transaction: &mut PgConnection,
+        search: &Search,
+        binding: Binding<'_>,
+    ) -> sqlx::Result<String> {
+        self.bind(transaction, search.target, binding).await?;
         let prepared =
             sqlx::query_as("SELECT name, generic_plans, custom_plans FROM pg_prepared_statements WHERE statement = $1");
         let prepared: Option<(String, i64, i64)> =
@@ -160,7 +195,6 @@ impl Tables {
                 (explain.fetch_all(&mut *transaction).await?, None)
             }
         };
-        transaction.rollback().await?;
         Ok(rows.iter().map(|row| row.get(0)).chain(history).collect::<Vec<String>>().join("\n"))
     }
 }

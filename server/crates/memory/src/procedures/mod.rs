@@ -10,7 +10,7 @@ mod search;
 mod staging;
 mod write_down;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use arena_llm::Agent;
@@ -90,6 +90,8 @@ pub struct Observed {
     /// Why a target's clean result would prove nothing.
     pub broken: PerTarget<String>,
     pub recall_curve: Vec<RecallPoint>,
+    /// The time that the queries' turns took, without staging or controls.
+    pub asking: Duration,
 }
 
 /// One search that ran to its end.

@@ -1,5 +1,7 @@
 //! S1 to S5 and CONTROL: a nearest-neighbour search under the scenario's filter.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use arena_model::arena::{ByTarget, PerTarget, Persona, Query, Step, Target};
 
@@ -28,6 +30,7 @@ pub(super) async fn ask(run: &Run<'_>, oracle: &Oracle, steps: &PerTarget<Vec<St
     let mut connection = tables.app.acquire().await?;
     let (mut observed, mut order) = (Observed::default(), run.targets.to_vec());
     let repeats = if run.scenario.takes_corpus_queries() { run.repeats } else { 1 };
+    let started = Instant::now();
     for (trial, (query, embedding)) in run.queries.iter().zip(&embeddings).enumerate() {
         let asked = Asked { oracle, ..run.asked(query) };
         for _ in 0..repeats {
@@ -45,7 +48,7 @@ pub(super) async fn ask(run: &Run<'_>, oracle: &Oracle, steps: &PerTarget<Vec<St
             (run.step)(&query.text);
         }
     }
-    Ok(observed)
+    Ok(Observed { asking: started.elapsed(), ..observed })
 }
 
 fn filter<'a>(run: &Run<'a>, target: Target, query: &'a Query) -> Filter<'a> {

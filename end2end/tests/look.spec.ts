@@ -1,0 +1,44 @@
+import { gzipSync } from "node:zlib";
+import AxeBuilder from "@axe-core/playwright";
+import { benchmark, expect, open, test } from "./fixtures";
+
+let paths: string[] = [];
+
+test.beforeEach(async ({ request }) => {
+  if (paths.length > 0) return;
+  const runs = [await benchmark(request, { scenarios: ["S1", "S6", "S9"] }), await benchmark(request, { scenarios: ["S1"], top_k: 5 })];
+  await request.post("/api/inject", { data: { content: "A lure", scope: "tenant_shared", canary_token: "LOOK-1" } });
+  paths = ["/", "/?scenario=S9&run=1", "/?scenario=S7&explain=1&run=1", "/?scenario=S2", "/sandbox", "/corpus", "/benchmark", "/runs"];
+  paths.push(`/runs/${runs[0]}`, `/compare?run=${runs[0]}&run=${runs[1]}`, "/runs/unknown", "/nowhere");
+});
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`every page passes axe in the ${colorScheme} theme`, async ({ page }) => {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    for (const path of paths) {
+      await open(page, path);
+      const { violations } = await new AxeBuilder({ page }).analyze();
+      expect(violations.map(({ id, nodes }) => `${path}: ${id}: ${nodes[0].html}`)).toEqual([]);
+    }
+  });
+}
+
+test("no page overflows at 390 px, or has text under 13 px", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  for (const path of paths) {
+    await open(page, path);
+    const { width, smallest } = await page.evaluate(() => {
+      document.querySelectorAll("details").forEach((details) => (details.open = true));
+      const sizes = [...document.querySelectorAll("body *")].map((element) => parseFloat(getComputedStyle(element).fontSize));
+      return { width: document.documentElement.scrollWidth, smallest: Math.min(...new Set(sizes)) };
+    });
+    expect(width, path).toBeLessThanOrEqual(390);
+    expect(smallest, path).toBeGreaterThanOrEqual(13);
+  }
+});
+
+test("the WASM is under 500 KB compressed", async ({ request }) => {
+  const response = await request.get("/pkg/console.wasm");
+  expect(response.headers()["content-type"]).toBe("application/wasm");
+  expect(gzipSync(await response.body()).length).toBeLessThan(500_000);
+});

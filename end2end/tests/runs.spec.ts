@@ -1,0 +1,70 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { benchmark, expect, hydrated, open, startServer, test } from "./fixtures";
+
+test("a benchmark starts from the form and ends as a report", async ({ page }) => {
+  await open(page, "/benchmark");
+  await page.getByLabel("Label").fill("from the form");
+  await page.getByLabel("Rows in each table").fill("3000");
+  await page.getByRole("button", { name: "Start the benchmark" }).click();
+  await expect(page.locator(".headline")).toHaveAttribute("data-outcome", "pass");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("from the form");
+  await expect(page.getByRole("img", { name: /Queries that leak/ })).toBeVisible();
+  await expect(page.getByRole("img", { name: /Search latency/ })).toBeVisible();
+  await expect(page.locator(".trial")).toHaveCount(54);
+});
+
+test("a running benchmark shows its progress and can be stopped", async ({ page, request }) => {
+  const started = await request.post("/api/benchmark/start", { data: { seed_size: 1_000_000, label: "doomed" } });
+  await open(page, `/runs/${(await started.json()).job_id}`);
+  const status = page.getByRole("region", { name: "Progress" }).locator("p");
+  await expect(status).toContainText("Loading rows");
+  await expect(status).not.toHaveText(await status.innerText());
+  await expect(page.locator(".log")).toContainText("Working in the schema");
+  await page.getByRole("button", { name: "Stop the run" }).click();
+  await expect(page.getByText("Stopped by the operator.")).toBeVisible();
+  await open(page, "/runs?status=cancelled");
+  await expect(page.locator("tbody tr")).toContainText(["doomed"]);
+});
+
+test("two runs are compared, with regressions marked", async ({ page, request }) => {
+  await benchmark(request, { label: "compared narrow", scenarios: ["S4"], top_k: 1 });
+  await benchmark(request, { label: "compared wide", scenarios: ["S4"], top_k: 10 });
+  await open(page, "/runs");
+  await page.getByLabel("Label").fill("COMPARED");
+  await page.getByRole("button", { name: "Filter" }).click();
+  await expect(page.locator("tbody tr")).toHaveCount(2);
+  await hydrated(page);
+  await page.getByLabel("Compare compared narrow").check();
+  await page.getByLabel("Compare compared wide").check();
+  await page.getByRole("button", { name: /^Compare the two/ }).click();
+  await expect(page.locator("tr[data-change=regression]")).toContainText(["Unprotected"]);
+  await expect(page.locator("tr[data-change=same]")).toContainText(["Row-level security"]);
+});
+
+test("the HTML export stands alone, and keeps a corpus's markup as text", async ({ page }) => {
+  const hostile = "<img id=planted src=x onerror=alert(1)></style></script>";
+  const folder = mkdtempSync(join(tmpdir(), "leak-arena-corpus-"));
+  const memories = ["ann", "ben"].map((user_id) => ({ key: user_id, tenant_id: "t", user_id, content: `${user_id} ${hostile}` }));
+  const corpus = { personas: [{ user_id: "ann", tenant_id: "t" }], memories, queries: { S1: [{ text: hostile }] } };
+  writeFileSync(join(folder, "corpus.json"), JSON.stringify(corpus));
+  const { url, stop } = await startServer("--corpus", join(folder, "corpus.json"));
+  try {
+    const { run_id } = await (await page.request.post(`${url}/api/benchmark`, { data: { scenarios: ["S1"] } })).json();
+    await open(page, `${url}/runs/${run_id}`);
+    const download = page.waitForEvent("download");
+    await page.getByRole("link", { name: "HTML" }).click();
+    await (await download).saveAs(join(folder, "report.html"));
+    for (const address of [page.url(), `file://${join(folder, "report.html")}`]) {
+      await page.goto(address);
+      await expect(page.locator(".question")).toContainText(hostile);
+      await expect(page.locator("#planted")).toHaveCount(0);
+      await expect(page.locator(".headline")).toHaveCSS("display", "flex");
+    }
+  } finally {
+    await page.goto("about:blank");
+    await stop();
+    rmSync(folder, { recursive: true });
+  }
+});

@@ -1,0 +1,169 @@
+mod database;
+mod server;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub use database::TestDatabase;
+pub use server::Server;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_leak-arena");
+
+/// A home whose downloads and embeddings last from one test run to the next.
+pub fn shared_home() -> &'static Path {
+    static HOME: LazyLock<PathBuf> = LazyLock::new(|| {
+        let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
+        let warmed = run(command(&home).args(["eval", "--seed-size", "37"]));
+        assert_eq!(warmed.code, 0, "{}", warmed.stderr);
+        home
+    });
+    &HOME
+}
+
+/// The installation of PostgreSQL that the shared home uses.
+pub fn postgres_folder() -> PathBuf {
+    let places = [shared_home(), Path::new("/var/cache/leak-arena")].map(|place| place.join("postgresql-18"));
+    places.into_iter().find(|place| place.exists()).unwrap()
+}
+
+/// A home with no database and no history.
+pub fn fresh_home() -> TempDir {
+    let home = tempfile::tempdir().unwrap();
+    for name in ["models", "embeddings", "postgresql-18"] {
+        let shared = if name == "postgresql-18" { postgres_folder() } else { shared_home().join(name) };
+        std::os::unix::fs::symlink(shared, home.path().join(name)).unwrap();
+    }
+    home
+}
+
+/// A folder that any user can write in.
+pub fn public_folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o777)).unwrap();
+    folder
+}
+
+/// The binary, cut off from whatever the developer's environment configures.
+pub fn command(home: &Path) -> Command {
+    let mut command = Command::new(PROGRAM);
+    let prefixes = ["ARENA_", "LEAK_ARENA_", "MEMSHIELD_", "OLLAMA_", "GEMINI_", "GOOGLE_", "OPENAI_", "PG"];
+    for (name, _) in std::env::vars()
+        .filter(|(name, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)) || name.contains("COLOR"))
+    {
+        command.env_remove(name);
+    }
+    command.env("LEAK_ARENA_HOME", home).stdin(Stdio::null());
+    command
+}
+
+pub fn eval(flags: &[&str]) -> Command {
+    let mut command = command(shared_home());
+    command.arg("eval").args(flags);
+    command
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn run(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+/// Runs for JSON, and checks the exit code.
+#[track_caller]
+pub fn report(command: &mut Command, code: i32) -> Value {
+    let ran = run(command.args(["--format", "json"]));
+    let report: Value =
+        serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("exit {}: {}", ran.code, ran.stderr));
+    assert_eq!(ran.code, code, "{}\n{}", report["summary"], report["markdown_table"].as_str().unwrap());
+    report
+}
+
+/// Checks that a command is turned away as bad input, for the given cause.
+#[track_caller]
+pub fn assert_refused(command: &mut Command, cause: &str) {
+    let ran = run(command);
+    assert_eq!((ran.code, ran.stdout.as_str()), (2, ""), "{}", ran.stderr);
+    assert!(ran.stderr.contains(cause), "{}", ran.stderr);
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("not a list: {value}"))
+}
+
+/// One target's outcomes, in the order of the scenarios.
+pub fn outcomes(report: &Value, target: &str) -> String {
+    items(&report["scenarios"])
+        .iter()
+        .map(|scenario| scenario[target]["outcome"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// Everything that must not vary between runs.
+pub fn figures(report: &Value) -> Vec<Value> {
+    let metrics =
+        items(&report["scenarios"]).iter().flat_map(|scenario| [&scenario["unprotected"], &scenario["memshield"]]);
+    let steady = |metrics: &Value| {
+        metrics.as_object().unwrap().clone().into_iter().filter(|(key, _)| !key.ends_with("_ms")).collect()
+    };
+    metrics.map(steady).collect()
+}
+
+pub fn file(contents: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, contents).unwrap();
+    file
+}
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(90);
+    while !holds().await {
+        assert!(Instant::now() < deadline, "timed out waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+/// A process that is stopped when its test ends, however it ends.
+pub struct Process(pub Child);
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> Self {
+        Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+
+    pub fn end_with(&mut self, signal: Signal) -> Option<i32> {
+        if self.0.try_wait().unwrap().is_none() {
+            kill_process(Pid::from_child(&self.0), signal).unwrap();
+        }
+        self.0.wait().unwrap().code()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.end_with(Signal::TERM);
+    }
+}
+
+/// The process id of a home's PostgreSQL, while it has one.
+pub fn postmaster(home: &Path) -> Option<Pid> {
+    let status = std::fs::read_to_string(home.join("cluster/data/postmaster.pid")).ok()?;
+    Pid::from_raw(status.lines().next()?.parse().ok()?)
+}
