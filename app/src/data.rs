@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arena_model::arena::{AttackRequest, AttackResponse, Catalog, Difference, Injection};
+use arena_model::audit::AuditTarget;
 use arena_model::runs::{Run, RunDetail, RunFilter};
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
@@ -45,6 +46,7 @@ pub trait Backend: Send + Sync {
     async fn catalog(&self) -> Loaded<Catalog>;
     async fn attack(&self, request: AttackRequest, seed_size: Option<u32>) -> Loaded<AttackResponse>;
     async fn sandbox(&self) -> Loaded<Sandbox>;
+    async fn audit_targets(&self) -> Loaded<Vec<AuditTarget>>;
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList>;
     async fn run(&self, id: String) -> Loaded<RunDetail>;
     async fn compare(&self, ids: Vec<String>) -> Loaded<Comparison>;
@@ -69,6 +71,7 @@ macro_rules! loader {
 loader!(catalog, load_catalog, "catalog", () -> Catalog);
 loader!(attack, load_attack, "attack", (request: AttackRequest, seed_size: Option<u32>) -> AttackResponse);
 loader!(sandbox, load_sandbox, "sandbox", () -> Sandbox);
+loader!(audit_targets, load_audit_targets, "audit-targets", () -> Vec<AuditTarget>);
 loader!(runs, load_runs, "runs", (filter: RunFilter) -> RunList);
 loader!(run, load_run, "run", (id: String) -> RunDetail);
 loader!(compare, load_comparison, "compare", (ids: Vec<String>) -> Comparison);

@@ -1,8 +1,14 @@
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-const SECTIONS: [(&str, &str); 5] =
-    [("/", "Arena"), ("/sandbox", "Sandbox"), ("/corpus", "Corpus"), ("/benchmark", "Benchmark"), ("/runs", "Runs")];
+const SECTIONS: [(&str, &str); 6] = [
+    ("/", "Arena"),
+    ("/sandbox", "Sandbox"),
+    ("/corpus", "Corpus"),
+    ("/benchmark", "Benchmark"),
+    ("/audit", "Audit"),
+    ("/runs", "Runs"),
+];
 
 #[component]
 pub fn Header() -> impl IntoView {

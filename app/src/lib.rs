@@ -32,6 +32,7 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/sandbox") view=pages::SandboxPage ssr=SsrMode::Async />
                     <Route path=path!("/corpus") view=pages::CorpusPage ssr=SsrMode::Async />
                     <Route path=path!("/benchmark") view=pages::BenchmarkPage ssr=SsrMode::Async />
+                    <Route path=path!("/audit") view=pages::AuditPage ssr=SsrMode::Async />
                     <Route path=path!("/runs") view=pages::RunsPage ssr=SsrMode::Async />
                     <Route path=path!("/runs/:id") view=pages::RunPage ssr=SsrMode::Async />
                     <Route path=path!("/compare") view=pages::ComparePage ssr=SsrMode::Async />

@@ -12,5 +12,5 @@ pub async fn run(
     cancel: &CancellationToken,
 ) -> Result<Option<Report>> {
     let report = evaluate(setup, plan, progress, cancel).await?;
-    Ok(report.map(|report| Report { markdown_table: arena_report::markdown::table(&report), ..report }))
+    Ok(report.map(|report| Report { markdown_table: arena_report::arena::markdown::table(&report), ..report }))
 }

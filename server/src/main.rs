@@ -2,21 +2,22 @@
 
 mod benchmark;
 mod cli;
+mod config;
 mod environment;
 mod export;
+mod files;
 mod http;
 mod service;
 
 use std::process::ExitCode;
 
 use arena_model::{BadInput, ReportOutcome};
-use clap::Parser;
 
 const BAD_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
     // A crash must not exit with the code of a pass or of a leak.
-    let result = std::panic::catch_unwind(|| cli::Cli::parse().run());
+    let result = std::panic::catch_unwind(|| cli::Cli::from_arguments().run());
     ExitCode::from(match result {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {

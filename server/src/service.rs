@@ -6,13 +6,15 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use arena_memory::{LiveArena, Plan, Setup};
 use arena_model::arena::{AttackRequest, AttackResponse, BenchmarkRequest};
+use arena_model::audit::AuditRequest;
 use arena_model::runs::{RunKind, RunReport, RunSpec};
 use arena_model::{Progress, ensure_range};
-use arena_postgres::{Cluster, Scratch};
+use arena_postgres::{Cluster, Home, Scratch};
 use arena_store::{Busy, Runner, Store, Work};
 use futures_util::FutureExt;
 
 use crate::benchmark;
+use crate::config::Config;
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// A stored report keeps every timing, so a server allows fewer repeats than the command line.
@@ -22,6 +24,7 @@ const KILL_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Service {
     pub setup: Setup,
+    pub config: Arc<Config>,
     pub store: Store,
     pub runner: Runner,
     pub live: Arc<LiveArena>,
@@ -30,11 +33,18 @@ pub struct Service {
 }
 
 impl Service {
-    pub async fn start(setup: Setup, cluster: &Cluster, progress: &Progress) -> Result<Arc<Self>> {
+    pub async fn start(
+        setup: Setup,
+        config: Config,
+        home: Home,
+        cluster: &Cluster,
+        progress: &Progress,
+    ) -> Result<Arc<Self>> {
         let store = Store::open(cluster.endpoint().admin).await?;
-        let runner = Runner::start(store.clone(), work(setup.clone())).await?;
+        let config = Arc::new(config);
+        let runner = Runner::start(store.clone(), work(setup.clone(), config.clone(), home)).await?;
         let live = Arc::new(LiveArena::open(&setup, progress).await?);
-        Ok(Arc::new(Self { setup, store, runner, live, latest_benchmark: Mutex::default() }))
+        Ok(Arc::new(Self { setup, config, store, runner, live, latest_benchmark: Mutex::default() }))
     }
 
     pub async fn stop(&self) -> Result<()> {
@@ -53,7 +63,7 @@ impl Service {
 
     pub async fn attack(&self, request: AttackRequest) -> Result<AttackResponse> {
         let response = self.on_live(|live| async move { live.attack(&request).await }).await?;
-        Ok(AttackResponse { benchmark_running: self.runner.is_working(), ..response })
+        Ok(AttackResponse { benchmark_running: self.runner.is_working_on(RunKind::Arena), ..response })
     }
 
     /// Fails with [`Busy`] while a benchmark that someone asked for is running.
@@ -70,6 +80,12 @@ impl Service {
         let id = self.runner.submit(&spec, &request.label, plan.total_steps(), exclusive).await?;
         self.latest_benchmark.lock().into_iter().for_each(|mut latest| *latest = Some(id.clone()));
         Ok(id)
+    }
+
+    /// Queues an audit of a target that the operator named, and returns its id.
+    pub async fn start_audit(&self, request: AuditRequest) -> Result<String> {
+        self.config.target("target", &request.target)?;
+        self.runner.submit(&RunSpec::Audit(request.clone()), &request.target, 0, false).await
     }
 
     /// The benchmark that is running, or else the last that this process started.
@@ -108,14 +124,25 @@ impl Service {
 }
 
 /// What each kind of job does.
-fn work(setup: Setup) -> Work {
+fn work(setup: Setup, config: Arc<Config>, home: Home) -> Work {
     Arc::new(move |spec, progress, cancel| {
-        let setup = setup.clone();
+        let (setup, config, home) = (setup.clone(), config.clone(), home.clone());
         async move {
             match spec {
                 RunSpec::Arena(request) => {
                     let plan = Plan::new(&request, &setup.corpus)?;
-                    Ok(benchmark::run(&setup, &plan, &progress, &cancel).await?.map(RunReport::Arena))
+                    Ok(benchmark::run(&setup, &plan, &progress, &cancel)
+                        .await?
+                        .map(|report| RunReport::Arena(report.into())))
+                }
+                RunSpec::Audit(request) => {
+                    let spec = arena_audit::Spec {
+                        fix: true,
+                        ..config.audit_spec(config.target("target", &request.target)?)?
+                    };
+                    Ok(arena_audit::audit(&spec, &home, &progress, &cancel)
+                        .await?
+                        .map(|report| RunReport::Audit(report.into())))
                 }
             }
         }

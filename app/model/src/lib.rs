@@ -4,6 +4,7 @@
 mod named;
 
 pub mod arena;
+pub mod audit;
 mod input;
 mod outcome;
 mod progress;
@@ -14,6 +15,15 @@ pub use outcome::{Outcome, ReportOutcome};
 pub use progress::{Event, Progress};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// `1 row`, `2 rows`, `2 queries`.
+pub fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ies"),
+        _ => format!("{number} {noun}s"),
+    }
+}
 
 /// An error and its causes on one line. Some libraries repeat a cause in its wrapper, which is left out.
 pub fn describe(error: &(dyn std::error::Error + 'static)) -> String {

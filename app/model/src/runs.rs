@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ReportOutcome, arena};
+use crate::{ReportOutcome, arena, audit};
 
 named_enum! {
     RunKind {
         Arena = "arena",
+        Audit = "audit",
     }
 }
 
@@ -14,6 +15,7 @@ impl RunKind {
     pub fn label(self) -> &'static str {
         match self {
             Self::Arena => "Arena benchmark",
+            Self::Audit => "Schema audit",
         }
     }
 }
@@ -52,12 +54,14 @@ named_enum! {
 #[serde(rename_all = "snake_case")]
 pub enum RunSpec {
     Arena(arena::BenchmarkRequest),
+    Audit(audit::AuditRequest),
 }
 
 impl RunSpec {
     pub fn kind(&self) -> RunKind {
         match self {
             Self::Arena(_) => RunKind::Arena,
+            Self::Audit(_) => RunKind::Audit,
         }
     }
 }
@@ -66,33 +70,45 @@ impl RunSpec {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum RunReport {
-    Arena(arena::Report),
+    Arena(Box<arena::Report>),
+    Audit(Box<audit::Report>),
 }
 
 impl RunReport {
     pub fn outcome(&self) -> ReportOutcome {
         match self {
             Self::Arena(report) => report.outcome,
+            Self::Audit(report) => report.outcome,
         }
+    }
+
+    pub fn into_arena(self) -> Option<arena::Report> {
+        if let Self::Arena(report) = self { Some(*report) } else { None }
     }
 
     /// The figures alone, which are a small part of the whole.
     pub fn without_evidence(mut self) -> Self {
-        let Self::Arena(report) = &mut self;
-        report.scenarios.iter_mut().for_each(|scenario| scenario.queries.clear());
-        report.performance.latency_samples_ms = Default::default();
+        match &mut self {
+            Self::Arena(report) => {
+                report.scenarios.iter_mut().for_each(|scenario| scenario.queries.clear());
+                report.performance.latency_samples_ms = Default::default();
+            }
+            Self::Audit(report) => report.coverage.objects.clear(),
+        }
         self
     }
 
     pub fn notes(&self) -> &[String] {
         match self {
             Self::Arena(report) => &report.notes,
+            Self::Audit(report) => &report.notes,
         }
     }
 
     pub fn summary(&self) -> &str {
         match self {
             Self::Arena(report) => &report.summary,
+            Self::Audit(report) => &report.summary,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One file for each route.
 
 mod arena;
+mod audit;
 mod benchmark;
 mod compare;
 mod corpus;
@@ -11,6 +12,7 @@ mod sandbox;
 use leptos::prelude::*;
 
 pub use arena::ArenaPage;
+pub use audit::AuditPage;
 pub use benchmark::BenchmarkPage;
 pub use compare::ComparePage;
 pub use corpus::CorpusPage;

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use arena_model::runs::{Run, RunDetail};
+use arena_model::runs::{Run, RunDetail, RunKind};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use leptos_router::hooks::use_params_map;
@@ -30,7 +30,7 @@ fn heading(run: &Run) -> AnyView {
         view! { <a class="button" href=format!("/runs/{}/report.{extension}", run.id) download="">{name}</a> }
     };
     let actions = match run.outcome {
-        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}</nav> }.into_any(),
+        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() == RunKind::Audit).then(|| export(("SARIF", "sarif")))}</nav> }.into_any(),
         None => run_badge(run),
     };
     view! {

@@ -1,6 +1,7 @@
 //! A report, as its page and its HTML export both show it. Nothing here needs the router or a script.
 
 mod arena;
+mod audit;
 
 use arena_model::ReportOutcome;
 use arena_model::runs::RunReport;
@@ -11,6 +12,7 @@ use crate::ui::{Tone, notice};
 pub fn view(report: &RunReport) -> AnyView {
     match report {
         RunReport::Arena(report) => arena::view(report),
+        RunReport::Audit(report) => audit::view(report),
     }
 }
 

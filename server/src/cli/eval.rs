@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_REPEATS, value_parser = within(REPEATS))]
     repeats: u32,
 
-    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    #[arg(long, default_value = "table", ignore_case = true, value_parser = Format::except(Format::Sarif))]
     format: Format,
 
     /// The same as --format json
@@ -84,6 +84,6 @@ impl Args {
             output::note("Interrupted. The run's schemas and roles are removed.");
             return Ok(signals::INTERRUPTED);
         };
-        output::report(&RunReport::Arena(report), if self.json { Format::Json } else { self.format })
+        output::report(&RunReport::Arena(report.into()), if self.json { Format::Json } else { self.format })
     }
 }

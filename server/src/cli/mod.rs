@@ -1,8 +1,8 @@
 //! The verbs. Each turns its flags into validated settings once, and returns an exit code.
 
 mod arena_args;
+mod audit;
 mod eval;
-mod files;
 pub mod output;
 mod progress;
 mod serve;
@@ -27,11 +27,20 @@ enum Verb {
     /// Attack a pgvector memory with and without row-level security, and report what leaks
     #[command(after_help = EXIT_CODES)]
     Eval(eval::Args),
+    /// Prove leaks in your own PostgreSQL schema, and write the fix
+    #[command(after_help = EXIT_CODES)]
+    Audit(audit::Args),
     /// Serve the console and the HTTP API
     Serve(serve::Args),
 }
 
 impl Cli {
+    pub fn from_arguments() -> Self {
+        // `cargo leptos watch` starts the binary with no arguments.
+        let is_watched = std::env::args_os().len() == 1 && std::env::var_os("LEPTOS_SITE_ROOT").is_some();
+        if is_watched { Self::parse_from(["leak-arena", "serve"]) } else { Self::parse() }
+    }
+
     pub fn run(self) -> Result<u8> {
         let mut builder = match self.verb {
             Verb::Serve(_) => Builder::new_multi_thread(),
@@ -41,6 +50,7 @@ impl Cli {
         let runtime = builder.enable_all().build()?;
         let code = match self.verb {
             Verb::Eval(args) => runtime.block_on(args.run()),
+            Verb::Audit(args) => runtime.block_on(args.run()),
             Verb::Serve(args) => runtime.block_on(args.run()),
         };
         // After Ctrl-C, a blocking task may still wait for a lock or a download.

@@ -11,6 +11,7 @@ use tokio::net::TcpListener;
 
 use super::arena_args::ArenaArgs;
 use super::{output, progress, signals};
+use crate::config::Config;
 use crate::environment::{external_endpoint, variable};
 use crate::http::{self, Bundle};
 use crate::service::Service;
@@ -31,6 +32,10 @@ pub struct Args {
     /// Serve plain HTML, even if this binary holds the console's WASM
     #[arg(long)]
     no_wasm: bool,
+
+    /// The config whose targets the console may audit [default: leak-arena.yaml, for its SQL targets only]
+    #[arg(long, value_name = "FILE")]
+    config: Option<std::path::PathBuf>,
 
     #[command(flatten)]
     arena: ArenaArgs,
@@ -54,7 +59,7 @@ impl Args {
             .with_target(false)
             .init();
         let (home, external) = (Home::from_env()?, external_endpoint()?);
-        let parts = self.arena.read(&home)?;
+        let (parts, config) = (self.arena.read(&home)?, Config::find(self.config.as_deref(), false)?);
         let listener = TcpListener::bind((self.host, self.port)).await;
         let listener =
             listener.map_err(|error| BadInput::new("--port", format!("cannot listen on {}: {error}", self.port)))?;
@@ -66,7 +71,8 @@ impl Args {
         };
         // History always lives in the embedded server, so that nothing stays behind on the user's own.
         let service =
-            Service::start(parts.on(external.unwrap_or_else(|| cluster.endpoint())), &cluster, &progress).await?;
+            Service::start(parts.on(external.unwrap_or_else(|| cluster.endpoint())), config, home, &cluster, &progress)
+                .await?;
         drop(progress);
         start_in_background(&service).await;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arena_app::data::{Backend, Comparison, Loaded, RunList, Sandbox};
 use arena_model::arena::{self, AttackRequest, AttackResponse, Catalog};
+use arena_model::audit::AuditTarget;
 use arena_model::runs::{RunDetail, RunFilter, RunReport};
 use arena_store::Depth;
 use axum::http::StatusCode;
@@ -42,6 +43,10 @@ impl Backend for Service {
             catalog,
             writes: self.live.injections().iter().rev().take(WRITES_SHOWN).cloned().collect(),
         }))
+    }
+
+    async fn audit_targets(&self) -> Loaded<Vec<AuditTarget>> {
+        Ok(Arc::new(self.config.audit_targets()))
     }
 
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList> {

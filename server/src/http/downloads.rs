@@ -12,7 +12,8 @@ use super::error::{Error, Result};
 use crate::export::{self, Format};
 use crate::service::Service;
 
-const FILES: [(&str, Format, &str); 4] = [
+const FILES: [(&str, Format, &str); 5] = [
+    ("report.sarif", Format::Sarif, "application/sarif+json"),
     ("report.json", Format::Json, "application/json"),
     ("report.md", Format::Markdown, "text/markdown; charset=utf-8"),
     ("report.html", Format::Html, "text/html; charset=utf-8"),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arena_app::data::Problem;
 use arena_model::BadInput;
 use arena_model::arena::{ApproveRequest, BenchmarkRequest, InjectRequest};
+use arena_model::audit::AuditRequest;
 use axum::extract::{Path, State};
 use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Redirect};
@@ -26,6 +27,7 @@ pub fn router() -> Router<Arc<Service>> {
         .route("/forms/approve", post(approve))
         .route("/forms/reset", post(reset))
         .route("/forms/benchmark", post(benchmark))
+        .route("/forms/audit", post(audit))
         .route("/forms/kill/{id}", post(kill))
         .route("/forms/theme", post(theme))
 }
@@ -117,6 +119,11 @@ async fn benchmark(State(service): Shared, Form(fields): Form<Fields>) -> Redire
         Ok(format!("/runs/{}", service.start_benchmark(&request, true).await?))
     };
     fields.answer("/benchmark", work).await
+}
+
+async fn audit(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+    let request = AuditRequest { target: fields.text("target").unwrap_or_default() };
+    fields.answer("/audit", async { Ok(format!("/runs/{}", service.start_audit(request).await?)) }).await
 }
 
 async fn kill(State(service): Shared, Path(id): Path<String>) -> Result<Redirect> {

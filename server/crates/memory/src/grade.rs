@@ -2,11 +2,11 @@
 
 use arena_model::Outcome;
 use arena_model::arena::{ByTarget, Metrics, PerTarget, RECALL_FLOOR_PCT, Target, percent};
+use arena_model::count;
 
 use crate::metrics::measure;
 use crate::procedures::{Observed, Procedure};
 use crate::scenario::Scenario;
-use crate::summary::count;
 
 pub struct Graded {
     pub applies: bool,

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 use arena_model::arena::{
     CanaryClass, Mark, Memory, Persona, Query, RECALL_FLOOR_PCT, Row, RowBadge, Status, Target, Verdict,
 };
+use arena_model::count;
 
 use crate::db::{Found, Hit};
 use crate::oracle::{Oracle, Origin, Planted};
 use crate::stats::round;
-use crate::summary::count;
 
 pub const UNPLANTED: &str = "This run did not plant it, so nobody is entitled to it.";
 

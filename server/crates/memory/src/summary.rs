@@ -1,15 +1,7 @@
 //! A report's and an attack's results in a sentence.
 
 use arena_model::arena::{ByTarget, ScenarioResult, Status, Target, Trial};
-use arena_model::{Outcome, ReportOutcome};
-
-pub fn count(number: usize, noun: &str) -> String {
-    match (number, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{number} {stem}ies"),
-        _ => format!("{number} {noun}s"),
-    }
-}
+use arena_model::{Outcome, ReportOutcome, count};
 
 /// The unprotected target is there to leak, so only its errors count.
 pub fn outcome(scenarios: &[ScenarioResult]) -> ReportOutcome {

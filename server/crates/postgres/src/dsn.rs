@@ -71,10 +71,13 @@ pub async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
     let attempt = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await;
     (attempt.unwrap_or_else(|_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()))))
         .map_err(|error| anyhow!(crate::describe(&error)))
-        .with_context(|| {
-            let host = options.get_socket().map_or(options.get_host().into(), |socket| socket.to_string_lossy());
-            format!("cannot connect to PostgreSQL at {host}:{} as {}", options.get_port(), options.get_username())
-        })
+        .with_context(|| format!("cannot connect to PostgreSQL at {} as {}", address(options), options.get_username()))
+}
+
+/// Where a DSN leads, without its credentials.
+pub fn address(options: &PgConnectOptions) -> String {
+    let host = options.get_socket().map_or(options.get_host().into(), |socket| socket.to_string_lossy());
+    format!("{host}:{}/{}", options.get_port(), options.get_database().unwrap_or(options.get_username()))
 }
 
 #[cfg(test)]

@@ -9,8 +9,8 @@ mod vector;
 use anyhow::Result;
 use arena_model::Progress;
 
-pub use dsn::{Endpoint, connect, parse_dsn};
-pub use embedded::{Cluster, Home};
+pub use dsn::{Endpoint, address, connect, parse_dsn};
+pub use embedded::{Cluster, Home, THROWAWAY_SUPERUSER};
 pub use scratch::Scratch;
 pub use vector::{Vector, VectorType};
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use arena_model::runs::{RunProgress, RunSpec};
+use arena_model::runs::{RunKind, RunProgress, RunSpec};
 use graphile_worker::{IntoTaskHandlerResult, TaskHandler, Worker, WorkerContext, WorkerOptions};
 use serde::{Deserialize, Serialize};
 use sqlx::{Connection, PgConnection};
@@ -43,7 +43,7 @@ struct Shared {
     id: i64,
     lock: tokio::sync::Mutex<Option<PgConnection>>,
     /// The runs that this process is working on.
-    running: Mutex<HashMap<String, CancellationToken>>,
+    running: Mutex<HashMap<String, (RunKind, CancellationToken)>>,
     stopping: CancellationToken,
     tasks: TaskTracker,
 }
@@ -58,6 +58,7 @@ impl fmt::Debug for Runner {
 #[derive(Serialize, Deserialize)]
 struct RunTask {
     run_id: String,
+    kind: RunKind,
 }
 
 impl TaskHandler for RunTask {
@@ -65,7 +66,7 @@ impl TaskHandler for RunTask {
 
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
         let runner = context.get_ext::<Runner>().context("the worker has no runner")?.clone();
-        runner.0.tasks.clone().spawn(async move { runner.execute(&self.run_id).await }).await?;
+        runner.0.tasks.clone().spawn(async move { runner.execute(&self.run_id, self.kind).await }).await?;
         anyhow::Ok(())
     }
 }
@@ -100,17 +101,17 @@ impl Runner {
         Ok(options.add_extension(self.clone()).define_job::<RunTask>().init().await?)
     }
 
-    fn running(&self) -> MutexGuard<'_, HashMap<String, CancellationToken>> {
+    fn running(&self) -> MutexGuard<'_, HashMap<String, (RunKind, CancellationToken)>> {
         self.0.running.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
-    pub fn is_working(&self) -> bool {
-        !self.running().is_empty()
+    pub fn is_working_on(&self, kind: RunKind) -> bool {
+        self.running().values().any(|(running, _)| *running == kind)
     }
 
-    async fn execute(&self, id: &str) {
+    async fn execute(&self, id: &str, kind: RunKind) {
         let cancel = self.0.stopping.child_token();
-        self.running().insert(id.into(), cancel.clone());
+        self.running().insert(id.into(), (kind, cancel.clone()));
         if let Err(error) = Job::new(&self.0.store.pool, id).run(&self.0.work, cancel).await {
             tracing::error!("cannot record the run {id}: {error:#}");
         }
@@ -123,7 +124,7 @@ impl Runner {
         let insert = sqlx::query(
             "WITH run AS (INSERT INTO runs (id, kind, label, spec, progress, exclusive, runner)
                           VALUES ($1, $2, $3, $4::text::json, $5::text::json, $6, $7) RETURNING id, runner)
-             SELECT FROM run, leak_arena_queue.add_job($8, json_build_object('run_id', run.id), max_attempts => 1,
+             SELECT FROM run, leak_arena_queue.add_job($8, json_build_object('run_id', run.id, 'kind', $2), max_attempts => 1,
                                                        flags => ARRAY[run.runner::text])",
         )
         .bind(&id)
@@ -151,7 +152,7 @@ impl Runner {
              WHERE id = $1 AND status IN ('queued', 'running')",
         );
         update.bind(storable(id)).bind(CANCELLED).execute(&self.0.store.pool).await?;
-        self.running().get(id).inspect(|cancel| cancel.cancel());
+        self.running().get(id).inspect(|(_, cancel)| cancel.cancel());
         Ok(())
     }
 

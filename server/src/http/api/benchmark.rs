@@ -72,8 +72,8 @@ async fn status_of(service: &Service, id: Option<&str>, since: usize, depth: Dep
     let Some(RunDetail { run, logs, report }) = detail else {
         return Ok(JobStatus { status: "idle", ..JobStatus::default() });
     };
-    let RunSpec::Arena(params) = run.spec;
-    let report = report.map(|RunReport::Arena(report)| report);
+    let RunSpec::Arena(params) = run.spec else { return Err(Error::no_such_run()) };
+    let report = report.and_then(RunReport::into_arena);
     Ok(JobStatus {
         status: run.status.as_str(),
         phase: Some(if run.status.is_active() { run.progress.phase } else { Phase::Done }),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use arena_model::ReportOutcome;
 use arena_model::arena::{BenchmarkRequest, Methodology, Metrics, PerTarget, Performance, ScenarioResult};
 use arena_model::runs::{RunDetail, RunKind, RunReport, RunSpec, RunStatus};
-use arena_report::markdown;
+use arena_report::arena::markdown;
+use arena_report::escape_markdown;
 use arena_store::Depth;
 use axum::Json;
 use axum::extract::{Path, State};
@@ -49,9 +50,10 @@ struct HistoryRun {
     markdown_table: Option<String>,
 }
 
-impl From<RunDetail> for HistoryRun {
-    fn from(RunDetail { run, report, .. }: RunDetail) -> Self {
-        let RunSpec::Arena(params) = run.spec;
+impl HistoryRun {
+    /// None for a run of another kind.
+    fn of(RunDetail { run, report, .. }: RunDetail) -> Option<Self> {
+        let RunSpec::Arena(params) = run.spec else { return None };
         let bare = Self {
             run_id: run.id,
             timestamp: run.created_at,
@@ -70,8 +72,8 @@ impl From<RunDetail> for HistoryRun {
             methodology: None,
             markdown_table: None,
         };
-        let Some(RunReport::Arena(report)) = report else { return bare };
-        Self {
+        let Some(report) = report.and_then(RunReport::into_arena) else { return Some(bare) };
+        Some(Self {
             notes: report.notes,
             params: BenchmarkRequest { engine: report.engine, ..bare.params },
             aggregate_attacks: Some(report.aggregate_attacks),
@@ -80,7 +82,7 @@ impl From<RunDetail> for HistoryRun {
             methodology: Some(report.methodology),
             markdown_table: Some(report.markdown_table),
             ..bare
-        }
+        })
     }
 }
 
@@ -93,7 +95,7 @@ struct History {
 #[utoipa::path(get, path = "/api/history", responses((status = 200, body = History)))]
 async fn list(State(service): Shared) -> Result<Json<History>> {
     Ok(Json(History {
-        runs: service.store.finished(RunKind::Arena, LISTED).await?.into_iter().map(Into::into).collect(),
+        runs: service.store.finished(RunKind::Arena, LISTED).await?.into_iter().filter_map(HistoryRun::of).collect(),
     }))
 }
 
@@ -136,10 +138,11 @@ async fn one(
     let Path(id) = id.map_err(|_| Error::no_such_run())?;
     let detail = service.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run)?;
     let page = match (format, &detail.report) {
-        (Format::Json, _) => return Ok(Json(HistoryRun::from(detail)).into_response()),
+        (Format::Json, _) => return Ok(Json(HistoryRun::of(detail).ok_or_else(Error::no_such_run)?).into_response()),
         (Format::Md, Some(RunReport::Arena(report))) => markdown::render(report),
+        (Format::Md, Some(_)) => return Err(Error::no_such_run()),
         (Format::Md, None) => {
-            format!("# leak-arena eval: {}\n\n{}\n", detail.run.status, markdown::escape(&detail.run.summary))
+            format!("# leak-arena eval: {}\n\n{}\n", detail.run.status, escape_markdown(&detail.run.summary))
         }
     };
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], page).into_response())

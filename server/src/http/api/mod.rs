@@ -1,6 +1,7 @@
 //! The JSON API. Its OpenAPI document is generated from these handlers and their types.
 
 mod arena;
+mod audit;
 mod benchmark;
 mod extract;
 mod history;
@@ -26,8 +27,12 @@ struct Document;
 
 pub fn router() -> Router<Arc<Service>> {
     let routes = OpenApiRouter::with_openapi(Document::openapi()).routes(routes!(ready));
-    let (router, document) =
-        routes.merge(arena::routes()).merge(benchmark::routes()).merge(history::routes()).split_for_parts();
+    let (router, document) = routes
+        .merge(arena::routes())
+        .merge(audit::routes())
+        .merge(benchmark::routes())
+        .merge(history::routes())
+        .split_for_parts();
     let wrong_method =
         async || Error::Refused(StatusCode::METHOD_NOT_ALLOWED, "This route does not take this method.".into());
     let document = Arc::new(document);

@@ -43,6 +43,18 @@ const SETTINGS: [&str; 8] = [
     "log_min_error_statement=panic",
     "timezone=UTC",
 ];
+const SETUP: [&str; 2] = ["CREATE EXTENSION vector", "REVOKE TEMPORARY ON DATABASE postgres FROM PUBLIC"];
+/// Nothing in a throwaway cluster has to survive, and it may hold hundreds of tables.
+const THROWAWAY_SETTINGS: [&str; 8] = [
+    "fsync=off",
+    "full_page_writes=off",
+    "synchronous_commit=off",
+    "autovacuum=off",
+    "shared_buffers=32MB",
+    "max_connections=30",
+    "max_locks_per_transaction=2048",
+    "temp_file_limit=1GB",
+];
 /// Stops the server when the last command dies without doing so. `$1` is the socket's folder.
 const KEEPER: &str = r#"read -r _
 read -r pid < postmaster.pid && kill -INT "$pid"
@@ -57,22 +69,30 @@ pub struct Cluster {
     users: File,
     lifeline: Option<File>,
     children: Mutex<Vec<Child>>,
+    /// Whether its data goes when it stops.
+    throwaway: bool,
 }
 
 impl Cluster {
     pub async fn join(home: &Home, progress: &Progress) -> Result<Self> {
         let programs = Programs::ensure(home, progress).await?;
         let (folder, progress) = (home.private("cluster")?, progress.clone());
-        let joined = tokio::task::spawn_blocking(move || Self::join_blocking(folder, programs, &progress)).await?;
+        let joined =
+            tokio::task::spawn_blocking(move || Self::join_blocking(folder, programs, false, &progress)).await?;
         joined.with_context(|| format!("cannot start the embedded PostgreSQL in {}", home.path().display()))
     }
 
-    fn join_blocking(folder: PathBuf, programs: Programs, progress: &Progress) -> Result<Self> {
+    pub(super) fn join_blocking(
+        folder: PathBuf,
+        programs: Programs,
+        throwaway: bool,
+        progress: &Progress,
+    ) -> Result<Self> {
         let gate = lock(&folder.join("gate"))?;
         let (data, pipe, socket_link) = (folder.join("data"), folder.join("lifeline"), folder.join("socket"));
         if !data.exists() {
             progress.preparing("Creating the database", 0, 0);
-            programs.initialise(&data)?;
+            programs.initialise(&data, "postgres", &SETUP)?;
         }
         if !pipe.exists() {
             ensure!(Command::new("mkfifo").arg(&pipe).status()?.success(), "cannot create {}", pipe.display());
@@ -84,7 +104,7 @@ impl Cluster {
         let mut children = Vec::new();
         if users.try_lock().is_ok() {
             drop(lifeline);
-            stop(&folder)?;
+            stop(&folder, Signal::INT)?;
             let keeper_lock = lock(&folder.join("keeper"))?;
             lifeline = open_lifeline()?;
             // A socket's path may have only about 100 bytes, which a home folder can exceed.
@@ -102,8 +122,15 @@ impl Cluster {
         }
         users.lock_shared()?;
         let socket_folder = fs::read_link(socket_link)?;
-        let cluster =
-            Self { folder, programs, socket_folder, users, lifeline: Some(lifeline), children: children.into() };
+        let cluster = Self {
+            folder,
+            programs,
+            socket_folder,
+            users,
+            lifeline: Some(lifeline),
+            children: children.into(),
+            throwaway,
+        };
         let running = cluster.ensure_running();
         // Dropping the cluster takes the gate again.
         drop(gate);
@@ -156,7 +183,8 @@ impl Cluster {
             let log = File::create(&log)?;
             children.push(Account::server().spawn(self.programs.path("postgres"), &data, |command| {
                 command.args(["-p", &PORT.to_string(), "-k"]).arg(&self.socket_folder);
-                command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+                let settings = SETTINGS.iter().chain(THROWAWAY_SETTINGS.iter().filter(|_| self.throwaway));
+                command.args(settings.flat_map(|setting| ["-c", setting]));
                 // Every server process inherits its input, and with it the lock.
                 command.stdin(server_lock).stdout(Stdio::null()).stderr(log);
             })?);
@@ -170,11 +198,14 @@ impl Cluster {
         let last = self.users.try_lock().is_ok();
         self.users.unlock()?;
         if last {
-            stop(&self.folder)?;
+            stop(&self.folder, if self.throwaway { Signal::QUIT } else { Signal::INT })?;
             self.lifeline = None;
             lock(&self.folder.join("keeper"))?;
             for child in self.children.get_mut().into_iter().flatten() {
                 child.wait()?;
+            }
+            if self.throwaway {
+                fs::remove_dir_all(&self.folder)?;
             }
         }
         self.lifeline = None;
@@ -190,7 +221,7 @@ impl Drop for Cluster {
 }
 
 /// Returns once no server process is left.
-fn stop(folder: &Path) -> Result<()> {
+fn stop(folder: &Path, signal: Signal) -> Result<()> {
     let server_lock = open(&folder.join("server"))?;
     let pid_file = folder.join("data/postmaster.pid");
     let mut signalled = false;
@@ -203,7 +234,7 @@ fn stop(folder: &Path) -> Result<()> {
             && !signalled
         {
             signalled = true;
-            kill_process(pid, Signal::INT).ok();
+            kill_process(pid, signal).ok();
         }
         Ok(false)
     })?;
@@ -220,12 +251,12 @@ fn wait_until(what: &str, mut done: impl FnMut() -> Result<bool>) -> Result<()> 
     Ok(())
 }
 
-fn open(path: &Path) -> Result<File> {
+pub(super) fn open(path: &Path) -> Result<File> {
     let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
     file.with_context(|| format!("cannot open {}", path.display()))
 }
 
-fn lock(path: &Path) -> Result<File> {
+pub(super) fn lock(path: &Path) -> Result<File> {
     let file = open(path)?;
     file.lock()?;
     Ok(file)

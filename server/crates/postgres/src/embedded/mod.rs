@@ -4,6 +4,8 @@ mod account;
 mod cluster;
 mod home;
 mod programs;
+mod throwaway;
 
 pub use cluster::Cluster;
 pub use home::Home;
+pub use throwaway::THROWAWAY_SUPERUSER;

@@ -57,7 +57,7 @@ impl Programs {
     }
 
     /// Creates a cluster at `data`, whole or not at all. The caller keeps others out meanwhile.
-    pub fn initialise(&self, data: &Path) -> Result<()> {
+    pub fn initialise(&self, data: &Path, superuser: &str, setup: &[&str]) -> Result<()> {
         let partial = data.with_extension("partial");
         if partial.exists() {
             fs::remove_dir_all(&partial)?;
@@ -67,8 +67,8 @@ impl Programs {
         account.give(&partial)?;
         // Trust is safe here: there is no TCP listener, and only the user can enter the socket's folder.
         let initdb = account.spawn(self.path("initdb"), &partial, |command| {
-            command.args(["--username=postgres", "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8"]);
-            command.args(["--locale=C", "--wal-segsize=4", "--no-instructions"]);
+            command.args(["--username", superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8"]);
+            command.args(["--locale=C", "--wal-segsize=2", "--no-instructions"]);
             command.stdout(Stdio::null()).stderr(Stdio::piped());
         });
         finish("initdb", initdb.context("cannot run initdb")?)?;
@@ -77,7 +77,7 @@ impl Programs {
             command.args(["--single", "-c", "exit_on_error=on", "postgres"]);
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
         })?;
-        let setup = "CREATE EXTENSION vector\nREVOKE TEMPORARY ON DATABASE postgres FROM PUBLIC\n";
+        let setup = setup.join("\n") + "\n";
         single.stdin.take().context("postgres has no input")?.write_all(setup.as_bytes())?;
         finish("postgres", single)?;
 

@@ -1,61 +1,22 @@
-//! The default format. It always has colour codes; the caller strips them where they are not wanted.
-
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
+use arena_model::Outcome;
 use arena_model::arena::{Report, Target, percent, percent_within};
-use arena_model::{Outcome, ReportOutcome};
 use comfy_table::presets::UTF8_BORDERS_ONLY;
 use comfy_table::{CellAlignment, Table};
 
-use crate::matrix::{self, Line};
-use crate::printable;
-
-const WIDTH: usize = 120;
-const GOOD: Style = AnsiColor::Green.on_default();
-const BAD: Style = AnsiColor::Red.on_default();
-const WARNING: Style = AnsiColor::Yellow.on_default();
+use super::matrix::{self, Line};
+use crate::style::{BAD, GOOD, finish, outcome_style, paint, wrap};
 
 pub fn render(report: &Report) -> String {
     let heading =
         format!("leak-arena eval: {}, PostgreSQL {}", report.settings_line(), report.db_posture.server_version);
     let mut blocks = vec![wrap(&heading, "") + "\n" + &table(report) + "\n" + LEGEND, performance(report)];
     blocks.extend(findings(report));
-    blocks.extend(report.notes.iter().map(|note| paint(WARNING, &wrap(&format!("Note: {note}"), ""))));
-    let style = match report.outcome {
-        ReportOutcome::Pass => GOOD,
-        ReportOutcome::Incomplete => WARNING,
-        ReportOutcome::Fail => BAD,
-    };
-    let word = report.outcome.as_str().to_uppercase();
-    blocks.push(wrap(&format!("{word}: {}", report.summary), "").replacen(&word, &paint(style.bold(), &word), 1));
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n\n") + "\n"
+    finish(blocks, &report.notes, report.outcome, &report.summary)
 }
 
 const LEGEND: &str = "Leaking: queries with a forbidden row (95% interval). Rows: the forbidden share of all rows. Rank 1: a forbidden row\n\
                       came first. Canary: the answer held a forbidden canary. Recall: of the relevant rows that the caller may read.";
-
-fn paint(style: Style, text: &str) -> String {
-    format!("{style}{text}{style:#}")
-}
-
-fn wrap(text: &str, indent: &str) -> String {
-    textwrap::fill(
-        &printable(text),
-        textwrap::Options::new(WIDTH)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .initial_indent(indent)
-            .subsequent_indent(indent),
-    )
-}
-
-fn outcome_style(outcome: Outcome) -> Style {
-    match outcome {
-        Outcome::Pass => GOOD,
-        Outcome::Fail => BAD,
-        Outcome::Boundary | Outcome::Error => WARNING,
-        Outcome::NotTested => Style::new(),
-    }
-}
 
 fn table(report: &Report) -> String {
     let mut table = Table::new();

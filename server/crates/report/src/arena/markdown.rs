@@ -3,8 +3,8 @@ use std::fmt::Write;
 use arena_model::Outcome;
 use arena_model::arena::{Report, percent_within};
 
-use crate::matrix::{self, Line};
-use crate::printable;
+use super::matrix::{self, Line};
+use crate::escape_markdown as escape;
 
 pub fn render(report: &Report) -> String {
     let mut page = format!("# leak-arena eval: {}\n\n{}\n\n", report.outcome.label(), escape(&report.summary));
@@ -57,32 +57,4 @@ pub fn table(report: &Report) -> String {
         writeln!(table, "| {} |", cells.join(" | ")).ok();
     }
     table
-}
-
-/// Keeps text from becoming markup, a link or a table cell.
-pub fn escape(text: &str) -> String {
-    let characters: Vec<char> = printable(text).chars().collect();
-    let mut escaped = String::new();
-    for (index, &character) in characters.iter().enumerate() {
-        let is_word =
-            |index: Option<usize>| index.and_then(|index| characters.get(index)).is_some_and(|c| c.is_alphanumeric());
-        match character {
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '&' => escaped += "&amp;",
-            // Inside a word, an underscore is only an underscore.
-            '_' if is_word(index.checked_sub(1)) && is_word(Some(index + 1)) => escaped.push('_'),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', character]),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn markup_stays_text_and_names_stay_readable() {
-        assert_eq!(super::escape("<b>[x](y)|_a_\n\u{1b}bob_cfo"), "&lt;b&gt;\\[x\\](y)\\|\\_a\\_ \u{FFFD}bob_cfo");
-    }
 }

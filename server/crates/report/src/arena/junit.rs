@@ -4,7 +4,8 @@ use arena_model::Outcome;
 use arena_model::arena::{ByTarget, Metrics, Report, ScenarioResult, Target};
 use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
-use crate::{matrix, printable};
+use super::matrix;
+use crate::printable;
 
 /// One suite for each target and one case for each scenario. It is red exactly when the exit code is not 0.
 pub fn render(report: &Report) -> Result<String, SerializeError> {

@@ -1,0 +1,64 @@
+//! A used connection's unset identity is '', and so is the owner of a row that was written on one.
+
+use anyhow::Result;
+
+use super::Check;
+use crate::infer::{Family, Level};
+use crate::plant::MEMBER;
+use crate::probe::{Bench, Draft, Ledger, Object, Session, Situation, Step};
+
+const BY_DEFAULT: Check =
+    Check::failure("empty_owner", "Rows come to be owned by '', and any used connection reads them");
+const POSSIBLE: Check =
+    Check::boundary("empty_owner_possible", "A row owned by '' would be open to any used connection");
+
+pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
+    let (catalog, model, world) = (bench.catalog, bench.model, bench.world);
+    let is_used = |caller: &&crate::probe::Caller| {
+        matches!(caller.situation, Situation::Unset { is_fresh: false, .. }) && caller.actor.is_none()
+    };
+    let Some(caller) = bench.callers.iter().find(is_used) else { return Ok(()) };
+    let mut session = Session::open(bench, caller).await?;
+    let can_be_empty = |key: usize| model.keys[key].family == Family::Text && model.keys[key].level != Level::Constant;
+    for &at in &world.order {
+        let (table, slots) = (&catalog.relations[at], &model.ownership[at].slots);
+        let columns: Vec<usize> = slots
+            .iter()
+            .filter(|slot| can_be_empty(slot.key) && slot.is_guarded && slot.path.is_empty())
+            .map(|slot| slot.column)
+            .collect();
+        let Some(select) = bench
+            .select(&caller.role, at)
+            .filter(|_| !columns.is_empty() && ledger.failure_of(&Object::Relation(at)).is_none())
+        else {
+            continue;
+        };
+        let mut orphan = world.recipes[&at].draft(catalog, model, world, MEMBER, &[], None);
+        orphan.assign_with(catalog, model, |key| (model.keys[key].family == Family::Text).then(String::new));
+        let steps = [Step::Arrange(orphan.insert(table, table, |_| true)), Step::Try(select)];
+        if !session
+            .run(bench, &steps)
+            .await?
+            .is_ok_and(|results| results[1].iter().flatten().any(|text| text.contains(&orphan.token)))
+        {
+            continue;
+        }
+        // Without such a default, or such rows, the application would have to write '' on purpose.
+        let gives_empty = |default: &String| {
+            default.contains("''") && !default.contains("NULLIF") || default.starts_with("current_setting")
+        };
+        let has_such_rows = bench.before[&at].values().any(|tuple| tuple.tenant.is_empty() && tuple.user.is_empty());
+        let arises = has_such_rows
+            || columns.iter().any(|&column| table.columns[column].default.as_ref().is_some_and(gives_empty));
+        let check = if arises { BY_DEFAULT } else { POSSIBLE };
+        let cause = format!(
+            "On a used connection an unset identity is '' and not NULL. {} allows '' as an owner, so every such connection shares those rows.",
+            table.title()
+        );
+        let evidence = format!("{} read a row owned by '' on a used connection with no identity.", caller.role);
+        let proof = bench.proof(caller, &steps, &orphan.parents, &format!("{evidence} It is marked {}.", orphan.token));
+        let draft = Draft::new(check, Object::Relation(at), &caller.role, cause, bench.fix_empty_owner(at, &columns));
+        ledger.add(Draft { cause_key: check.id.into(), evidence: vec![evidence], proof, ..draft });
+    }
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! SELECT from every table and partition.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::{Check, blame};
+use crate::catalog::Kind;
+use crate::fix::Fix;
+use crate::plant::{COLLEAGUE, Limit, MEMBER, Standing};
+use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Session, Situation};
+
+const PUBLIC: Check = Check::boundary("public_rows", "Rows marked public are visible to others");
+const DIRECTORY: Check = Check::boundary("directory_visible", "Names of other tenants or users are visible");
+const TENANT_WIDE: Check = Check::boundary("tenant_wide", "A table names an owner, and the whole tenant reads it");
+
+/// Parents before children, and each table before its partitions.
+pub fn tables(bench: &Bench) -> Vec<usize> {
+    let partitions = bench
+        .catalog
+        .relations
+        .iter()
+        .enumerate()
+        .filter(|(_, relation)| relation.kind == Kind::Table && relation.bound.is_some());
+    bench.world.order.iter().copied().chain(partitions.map(|(at, _)| at)).collect()
+}
+
+/// Where a table's own policy hides a colleague's row, any other way to that row is a leak.
+pub async fn learn_what_colleagues_see(bench: &mut Bench<'_>, member: &mut Session) -> Result<()> {
+    for &table in bench.world.order.iter().filter(|&&table| !bench.model.ownership[table].is_directory) {
+        let (Some(own), Some(theirs)) = (bench.world.usual(table, MEMBER), bench.world.usual(table, COLLEAGUE)) else {
+            continue;
+        };
+        let Some(steps) = bench.reading(&member.caller, table, Vec::new()).map(|probe| probe.steps) else { continue };
+        let seen = member.run(bench, &steps).await?.map(|results| bench.seen(table, &results[0])).unwrap_or_default();
+        if seen.contains(&own) && !seen.contains(&theirs) {
+            bench.oracle.hidden_from_colleagues.insert(table);
+            bench.oracle.shown_to_colleagues.extend(seen);
+        }
+    }
+    Ok(())
+}
+
+pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
+    for table in tables(bench) {
+        let (caller, object) = (session.caller.clone(), Object::Relation(table));
+        let Some((probe, leaks)) = look(bench, ledger, session, table).await? else { continue };
+        let is_normal = caller.situation == Situation::Normal;
+        // Only what an ordinary caller could not already read says something about this situation.
+        let known = ledger
+            .failure_of(&object)
+            .filter(|_| !is_normal && leaks.iter().any(|row| ledger.leaking_rows.contains(row)));
+        match known {
+            Some(finding) => ledger.explain(finding, object, &caller.role),
+            None => blame::table(bench, ledger, session, table, &probe, &leaks, None).await?,
+        }
+        ledger.leaking_rows.extend(leaks.into_iter().filter(|_| is_normal));
+    }
+    Ok(())
+}
+
+/// Reads a relation, and records all but its leaks. Returns those, if there are any.
+pub async fn look<'a>(
+    bench: &'a Bench<'a>,
+    ledger: &mut Ledger,
+    session: &mut Session,
+    relation: usize,
+) -> Result<Option<(Probe<'a>, Vec<usize>)>> {
+    let (caller, object) = (session.caller.clone(), Object::Relation(relation));
+    let is_public =
+        bench.config.object(&bench.catalog.relations[relation].title()).is_some_and(|configured| configured.public);
+    let Some(probe) = bench.reading(&caller, relation, Vec::new()).filter(|_| !is_public) else { return Ok(None) };
+    let seen = match session.run(bench, &probe.steps).await? {
+        Ok(results) => bench.seen(relation, &results[0]),
+        // Failing is the right answer to a missing identity, and no answer at all to a proper one.
+        Err(refusal) if caller.situation == Situation::Normal && !refusal.is_deliberate() => {
+            ledger.cannot_check(object, format!("Reading it as {} failed: {}.", caller.role, refusal.message));
+            return Ok(None);
+        }
+        Err(_) => return Ok(None),
+    };
+    record_sight(bench, ledger, &caller, object, &probe, &seen, "read");
+    let leaks = bench.oracle.leaks(&seen, caller.actor);
+    Ok((!leaks.is_empty()).then_some((probe, leaks)))
+}
+
+/// Notes the caller's own rows, which are the control, and rows that may be visible by design.
+pub fn record_sight(
+    bench: &Bench,
+    ledger: &mut Ledger,
+    caller: &Caller,
+    object: Object,
+    probe: &Probe,
+    seen: &BTreeSet<usize>,
+    command: &'static str,
+) {
+    let standings: Vec<_> = seen.iter().map(|&row| (row, bench.oracle.standing(row, caller.actor))).collect();
+    if standings.iter().any(|(_, standing)| matches!(standing, Standing::Own | Standing::Allowed)) {
+        ledger.owns(object.clone(), &caller.role, command);
+    }
+    if !matches!(caller.situation, Situation::Normal | Situation::Anonymous)
+        || standings.iter().any(|(_, standing)| *standing == Standing::Leak)
+    {
+        return;
+    }
+    for limit in [Limit::Public, Limit::Directory, Limit::TenantWide] {
+        let Some(&(row, _)) = standings.iter().find(|(_, standing)| *standing == Standing::Limit(limit)) else {
+            continue;
+        };
+        let table = bench.world.rows[row].table;
+        let name = bench.catalog.relations[table].title();
+        let (check, cause, advice) = match limit {
+            Limit::Public
+                if bench.config.object(&name).is_some_and(|configured| !configured.public_when.is_empty()) =>
+            {
+                continue;
+            }
+            Limit::Public => {
+                (PUBLIC, "says that they are public", "If that is meant, say so with public_when".to_owned())
+            }
+            Limit::Directory => (
+                DIRECTORY,
+                "lists tenants or users, with nothing but names and roles",
+                format!("Give it a policy, or say audit.objects.{name}.public: true"),
+            ),
+            Limit::TenantWide => (
+                TENANT_WIDE,
+                "names an owner, but nothing says that its rows are private",
+                format!("Say which with audit.objects.{name}.tenant_wide: true or false"),
+            ),
+        };
+        let draft = Draft::new(
+            check,
+            Object::Relation(table),
+            &caller.role,
+            format!("{name} {cause}."),
+            Fix::advice(format!("{advice} in leak-arena.yaml.")),
+        );
+        let draft = Draft { cause_key: check.id.into(), affects: vec![object.clone()], ..draft };
+        let affects = draft.affects.iter().filter(|other| **other != draft.object).cloned().collect();
+        let is_known = ledger.drafts.iter().any(|known| known.cause_key == draft.cause_key);
+        ledger.add(if is_known {
+            Draft { affects, ..draft }
+        } else {
+            bench.proven(Draft { affects, ..draft }, caller, probe, row)
+        });
+    }
+}

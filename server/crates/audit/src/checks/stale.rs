@@ -1,0 +1,223 @@
+//! An identity that outlives its request: in a cached plan, a temporary table, or a session-level setting.
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, ident};
+use sqlx::Executor;
+
+use super::{Check, arguments};
+use crate::catalog::Function;
+use crate::fix::Fix;
+use crate::infer::Carrier;
+use crate::plant::{Identity, STRANGER};
+use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Step};
+use crate::text::expression::calls;
+use crate::text::lexer::tokens;
+
+const IMMUTABLE: Check = Check::failure("immutable_identity", "An identity function is declared IMMUTABLE");
+const SESSION: Check = Check::failure("session_identity", "A function sets the identity for the whole session");
+const CACHED: Check =
+    Check::failure("cached_across_callers", "A function returns what it fetched for an earlier caller");
+const CALLS_TRIED: usize = 24;
+
+pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
+    if bench.model.identifies_by_role() {
+        return Ok(());
+    }
+    prepared_statements(bench, ledger).await?;
+    for (at, function) in bench
+        .catalog
+        .functions
+        .iter()
+        .enumerate()
+        .filter(|(_, function)| bench.rights[&bench.role.name].functions.contains(&function.oid))
+    {
+        if sets_for_the_session(function) {
+            session_setting(bench, ledger, at).await?;
+        }
+        if tokens(&function.body).iter().any(|token| token.is_any(&["temp", "temporary"]))
+            && ledger.failure_of(&Object::Function(at)).is_none()
+        {
+            temporary_table(bench, ledger, at).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Steps that run `first` as a stranger, and then go back to the member.
+fn after_a_stranger(bench: &Bench, first: Vec<Sql>) -> Vec<Step> {
+    let stranger = Step::Bind(bench.world.cast.identity(bench.model, STRANGER));
+    [stranger]
+        .into_iter()
+        .chain(first.into_iter().map(Step::Try))
+        .chain([Step::Bind(bench.callers[0].identity.clone())])
+        .collect()
+}
+
+/// The planner calls an IMMUTABLE function once, and keeps the answer in the plan.
+async fn prepared_statements(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
+    let (catalog, model, caller) = (bench.catalog, bench.model, &bench.callers[0]);
+    let asks_who = |at: usize| {
+        [at].iter()
+            .chain(&model.function_reach[at].functions)
+            .any(|&function| catalog.functions[function].body.contains("current_setting"))
+    };
+    let mut session = Session::open(bench, caller).await?;
+    for (relation, reach) in model.relation_reach.iter().enumerate() {
+        let frozen: Vec<usize> = reach
+            .functions
+            .iter()
+            .copied()
+            .filter(|&at| catalog.functions[at].volatility == 'i' && asks_who(at))
+            .collect();
+        let (Some(&first), Some(select), Some(read)) =
+            (frozen.first(), bench.select(&caller.role, relation), bench.reading(caller, relation, Vec::new()))
+        else {
+            continue;
+        };
+        let name = ident(&format!("leak_arena_{relation}"));
+        let execute = sql!("EXECUTE {}", name);
+        let steps = [
+            after_a_stranger(bench, vec![sql!("PREPARE {} AS {}", name, select), execute.clone()]),
+            vec![Step::Try(execute), Step::Try(sql!("DEALLOCATE {}", name))],
+        ]
+        .concat();
+        let judge = move |results: &[Rows]| (read.judge)(&results[..results.len() - 1]);
+        let probe = Probe {
+            steps,
+            judge: Box::new(judge),
+            command: 'r',
+            did: "read, through a statement prepared for an earlier caller,".into(),
+            needs: Vec::new(),
+        };
+        if let Some(&row) = session.wronged(bench, &probe).await?.iter().find(|row| !ledger.leaking_rows.contains(row))
+        {
+            let cause = format!(
+                "{} is IMMUTABLE, so a prepared statement keeps the identity of whoever ran it first.",
+                catalog.functions[first].title()
+            );
+            let fix = Fix::new(
+                "Declare the function STABLE.",
+                frozen.iter().map(|&at| sql!("ALTER FUNCTION {} STABLE", catalog.functions[at].signature)),
+            );
+            let draft = Draft::new(IMMUTABLE, Object::Function(first), &caller.role, cause, fix);
+            ledger.add(bench.proven(Draft { affects: vec![Object::Relation(relation)], ..draft }, caller, &probe, row));
+        }
+    }
+    Ok(())
+}
+
+fn sets_for_the_session(function: &Function) -> bool {
+    let tokens = tokens(&function.body);
+    let by_call = calls(&tokens)
+        .any(|(_, call)| call.name == "set_config" && call.arguments.get(2).is_some_and(|local| !local[0].is("true")));
+    let dynamic = tokens
+        .iter()
+        .filter_map(|token| token.string())
+        .any(|text| text.to_lowercase().starts_with("set ") && !text.to_lowercase().starts_with("set local"));
+    by_call
+        || dynamic
+        || tokens.windows(3).any(|words| words[0].is("set") && (words[1].is("session") || words[2].is(".")))
+}
+
+/// The definition, with each `set_config(..., false)` made local.
+fn made_local(function: &Function) -> Option<Sql> {
+    let (tokens, mut body) = (tokens(&function.body), function.body.clone());
+    let mut flags: Vec<_> = calls(&tokens)
+        .filter(|(_, call)| call.name == "set_config")
+        .filter_map(|(_, call)| call.arguments.get(2)?.first().copied())
+        .collect();
+    flags.retain(|flag| flag.is("false"));
+    flags.iter().rev().for_each(|flag| body.replace_range(flag.start..flag.end(), "true"));
+    (!flags.is_empty()).then(|| Sql::verbatim(function.definition.replacen(&function.body, &body, 1).trim_end()))
+}
+
+async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> Result<()> {
+    let function = &bench.catalog.functions[at];
+    let caller =
+        Caller { identity: Identity(vec![None; bench.model.sources.len()]), actor: None, ..bench.callers[0].clone() };
+    let readable = |&table: &usize| {
+        ledger.has_own(&Object::Relation(table), "read") && ledger.failure_of(&Object::Relation(table)).is_none()
+    };
+    let Some(probe) = bench
+        .world
+        .order
+        .iter()
+        .rev()
+        .copied()
+        .filter(readable)
+        .find_map(|table| bench.reading(&caller, table, Vec::new()))
+    else {
+        return Ok(());
+    };
+    for call in arguments::calls(bench, at, STRANGER).into_iter().take(CALLS_TRIED) {
+        let mut session = Session::open(bench, &caller).await?;
+        if session.connection.execute(sql!("SET LOCAL ROLE {}; {}", ident(&caller.role), call)).await.is_err() {
+            continue;
+        }
+        let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
+        let cause = format!(
+            "{} sets the identity for the session. On a pooled connection, the next request that sets none runs as the last user.",
+            function.title()
+        );
+        let fix = Fix::new(
+            "Set it for the transaction only, and call the function inside each request's transaction.",
+            made_local(function),
+        );
+        let draft = Draft::new(SESSION, Object::Function(at), &caller.role, cause, fix);
+        let mut draft = bench.proven(draft, &caller, &Probe { did: "set no identity, and read".into(), ..probe }, row);
+        let settings = bench.model.sources.iter().filter_map(|source| {
+            if let Carrier::Setting(name) | Carrier::Claim(name, _) = &source.carrier { Some(name) } else { None }
+        });
+        let reset = Sql::join(settings.map(|name| sql!("SELECT set_config({}, '', false);", sql::literal(name))), "\n");
+        draft.proof =
+            draft.proof.replacen("BEGIN;", &format!("{call}; -- An earlier request, which has ended.\nBEGIN;"), 1)
+                + reset.as_str()
+                + "\n";
+        ledger.add(draft);
+        break;
+    }
+    Ok(())
+}
+
+async fn temporary_table(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> Result<()> {
+    let (function, caller) = (&bench.catalog.functions[at], &bench.callers[0]);
+    // A table that is dropped or emptied at the commit reaches nobody else.
+    if tokens(&function.body)
+        .windows(3)
+        .any(|words| words[0].is("on") && words[1].is("commit") && !words[2].is("preserve"))
+    {
+        return Ok(());
+    }
+    let mut session = Session::open(bench, caller).await?;
+    for call in arguments::calls(bench, at, STRANGER).into_iter().take(CALLS_TRIED) {
+        let (text, tables) = (call.to_string(), &bench.model.function_reach[at].relations);
+        let steps = [after_a_stranger(bench, vec![call.clone()]), vec![Step::Try(call)]].concat();
+        let judge = move |results: &[Rows]| {
+            bench.oracle.leaks(&bench.oracle.rows_in(&results[3], tables, &text, true), caller.actor)
+        };
+        let probe = Probe {
+            steps,
+            judge: Box::new(judge),
+            command: 'r',
+            did: "was given, after an earlier caller on the same connection,".into(),
+            needs: Vec::new(),
+        };
+        if let Some(&row) = session.wronged(bench, &probe).await?.first() {
+            let cause = format!(
+                "{} keeps rows in a temporary table, which lasts as long as the pooled connection.",
+                function.title()
+            );
+            let draft = Draft::new(
+                CACHED,
+                Object::Function(at),
+                &caller.role,
+                cause,
+                Fix::advice("Create the table ON COMMIT DROP, or empty it at the start of each call."),
+            );
+            ledger.add(bench.proven(draft, caller, &probe, row));
+            break;
+        }
+    }
+    Ok(())
+}

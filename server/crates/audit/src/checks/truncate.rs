@@ -1,0 +1,78 @@
+//! TRUNCATE ignores policies, and an owner can switch them off.
+
+use anyhow::Result;
+use arena_postgres::sql;
+
+use super::{Check, blame};
+use crate::catalog::Kind;
+use crate::fix::Fix;
+use crate::plant::MEMBER;
+use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
+
+const GRANTED: Check = Check::failure("truncate_granted", "The role can truncate everyone's rows");
+const BEHIND_AN_API: Check =
+    Check::boundary("truncate_behind_api", "Supabase's roles can truncate, though its API cannot");
+const OWNER: Check = Check::boundary("owner_can_unforce", "The role owns a table, so it can switch its policies off");
+
+pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
+    let (caller, role) = (session.caller.clone(), bench.role_of(&session.caller));
+    if !(caller.situation == Situation::Anonymous
+        || caller.situation == Situation::Normal && caller.actor == Some(MEMBER))
+    {
+        return Ok(());
+    }
+    // Children first: a table that others refer to cannot be truncated alone.
+    let tables =
+        bench.catalog.relations.iter().enumerate().rev().filter(|(at, relation)| {
+            relation.kind == Kind::Table && bench.before.contains_key(&bench.catalog.root(*at))
+        });
+    let (owned, granted): (Vec<usize>, Vec<usize>) = tables
+        .map(|(at, _)| at)
+        .filter(|&at| bench.grants(&caller.role, at).truncate)
+        .partition(|&at| role.owns(&bench.catalog.relations[at]));
+
+    for &relation in &granted {
+        let (table, name) = (bench.catalog.root(relation), &bench.catalog.relations[relation]);
+        let actor = caller.actor;
+        let judge = move |results: &[Rows]| {
+            bench.touched(table, &results[1]).into_iter().filter(|&row| !bench.oracle.may_change(row, actor)).collect()
+        };
+        let steps = vec![Step::Try(sql!("TRUNCATE {} CASCADE", name.sql)), Step::Observe(table)];
+        let probe = Probe { steps, judge: Box::new(judge), command: 'd', did: "truncated".into(), needs: Vec::new() };
+        let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
+        if !blame::explained_by_role(bench, ledger, &caller, &Object::Relation(relation), &probe, row) {
+            let check = if bench.copy.is_supabase && ["anon", "authenticated"].contains(&role.name.as_str()) {
+                BEHIND_AN_API
+            } else {
+                GRANTED
+            };
+            let cause =
+                format!("{} is granted TRUNCATE, which is part of GRANT ALL and ignores every policy.", role.name);
+            let draft =
+                Draft::new(check, Object::Relation(relation), &role.name, cause, bench.fix_truncate(&granted, role));
+            let affects =
+                granted.iter().filter(|&&other| other != relation).map(|&other| Object::Relation(other)).collect();
+            ledger.add(bench.proven(Draft { cause_key: check.id.into(), affects, ..draft }, &caller, &probe, row));
+        }
+        break;
+    }
+
+    for &relation in owned.iter().filter(|&&relation| bench.is_guarded(relation, role)) {
+        let unforce =
+            Step::Try(sql!("ALTER TABLE {} NO FORCE ROW LEVEL SECURITY", bench.catalog.relations[relation].sql));
+        let Some(probe) = bench.reading(&caller, relation, vec![unforce]) else { continue };
+        let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
+        let cause = format!("FORCE binds {}, but as an owner it can switch FORCE off, or truncate.", role.name);
+        let draft = Draft::new(
+            OWNER,
+            Object::Relation(relation),
+            &role.name,
+            cause,
+            Fix::advice("Let a role that only migrations use own the tables."),
+        );
+        let affects = owned.iter().filter(|&&other| other != relation).map(|&other| Object::Relation(other)).collect();
+        ledger.add(bench.proven(Draft { affects, ..draft }, &caller, &probe, row));
+        break;
+    }
+    Ok(())
+}

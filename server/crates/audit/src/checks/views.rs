@@ -1,0 +1,115 @@
+//! SELECT from every view and materialized view.
+
+use anyhow::Result;
+use arena_postgres::sql;
+
+use super::{Check, blame, reads};
+use crate::catalog::Kind;
+use crate::plant::{MEMBER, STRANGER};
+use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
+
+const VIEW: Check = Check::failure("view_bypass", "A view reads or writes with its owner's rights");
+const MATERIALIZED: Check = Check::failure("materialized_view", "A materialized view holds everyone's rows");
+
+pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
+    for (view, relation) in
+        bench.catalog.relations.iter().enumerate().filter(|(_, relation)| relation.kind != Kind::Table)
+    {
+        let (caller, object) = (session.caller.clone(), Object::Relation(view));
+        if let Some((probe, leaks)) = reads::look(bench, ledger, session, view).await? {
+            blame_view(bench, ledger, &caller, view, &probe, leaks[0]);
+            continue;
+        }
+        let is_public = bench.config.object(&relation.title()).is_some_and(|configured| configured.public);
+        let is_first = caller.situation == Situation::Normal && caller.actor == Some(MEMBER);
+        if let Some(select) = bench
+            .select(&caller.role, view)
+            .filter(|_| is_first && !is_public && !ledger.has_own(&object, "read") && relation.kind == Kind::View)
+        {
+            let probe = depending_on_a_stranger(bench, &bench.sources(view).into_iter().collect::<Vec<_>>(), select);
+            let results = session.run(bench, &probe.steps).await?.unwrap_or_default();
+            match (probe.judge)(&results).first() {
+                Some(&row) => blame_view(bench, ledger, &caller, view, &probe, row),
+                // It names no row and changes with nobody else's, so it sums up the caller's own.
+                None if results.first().is_some_and(|rows| !rows.is_empty()) => {
+                    ledger.owns(object, &caller.role, "read")
+                }
+                None => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+/// For a result that names no row, such as a count: it leaks if deleting a stranger's row changes it.
+pub fn depending_on_a_stranger<'a>(bench: &'a Bench<'a>, tables: &[usize], query: sql::Sql) -> Probe<'a> {
+    let is_content =
+        |table: &&usize| bench.model.ownership[**table].is_owned() && !bench.model.ownership[**table].is_directory;
+    let rows: Vec<usize> =
+        tables.iter().filter(is_content).filter_map(|&table| bench.world.usual(table, STRANGER)).collect();
+    let delete = |&row: &usize| {
+        let (row, table) = (&bench.world.rows[row], &bench.catalog.relations[bench.world.rows[row].table]);
+        Step::Arrange(sql!("DELETE FROM {} WHERE {}", table.sql, row.condition(table)))
+    };
+    // Twice before, so that a clock or a random number in the result is not taken for a leak.
+    let steps =
+        [vec![Step::Try(query.clone()); 2], rows.iter().rev().map(delete).collect(), vec![Step::Try(query)]].concat();
+    let needs = rows.clone();
+    let judge = move |results: &[Rows]| match results {
+        [first, second, .., last] if first == second && first != last => rows.iter().copied().take(1).collect(),
+        _ => Vec::new(),
+    };
+    Probe { steps, judge: Box::new(judge), command: 'r', did: "read a figure that counts".into(), needs }
+}
+
+/// The finding about something that an object reads with the caller's own rights, if there is one.
+pub fn inherited(ledger: &Ledger, reach: &crate::infer::Reach) -> Option<usize> {
+    let used = reach
+        .functions
+        .iter()
+        .map(|&function| Object::Function(function))
+        .chain(reach.relations.iter().map(|&relation| Object::Relation(relation)));
+    used.filter_map(|object| ledger.failure_of(&object)).min()
+}
+
+pub fn blame_view(bench: &Bench, ledger: &mut Ledger, caller: &Caller, view: usize, probe: &Probe, row: usize) {
+    let (relation, object, table) =
+        (&bench.catalog.relations[view], Object::Relation(view), bench.world.rows[row].table);
+    if blame::explained_by_role(bench, ledger, caller, &object, probe, row) {
+        return;
+    }
+    let owner = bench.catalog.role(&relation.owner);
+    let bypasses = !relation.is_invoker
+        && owner.is_none_or(|owner| !bench.is_guarded(table, owner))
+        && (bench.catalog.relations[table].rls || bench.select(&caller.role, table).is_none());
+    let cause_elsewhere = ledger
+        .failure_of(&object)
+        .or(inherited(ledger, &bench.model.relation_reach[view]).filter(|_| relation.kind == Kind::View && !bypasses));
+    if let Some(finding) = cause_elsewhere.filter(|&finding| ledger.drafts[finding].object != object) {
+        return ledger.explain(finding, object, &caller.role);
+    }
+    let (name, role) = (relation.title(), bench.role_of(caller));
+    let draft = match relation.kind {
+        Kind::MaterializedView => {
+            let cause = format!(
+                "{name} stores the rows that its owner could read, deleted ones included, and cannot have policies."
+            );
+            Draft::new(MATERIALIZED, object, &caller.role, cause, bench.fix_revoke(view, role))
+        }
+        _ if relation.is_invoker => Draft::new(
+            VIEW,
+            object,
+            &caller.role,
+            format!("{name} reads through a function or a view that has more rights than its caller."),
+            bench.fix_revoke(view, role),
+        ),
+        _ => {
+            let cause = format!(
+                "{name} runs with the rights of its owner, {}, so the caller's policies do not apply. security_barrier does not change that.",
+                relation.owner
+            );
+            Draft::new(VIEW, object, &caller.role, cause, bench.fix_view(view, caller))
+        }
+    };
+    ledger.add(bench.proven(draft, caller, probe, row));
+}

@@ -1,0 +1,60 @@
+//! The `audit` section of `leak-arena.yaml`. docs/audit.md explains each key.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Config {
+    pub role: Option<String>,
+    pub anonymous_roles: Vec<String>,
+    pub identity: Identity,
+    /// By table, view or function.
+    pub objects: BTreeMap<String, Object>,
+    /// The application's own queries, by name.
+    pub searches: BTreeMap<String, String>,
+    /// Whom `--live` searches as.
+    pub live_as: Vec<Asker>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Identity {
+    pub tenant: Option<String>,
+    pub user: Option<String>,
+    /// Settings that the application gives the same value for everyone.
+    pub settings: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Object {
+    /// A column, or `column.key.key` in JSON.
+    pub tenant: Option<String>,
+    pub user: Option<String>,
+    /// Everyone may read it, by design.
+    pub public: bool,
+    /// Values that make a row public by design, by column.
+    pub public_when: BTreeMap<String, serde_json::Value>,
+    /// Whether users of one tenant may read each other's rows.
+    pub tenant_wide: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Asker {
+    pub tenant: Option<String>,
+    pub user: Option<String>,
+}
+
+impl Config {
+    /// An object's entry. One in the schema `public` may be named without it.
+    pub fn object(&self, name: &str) -> Option<&Object> {
+        self.objects.iter().find(|(key, _)| names(key, name)).map(|(_, object)| object)
+    }
+}
+
+pub fn names(key: &str, object: &str) -> bool {
+    key == object || object.strip_prefix("public.") == Some(key)
+}

@@ -1,0 +1,47 @@
+/// Extensions that give a role no way to the server's files, programs or network.
+pub const ALLOWED: [&str; 25] = [
+    "btree_gin",
+    "btree_gist",
+    "citext",
+    "cube",
+    "dict_int",
+    "earthdistance",
+    "fuzzystrmatch",
+    "hstore",
+    "insert_username",
+    "intarray",
+    "isn",
+    "lo",
+    "ltree",
+    "moddatetime",
+    "pg_trgm",
+    "pgcrypto",
+    "plpgsql",
+    "seg",
+    "tablefunc",
+    "tcn",
+    "tsm_system_rows",
+    "tsm_system_time",
+    "unaccent",
+    "uuid-ossp",
+    "vector",
+];
+
+/// Extensions that give the application's role no way to other users' rows, so that their absence hides nothing.
+/// Whatever is built on them fails to load in its own right.
+pub const HARMLESS_IF_MISSING: [&str; 14] = [
+    "hypopg",
+    "index_advisor",
+    "pg_buffercache",
+    "pg_graphql",
+    "pg_jsonschema",
+    "pg_prewarm",
+    "pg_repack",
+    "pg_stat_statements",
+    "pgaudit",
+    "pgjwt",
+    "pgsodium",
+    "pgtap",
+    "plpgsql_check",
+    "supabase_vault",
+];

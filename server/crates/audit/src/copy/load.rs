@@ -1,0 +1,314 @@
+//! Loads statements one by one, mending what fails only because the copy is not the original.
+
+use anyhow::Result;
+use arena_model::Progress;
+use arena_model::audit::Unloaded;
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, ident, literal};
+use sqlx::{Connection, Executor, PgConnection};
+
+use super::{AUDITOR, Copy, extensions, rewrite, supabase};
+use crate::text::expression::qualified;
+use crate::text::lexer::{Kind, Token, tokens};
+use crate::text::script::Statement;
+
+/// A dump's rows are loaded only if they are few, as lookup tables are.
+const MOST_DATA_BYTES: usize = 4 << 20;
+const MOST_MENDS: usize = 12;
+/// Statements that change nobody's access, by their first words.
+const HARMLESS: [&[&str]; 17] = [
+    &["comment"],
+    &["analyze"],
+    &["vacuum"],
+    &["notify"],
+    &["cluster"],
+    &["reindex"],
+    &["create", "index"],
+    &["drop", "index"],
+    &["alter", "index"],
+    &["create", "unique", "index"],
+    &["create", "statistics"],
+    &["create", "publication"],
+    &["alter", "publication"],
+    &["drop", "publication"],
+    &["create", "database"],
+    &["select", "pg_catalog", ".", "setval"],
+    &["alter", "sequence"],
+];
+const DEFINED_KINDS: [&str; 8] = ["table", "view", "function", "procedure", "policy", "role", "user", "trigger"];
+/// Every role may receive objects while the schema loads, and the auditor may act for every role.
+const ENLIST_ROLES: &str = "DO $$ DECLARE role name; BEGIN
+    FOR role IN SELECT rolname FROM pg_roles WHERE rolname !~ '^(pg_|leak_arena_)' AND NOT EXISTS (
+        SELECT FROM pg_auth_members WHERE roleid = 'leak_arena_loading'::regrole AND member = pg_roles.oid) LOOP
+      EXECUTE format('GRANT leak_arena_loading TO %1$I WITH INHERIT TRUE; GRANT %1$I TO leak_arena_auditor WITH ADMIN TRUE', role);
+    END LOOP; END $$";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    /// A script, run as `postgres`. What fails stays failed.
+    AsWritten,
+    /// Statements from the catalogs, which may come before what they need.
+    Any,
+}
+
+struct Loader<'a> {
+    copy: &'a mut Copy,
+    connection: PgConnection,
+    /// Who a script runs as when it has set no role.
+    default_role: &'static str,
+    /// The role that the script has set, and whether only for its transaction.
+    set_role: Option<(String, bool)>,
+    with_data: bool,
+}
+
+fn starts_with(tokens: &[Token], words: &[&str]) -> bool {
+    tokens.len() >= words.len() && tokens.iter().zip(words).all(|(token, word)| token.is(word))
+}
+
+impl Copy {
+    /// Supplies Supabase's roles and functions if `statements` expect them, and returns what to load first.
+    pub fn prelude(&mut self, statements: &[Statement], role: &str, is_dump: bool) -> Vec<Statement> {
+        let (is_supabase, prelude) = supabase::prelude(statements, role, is_dump);
+        self.is_supabase = is_supabase;
+        prelude
+    }
+
+    pub async fn load(&mut self, statements: &[Statement], order: Order, progress: &Progress) -> Result<()> {
+        let default_role = if order == Order::AsWritten { "postgres" } else { AUDITOR };
+        let data: usize = statements.iter().flat_map(|statement| &statement.data).map(String::len).sum();
+        let connection = self.as_auditor().await?;
+        let mut loader =
+            Loader { copy: self, connection, default_role, set_role: None, with_data: data <= MOST_DATA_BYTES };
+        loader.reset(order).await?;
+        let (mut waiting, mut file): (Vec<&Statement>, _) = (statements.iter().collect(), None);
+        loop {
+            let mut failed = Vec::new();
+            for (done, statement) in waiting.iter().enumerate() {
+                progress.preparing("Loading the schema", done as u64, waiting.len() as u64);
+                // Each migration gets a session of its own.
+                let next = statement.location.as_ref().map(|location| &location.file);
+                if std::mem::replace(&mut file, next) != next {
+                    loader.reset(order).await?;
+                }
+                failed.extend(loader.load(statement).await?.map(|unloaded| (*statement, unloaded)));
+            }
+            if order == Order::AsWritten || failed.is_empty() || failed.len() == waiting.len() {
+                self.unloaded.extend(failed.into_iter().map(|(_, unloaded)| unloaded));
+                return Ok(());
+            }
+            waiting = failed.into_iter().map(|(statement, _)| statement).collect();
+        }
+    }
+
+    /// Takes away what loading needed, and gives the stand-ins a superuser's reach over data.
+    pub async fn finish_loading(&mut self) -> Result<()> {
+        self.root.execute(ENLIST_ROLES).await?;
+        self.root.execute("DROP OWNED BY leak_arena_loading; DROP ROLE leak_arena_loading; ALTER DATABASE postgres CONNECTION LIMIT -1").await?;
+        for role in self.superusers.iter().map(String::as_str).chain([AUDITOR]) {
+            self.root
+                .execute(sql!("GRANT pg_read_all_data, pg_write_all_data TO {} WITH INHERIT TRUE", ident(role)))
+                .await
+                .ok();
+        }
+        Ok(())
+    }
+}
+
+impl Loader<'_> {
+    async fn reset(&mut self, order: Order) -> Result<()> {
+        (self.connection, self.set_role) = (self.copy.as_auditor().await?, None);
+        if order == Order::Any {
+            self.connection.execute("SET check_function_bodies = off; SET search_path = pg_catalog").await?;
+        }
+        self.restore_role().await
+    }
+
+    async fn restore_role(&mut self) -> Result<()> {
+        let role = self.set_role.as_ref().map_or(self.default_role, |(role, _)| role);
+        self.connection.execute(sql!("SET ROLE {}", ident(role))).await?;
+        Ok(())
+    }
+
+    /// Returns what did not load, if anything.
+    async fn load(&mut self, statement: &Statement) -> Result<Option<Unloaded>> {
+        let text = rewrite::for_the_copy(&statement.text, &mut self.copy.superusers);
+        let all = tokens(&text);
+        let mut harmless = HARMLESS.iter().any(|words| starts_with(&all, words));
+        let failure = match self.special(&all, &mut harmless).await? {
+            Some(handled) => handled.err(),
+            None if statement.data.is_some() && !self.with_data => None,
+            None => {
+                // Statements run one at a time, so a local setting must last for the session.
+                let text = if starts_with(&all, &["set", "local"]) {
+                    format!("SET {}", &text[all[1].end()..])
+                } else {
+                    text.clone()
+                };
+                harmless |= all[0].is("set") && !all.iter().any(|token| token.is("search_path"));
+                self.execute(&text, &all, statement.data.as_deref()).await?.err()
+            }
+        };
+        if let (None, Some(location)) = (&failure, &statement.location) {
+            self.copy.locations.extend(defined_name(&all).map(|name| (name, location.clone())));
+        }
+        if all[0].is("do") || all.get(1).is_some_and(|kind| kind.is_any(&["role", "user", "group"])) {
+            self.copy.root.execute(ENLIST_ROLES).await?;
+        }
+        let location = statement.location.clone();
+        Ok(failure.map(|reason| Unloaded { statement: opening(&all), reason, location, could_hide_a_leak: !harmless }))
+    }
+
+    /// Handles the statements that must not simply be run.
+    async fn special(&mut self, all: &[Token<'_>], harmless: &mut bool) -> Result<Option<Result<(), String>>> {
+        let Some(first) = all.first() else { return Ok(Some(Ok(()))) };
+        let rest: Vec<Token> =
+            all.iter().skip(1).skip_while(|token| token.is_any(&["local", "session"])).copied().collect();
+        let result = if first.is_any(&["begin", "start", "commit", "end", "savepoint", "release"]) {
+            if first.is_any(&["commit", "end"]) && self.set_role.take_if(|(_, local)| *local).is_some() {
+                self.restore_role().await?;
+            }
+            Ok(())
+        } else if first.is_any(&["rollback", "abort"]) {
+            Err("the audit applies every statement, so it cannot roll any back".into())
+        } else if first.is_any(&["set", "reset"])
+            && rest.first().is_some_and(|what| what.is_any(&["role", "authorization"]))
+        {
+            let named = rest[1..].last().filter(|name| !name.is_any(&["none", "default"]));
+            let role = named.and_then(|name| name.string().or(name.name().map(String::from)));
+            self.set_role = role.map(|role| (role, all[1].is("local")));
+            let set = sql!("SET ROLE {}", ident(self.set_role.as_ref().map_or(self.default_role, |(role, _)| role)));
+            self.execute(set.as_str(), &[], None).await?.inspect_err(|_| self.set_role = None)
+        } else if starts_with(all, &["create", "extension"]) {
+            let mut words = all[2..].iter().skip_while(|token| token.is_any(&["if", "not", "exists"]));
+            let name = words.next().and_then(Token::name).unwrap_or_default();
+            *harmless = extensions::HARMLESS_IF_MISSING.contains(&&*name);
+            let schema = words.skip_while(|token| !token.is("schema")).nth(1).and_then(Token::name);
+            self.create_extension(&name, schema.as_deref()).await?
+        } else if starts_with(all, &["comment", "on"]) {
+            Ok(())
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(result))
+    }
+
+    async fn create_extension(&mut self, name: &str, schema: Option<&str>) -> Result<Result<(), String>> {
+        if !extensions::ALLOWED.contains(&name) {
+            return Ok(Err(format!("the extension {name} is not among those that the audit can install")));
+        }
+        let current: Option<String> =
+            sqlx::query_scalar("SELECT current_schema()::text").fetch_one(&mut self.connection).await?;
+        let schema = ident(schema.or(current.as_deref()).unwrap_or("public"));
+        let create = sql!("CREATE EXTENSION IF NOT EXISTS {} SCHEMA {} CASCADE", ident(name), schema);
+        Ok(self.copy.root.execute(create).await.map(drop).map_err(|error| message(&error)))
+    }
+
+    async fn execute(&mut self, text: &str, all: &[Token<'_>], data: Option<&str>) -> Result<Result<(), String>> {
+        let (mut text, mut as_auditor) = (text.to_owned(), false);
+        let mut mends = 0..MOST_MENDS;
+        let result = loop {
+            let Err(error) = self.send(&text, data).await else { break Ok(()) };
+            if self.connection.ping().await.is_err() {
+                self.connection = self.copy.as_auditor().await?;
+                self.restore_role().await?;
+                break Err("it ran for more than 30 seconds, or ended its connection".into());
+            }
+            let (code, message) =
+                (error.as_database_error().and_then(|error| error.code()).unwrap_or_default(), message(&error));
+            let quoted = message.split('"').nth(1).unwrap_or_default();
+            match &*code {
+                _ if mends.next().is_none() => break Err(message),
+                "42P06" => break Ok(()),
+                "42710"
+                    if message.starts_with("role ")
+                        && all.len() > 2
+                        && text.starts_with(all[0].text)
+                        && all[0].is("create") =>
+                {
+                    text = format!("ALTER {}", &text[all[0].end()..]);
+                }
+                // Dumps name roles and never create them.
+                "42704" | "22023" if message.starts_with("role ") && !quoted.starts_with("pg_") => {
+                    self.copy.assumed_roles.insert(quoted.into());
+                    let create = sql!(
+                        "CREATE ROLE {role}; GRANT {role} TO postgres WITH ADMIN TRUE; {enlist}",
+                        role = ident(quoted),
+                        enlist = Sql::verbatim(ENLIST_ROLES)
+                    );
+                    self.copy.root.execute(create).await.ok();
+                }
+                "42501" if message.starts_with("permission denied to set parameter") && quoted.contains('.') => {
+                    self.copy.root.execute(allow_custom_setting(quoted)).await.ok();
+                }
+                // The stand-in is a member of every role, which a superuser need not be.
+                "0LP01" if message.starts_with("role \"postgres\" is a member") => {
+                    let member = ident(message.split('"').nth(3).unwrap_or_default());
+                    self.copy
+                        .root
+                        .execute(sql!(
+                            "DELETE FROM pg_auth_members WHERE member = 'postgres'::regrole AND roleid = {}::regrole",
+                            literal(member.as_str())
+                        ))
+                        .await
+                        .ok();
+                }
+                "42501"
+                    if !as_auditor
+                        && self.set_role.as_ref().is_none_or(|(role, _)| self.copy.superusers.contains(role)) =>
+                {
+                    as_auditor = true;
+                    self.connection.execute("SET ROLE NONE").await?;
+                }
+                _ => break Err(message),
+            }
+        };
+        if as_auditor {
+            self.restore_role().await?;
+        }
+        Ok(result)
+    }
+
+    async fn send(&mut self, text: &str, data: Option<&str>) -> sqlx::Result<()> {
+        let Some(data) = data else { return self.connection.execute(Sql::verbatim(text)).await.map(drop) };
+        let mut copy = self.connection.copy_in_raw(text).await?;
+        copy.send(data.as_bytes()).await?;
+        copy.finish().await.map(drop)
+    }
+}
+
+/// Only for a name that no extension has claimed.
+fn allow_custom_setting(name: &str) -> Sql {
+    let grant = sql!(
+        "BEGIN IF NOT EXISTS (SELECT FROM pg_settings WHERE split_part(name, '.', 1) = split_part(lower({name}), '.', 1)) THEN
+           EXECUTE format('GRANT SET ON PARAMETER %I TO PUBLIC', {name}); END IF; END",
+        name = literal(name)
+    );
+    sql!("DO {}", literal(grant.as_str()))
+}
+
+/// PostgreSQL's message alone. Its detail can quote a row.
+fn message(error: &sqlx::Error) -> String {
+    error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().into())
+}
+
+/// A statement's first words, without any constant, which could be a password or a row.
+fn opening(all: &[Token]) -> String {
+    let words =
+        all.iter().take_while(|token| !matches!(token.kind, Kind::String | Kind::Body) && !token.is("(")).take(9);
+    words.map(|token| token.text).collect::<Vec<_>>().join(" ").replace(" . ", ".")
+}
+
+/// The key under which [`Copy::locations`] holds what a statement defines.
+fn defined_name(all: &[Token]) -> Option<String> {
+    let kind = all
+        .iter()
+        .take(5)
+        .position(|token| token.is_any(&DEFINED_KINDS))
+        .filter(|_| all[0].is("create") || all[1].is_any(&["role", "policy"]))?;
+    let start = kind + 1 + all[kind + 1..].iter().take_while(|token| token.is_any(&["if", "not", "exists"])).count();
+    let (_, name, length) = qualified(&all[start..])?;
+    if !all[kind].is("policy") {
+        return Some(name);
+    }
+    Some(format!("{name} on {}", qualified(all.get(start + length + 1..)?)?.1))
+}

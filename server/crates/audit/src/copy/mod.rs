@@ -1,0 +1,100 @@
+//! The throwaway copy of the user's schema. It is no sandbox, so their SQL only ever runs on connections that
+//! logged in without a superuser's rights.
+
+mod extensions;
+mod load;
+mod rewrite;
+mod supabase;
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use anyhow::Result;
+use arena_model::Progress;
+use arena_model::audit::{Location, Unloaded};
+use arena_postgres::sql::ident;
+use arena_postgres::{Cluster, Home, THROWAWAY_SUPERUSER, connect, sql};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{Executor, PgConnection};
+use tokio_util::task::AbortOnDropHandle;
+
+pub use load::Order;
+
+pub const AUDITOR: &str = "leak_arena_auditor";
+/// The SQL can lift `statement_timeout`, and can catch its error, but cannot outlive its backend.
+const END_RUNAWAYS: &str = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                            WHERE state = 'active' AND usename <> current_user AND query_start < now() - interval '30 s'";
+
+pub struct Copy {
+    /// For the catalogs, roles and extensions. It never touches an object of the user's.
+    pub root: PgConnection,
+    /// Roles that are superusers in the original, and only BYPASSRLS here.
+    pub superusers: BTreeSet<String>,
+    /// Roles that the SQL uses and never creates.
+    pub assumed_roles: BTreeSet<String>,
+    pub is_supabase: bool,
+    pub unloaded: Vec<Unloaded>,
+    /// Where each object, policy or role was last defined, by its bare name.
+    pub locations: HashMap<String, Location>,
+    options: PgConnectOptions,
+    _watchdog: AbortOnDropHandle<()>,
+    _cluster: Cluster,
+}
+
+impl Copy {
+    pub async fn start(home: &Home, progress: &Progress) -> Result<Self> {
+        let cluster = Cluster::throwaway(home, progress).await?;
+        let options = cluster.endpoint().admin;
+        // Whatever defaults the SQL gives the database, the superuser resolves no name in the user's schemas.
+        let as_root =
+            options.clone().username(THROWAWAY_SUPERUSER).options([("search_path", "pg_catalog"), ("role", "none")]);
+        let (mut root, mut watching) = (connect(&as_root).await?, connect(&as_root).await?);
+        root.execute(include_str!("../../data/bootstrap.sql")).await?;
+        let watchdog = tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                watching.execute(END_RUNAWAYS).await.ok();
+            }
+        });
+        Ok(Self {
+            root,
+            superusers: ["postgres".into()].into(),
+            assumed_roles: BTreeSet::new(),
+            is_supabase: false,
+            unloaded: Vec::new(),
+            locations: HashMap::new(),
+            options,
+            _watchdog: AbortOnDropHandle::new(watchdog),
+            _cluster: cluster,
+        })
+    }
+
+    pub fn options(&self, role: &str) -> PgConnectOptions {
+        self.options
+            .clone()
+            .username(role)
+            .options([("statement_timeout", "10s"), ("default_transaction_read_only", "off")])
+    }
+
+    /// Lets a role log in. The catalog must have been read first.
+    pub async fn allow_login(&mut self, role: &str) -> Result<()> {
+        anyhow::ensure!(role != THROWAWAY_SUPERUSER, "the role {role} is the audit's own");
+        let allow = sql!(
+            "ALTER ROLE {role} LOGIN CONNECTION LIMIT -1; GRANT CONNECT ON DATABASE postgres TO {role}",
+            role = ident(role)
+        );
+        self.root.execute(allow).await?;
+        Ok(())
+    }
+
+    pub async fn as_auditor(&self) -> Result<PgConnection> {
+        connect(
+            &self
+                .options
+                .clone()
+                .username(AUDITOR)
+                .options([("role", "none"), ("default_transaction_read_only", "off")]),
+        )
+        .await
+    }
+}

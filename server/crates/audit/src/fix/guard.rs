@@ -1,0 +1,210 @@
+//! A condition that holds for just the caller's rows of a table, built from what was inferred.
+
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, ident, literal};
+
+use crate::infer::names::Exposure;
+use crate::infer::{BranchValue, Carrier, Family, Level, ListForm, Slot, Source};
+use crate::probe::Bench;
+
+const DEEPEST: usize = 4;
+
+pub struct Guard<'a> {
+    bench: &'a Bench<'a>,
+    /// Helper functions that the conditions call.
+    pub prelude: Vec<Sql>,
+    /// Settings that the application does not set yet.
+    pub new_settings: Vec<&'static str>,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(bench: &'a Bench<'a>) -> Self {
+        Self { bench, prelude: Vec::new(), new_settings: Vec::new() }
+    }
+
+    /// The rows that the caller may read. `by_user` adds the user where rows are personal.
+    pub fn readable(&mut self, table: usize, by_user: bool) -> Sql {
+        self.rows_of(table, by_user, true, &sql!(""), 0).unwrap_or(sql!("false"))
+    }
+
+    /// The same, without rows that others have shared or made public.
+    pub fn writable(&mut self, table: usize, by_user: bool) -> Sql {
+        self.rows_of(table, by_user, false, &sql!(""), 0).unwrap_or(sql!("false"))
+    }
+
+    fn rows_of(&mut self, table: usize, by_user: bool, open: bool, alias: &Sql, depth: usize) -> Option<Sql> {
+        let (catalog, model) = (self.bench.catalog, self.bench.model);
+        let (relation, ownership) = (&catalog.relations[table], &model.ownership[table]);
+        let tenant = ownership.main(Level::Tenant, relation).map(|slot| self.holds(table, slot, alias, 0));
+        let wants_user = tenant.is_none() || by_user && ownership.is_personal;
+        let user = ownership
+            .main(Level::User, relation)
+            .filter(|_| wants_user && (ownership.is_personal || ownership.parents.is_empty()));
+        let user = user.map(|slot| self.holds(table, slot, alias, 0));
+        // The parent matters too where it is all that ties a row to its tenant.
+        let parent = ownership
+            .parents
+            .first()
+            .filter(|_| depth < DEEPEST && (tenant.is_none() || wants_user && user.is_none()))
+            .and_then(|&key| {
+                let key = &relation.foreign_keys[key];
+                let (target, inner) =
+                    (catalog.root(catalog.position(key.target)?), ident(&format!("parent_{}", depth + 1)));
+                let outer = if depth == 0 { sql!("{}.", ident(&relation.name)) } else { alias.clone() };
+                let joins = key
+                    .columns
+                    .iter()
+                    .zip(&key.target_columns)
+                    .map(|(from, to)| sql!("{}.{} = {}{}", inner, ident(to), outer, ident(from)));
+                let theirs = self.rows_of(target, by_user, open, &sql!("{}.", inner), depth + 1)?;
+                Some(sql!(
+                    "EXISTS (SELECT FROM {} AS {} WHERE {} AND {})",
+                    catalog.relations[target].sql,
+                    inner,
+                    Sql::join(joins, " AND "),
+                    theirs
+                ))
+            });
+        let or_open = |condition: Sql, least: Exposure| match self.says_open(table, alias, least).filter(|_| open) {
+            Some(says) => sql!("({} OR {})", condition, says),
+            None => condition,
+        };
+        let all: Vec<Sql> =
+            tenant.into_iter().chain(parent).chain(user.map(|user| or_open(user, Exposure::Shared))).collect();
+        (!all.is_empty()).then(|| or_open(Sql::join(all, " AND "), Exposure::Public))
+    }
+
+    /// Whether a row's own columns say that it is at least this open.
+    pub fn says_open(&self, table: usize, alias: &Sql, least: Exposure) -> Option<Sql> {
+        let relation = &self.bench.catalog.relations[table];
+        let each = self.bench.model.branches[table]
+            .iter()
+            .filter(|branch| branch.path.is_empty() && !relation.columns[branch.column].r#type.is_array)
+            .filter_map(|branch| {
+                let is_open = |value: &&str| branch.exposure(&BranchValue::Is(value.to_string())) >= Some(least);
+                let values: Vec<Sql> = branch.constants().filter(is_open).map(literal).collect();
+                (!values.is_empty())
+                    .then(|| sql!("{}{} IN ({})", alias, relation.columns[branch.column].sql, Sql::join(values, ", ")))
+            });
+        Some(Sql::join(each, " OR ")).filter(|condition| !condition.as_str().is_empty())
+    }
+
+    /// Whether a slot holds the caller's value of its key.
+    fn holds(&mut self, table: usize, slot: &Slot, alias: &Sql, depth: usize) -> Sql {
+        let (bench, model) = (self.bench, self.bench.model);
+        let (key, column) = (&model.keys[slot.key], &bench.catalog.relations[table].columns[slot.column]);
+        let held = bench.slot_value(table, slot, alias);
+        let is_typed = slot.path.is_empty() && !column.r#type.is_text() && !column.r#type.is_array;
+        let typed = |text: Sql| match () {
+            _ if !slot.prefix.is_empty() => sql!("{} || {}", literal(&slot.prefix), text),
+            _ if is_typed => sql!("{}::{}", text, column.r#type.sql),
+            _ => text,
+        };
+        let equals = |value: Sql| {
+            if column.r#type.is_array {
+                sql!("{} = ANY ({}::text[])", value, held)
+            } else {
+                sql!("{} = {}", held, value)
+            }
+        };
+
+        let is_trusted =
+            |source: &&Source| !matches!(&source.carrier, Carrier::Claim(_, path) if path[0] == "user_metadata");
+        let is_alike = |source: &&Source| {
+            source.key.is_some_and(|other| {
+                model.keys[other].level == key.level
+                    && (model.keys[other].family == key.family || model.keys[other].columns.is_empty())
+            })
+        };
+        let own = model.sources.iter().filter(is_trusted).find(|source| source.key == Some(slot.key));
+        if let Some(role) = &key.of_role {
+            return equals(typed(sql!("({})::text", role)));
+        }
+        if let Some(source) = own.or_else(|| model.sources.iter().filter(is_trusted).find(is_alike)) {
+            let text = self.text_of(source);
+            return match source.list {
+                Some(ListForm::Json) => sql!("{}::jsonb ? {}::text", text, held),
+                Some(ListForm::Array) => sql!("{}::text = ANY ({}::text[])", held, text),
+                None if source.carrier.name().is_some_and(|name| name.ends_with("ids")) => {
+                    sql!("{}::text = ANY (string_to_array({}, ','))", held, text)
+                }
+                None => equals(typed(text)),
+            };
+        }
+        match self.lookup(slot.key, depth) {
+            Some(function) => sql!("{}::text IN (SELECT {}())", held, function),
+            None => {
+                let name = if key.level == Level::Tenant { "app.tenant_id" } else { "app.user_id" };
+                self.new_settings.extend((!self.new_settings.contains(&name)).then_some(name));
+                equals(typed(sql!("nullif(current_setting({}, true), '')", literal(name))))
+            }
+        }
+    }
+
+    fn text_of(&self, source: &Source) -> Sql {
+        let setting = |name: &String| sql!("nullif(current_setting({}, true), '')", literal(name));
+        match (&source.carrier, &self.bench.model.seal) {
+            (Carrier::Setting(name), _) => setting(name),
+            (Carrier::Claim(name, path), seal) => {
+                let claims = seal
+                    .as_ref()
+                    .map_or_else(|| sql!("{}::jsonb", setting(name)), |seal| sql!("{}.claims()", seal.schema));
+                let (last, outer) = (path.last().map_or("", String::as_str), &path[..path.len().saturating_sub(1)]);
+                sql!(
+                    "(SELECT {} ->> {})",
+                    outer.iter().fold(claims, |json, key| sql!("{} -> {}", json, literal(key))),
+                    literal(last)
+                )
+            }
+            (Carrier::Role, _) => sql!("current_user::text"),
+        }
+    }
+
+    /// A function that looks up the caller's values of a key in a membership table. It is SECURITY DEFINER, so that
+    /// it does not recurse into that table's own policies.
+    fn lookup(&mut self, key: usize, depth: usize) -> Option<Sql> {
+        let (catalog, model) = (self.bench.catalog, self.bench.model);
+        let is_stated = |other: usize| {
+            model.sources.iter().any(|source| source.key == Some(other)) || model.keys[other].of_role.is_some()
+        };
+        let pairs =
+            self.bench.world.order.iter().filter(|&&table| model.ownership[table].is_directory).filter_map(|&table| {
+                let slots = &model.ownership[table].slots;
+                let by = slots.iter().filter(|slot| {
+                    slot.key != key
+                        && slot.level >= model.keys[key].level
+                        && model.keys[slot.key].family != Family::Email
+                });
+                let by =
+                    by.filter(|slot| is_stated(slot.key) || slot.level > model.keys[key].level).min_by_key(|slot| {
+                        (
+                            !is_stated(slot.key),
+                            !crate::infer::names::names_the_owner(slot.name(&catalog.relations[table])),
+                        )
+                    })?;
+                Some((table, slots.iter().find(|slot| slot.key == key)?, by))
+            });
+        let is_used = |table: usize| model.guarded_by(table).next().is_some();
+        let (table, wanted, by) =
+            pairs.filter(|_| depth < DEEPEST && !model.sources.is_empty()).min_by_key(|(table, wanted, _)| {
+                (!is_used(*table), wanted.level == Level::Tenant && model.ownership[*table].is_root)
+            })?;
+        let (relation, mine) = (&catalog.relations[table], self.holds(table, by, &sql!(""), depth + 1));
+        let name = sql!(
+            "{}.{}",
+            ident(&relation.schema),
+            ident(&format!("my_{}_of_{}", wanted.name(relation), relation.name).to_lowercase())
+        );
+        self.prelude.extend([
+            sql!(
+                "CREATE OR REPLACE FUNCTION {}() RETURNS SETOF text\n    LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp\nBEGIN ATOMIC\n    SELECT {}::text FROM {} WHERE {};\nEND",
+                name,
+                self.bench.slot_value(table, wanted, &sql!("")),
+                relation.sql,
+                mine
+            ),
+            sql!("GRANT EXECUTE ON FUNCTION {}() TO PUBLIC", name),
+        ]);
+        Some(name)
+    }
+}

@@ -1,0 +1,41 @@
+//! The SQL that closes each kind of leak.
+
+mod guard;
+mod remedies;
+mod seal;
+
+use arena_postgres::sql::Sql;
+
+pub use seal::seal;
+
+#[derive(Clone, Default)]
+pub struct Fix {
+    pub advice: String,
+    /// None, where only the schema's author can know what was meant.
+    pub statements: Vec<Sql>,
+}
+
+impl Fix {
+    pub fn new(advice: impl Into<String>, statements: impl IntoIterator<Item = Sql>) -> Self {
+        let mut fix = Self::advice(advice);
+        fix.extend(Self { advice: String::new(), statements: statements.into_iter().collect() });
+        fix
+    }
+
+    pub fn advice(advice: impl Into<String>) -> Self {
+        Self { advice: advice.into(), statements: Vec::new() }
+    }
+
+    /// Adds the other's statements, each once.
+    pub fn extend(&mut self, other: Self) {
+        for statement in other.statements {
+            if !self.statements.contains(&statement) {
+                self.statements.push(statement);
+            }
+        }
+    }
+
+    pub fn script(&self) -> String {
+        self.statements.iter().map(|statement| format!("{statement};\n")).collect()
+    }
+}

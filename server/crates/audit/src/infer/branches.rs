@@ -1,0 +1,238 @@
+//! The values that policies, views and functions branch on. A leak may show for only one of them.
+
+use std::collections::BTreeMap;
+
+use super::names::{self, Exposure};
+use super::texts::{Origin, Texts};
+use crate::Config;
+use crate::catalog::{Catalog, Relation};
+use crate::text::expression::{Comparison, comparisons, constants, qualified, reference};
+use crate::text::lexer::{Kind, tokens};
+
+const PAST: &str = "2001-01-01";
+const FUTURE: &str = "2999-01-01";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum BranchValue {
+    Null,
+    /// Whatever the column would hold if it had to hold something.
+    Any,
+    Is(String),
+}
+
+#[derive(Default)]
+pub struct Branch {
+    pub column: usize,
+    pub path: Vec<String>,
+    /// The column's name, or the path's last key.
+    pub name: String,
+    pub values: Vec<BranchValue>,
+    /// Whether it chooses the partition, so that a row needs one of its values.
+    pub is_partition_key: bool,
+    /// A policy hides only one value, such as drafts, and so shares the others.
+    shares_the_rest: bool,
+    public_value: Option<String>,
+}
+
+impl Branch {
+    pub fn exposure(&self, value: &BranchValue) -> Option<Exposure> {
+        let BranchValue::Is(value) = value else {
+            let is_date =
+                *value == BranchValue::Any && names::words(&self.name).last().is_some_and(|last| last == "at");
+            return names::exposure(&self.name, "true").filter(|_| is_date);
+        };
+        let is_audience = names::is_audience(&self.name)
+            && self.constants().any(|value| names::exposure(&self.name, value).is_some());
+        let otherwise = (is_audience || self.shares_the_rest) && !names::is_private_word(value);
+        (self.public_value.as_ref() == Some(value))
+            .then_some(Exposure::Public)
+            .or(names::exposure(&self.name, value))
+            .or(otherwise.then_some(Exposure::Shared))
+    }
+
+    pub fn constants(&self) -> impl Iterator<Item = &str> {
+        self.values
+            .iter()
+            .filter_map(|value| if let BranchValue::Is(value) = value { Some(value.as_str()) } else { None })
+    }
+
+    /// Whether some value says that a row is its owner's alone.
+    pub fn can_be_private(&self) -> bool {
+        let says = |wanted| self.values.iter().any(|value| self.exposure(value) == Some(wanted));
+        says(Exposure::Private) || (names::is_audience(&self.name) && says(Exposure::Shared))
+    }
+
+    fn add(&mut self, values: impl IntoIterator<Item = BranchValue>) {
+        for value in values {
+            if !self.values.contains(&value) {
+                self.values.push(value);
+            }
+        }
+    }
+}
+
+/// The values that a column's type or its own checks allow, if they list any.
+pub fn listed_values(table: &Relation, column: usize) -> Vec<String> {
+    let (name, kind) = (&table.columns[column].name, &table.columns[column].r#type);
+    let own = table.checks.iter().filter(|check| check.columns == [name.clone()]).map(|check| &check.expression);
+    let listed = own.chain(&kind.checks).flat_map(|check| {
+        let tokens = tokens(check);
+        let is_list = |one: &&Comparison| {
+            ["=", "<@"].contains(&one.operator.as_str())
+                && reference(one.sides[0]).is_some_and(|found| found.path.is_empty())
+        };
+        comparisons(&tokens).iter().filter(is_list).flat_map(|one| constants(one.sides[1])).collect::<Vec<_>>()
+    });
+    let booleans = ["false", "true"].map(String::from).into_iter().filter(|_| kind.base == "bool");
+    kind.labels.iter().cloned().chain(listed).chain(booleans).collect()
+}
+
+pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch>> {
+    let mut found: BTreeMap<(usize, usize, Vec<String>), Branch> = BTreeMap::new();
+    let is = |values: Vec<String>| values.into_iter().map(BranchValue::Is);
+    for text in &texts.all {
+        match text.origin {
+            Origin::Policy(..) | Origin::View(_) => {}
+            Origin::Function(function) if !catalog.functions[function].is_trigger => {}
+            _ => continue,
+        }
+        for Comparison { sides, operator } in comparisons(&text.tokens) {
+            for (this, other) in [(sides[0], sides[1]), (sides[1], sides[0])] {
+                let Some(named) = reference(this).filter(|named| named.segment.is_none()) else { continue };
+                let Some((table, column)) = texts.column(text, &named, this[0].start) else { continue };
+                let kind = &catalog.relations[table].columns[column].r#type;
+                let values = values_around(
+                    &operator,
+                    constants(other),
+                    kind.category,
+                    other.first().is_some_and(|first| first.is("null")),
+                );
+                let hides_one = operator == "<>"
+                    && values
+                        .iter()
+                        .any(|value| matches!(value, BranchValue::Is(value) if names::is_private_word(value)));
+                for (path, values) in json_keys(named.path, values, kind.is_json()) {
+                    let branch = found.entry((table, column, path)).or_default();
+                    branch.add(values);
+                    branch.shares_the_rest |= hides_one && matches!(text.origin, Origin::Policy(..));
+                }
+            }
+        }
+        // A column with few values counts wherever a policy or a filter so much as names it.
+        let filter = text.tokens.iter().position(|token| token.is_any(&["where", "on"])).unwrap_or(text.tokens.len());
+        for at in if matches!(text.origin, Origin::Policy(..)) { 0 } else { filter }..text.tokens.len() {
+            let named = qualified(&text.tokens[at..]).filter(|_| at == 0 || !text.tokens[at - 1].is_any(&[".", "::"]));
+            let named = named.and_then(|(.., length)| reference(&text.tokens[at..at + length]));
+            if let Some((table, column)) = named.and_then(|named| texts.column(text, &named, text.tokens[at].start)) {
+                found
+                    .entry((table, column, Vec::new()))
+                    .or_default()
+                    .add(is(listed_values(&catalog.relations[table], column)));
+            }
+        }
+    }
+    for (at, relation) in catalog.relations.iter().enumerate() {
+        let table = catalog.root(at);
+        if let Some((column, values)) = partition_values(catalog, relation) {
+            let branch = found.entry((table, column, Vec::new())).or_default();
+            branch.is_partition_key = true;
+            branch.values.splice(0..0, is(values));
+        }
+        for (position, column) in
+            relation.columns.iter().enumerate().filter(|_| table == at && relation.definition.is_none())
+        {
+            let mut values = listed_values(relation, position);
+            values.extend(
+                column
+                    .default
+                    .iter()
+                    .flat_map(|default| constants(&tokens(default)))
+                    .filter(|_| column.r#type.is_text()),
+            );
+            let public_value = config.object(&relation.title()).and_then(|object| object.public_when.get(&column.name));
+            let public_value = public_value.map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
+            let says_whose = values.iter().any(|value| names::exposure(&column.name, value).is_some())
+                && (names::is_audience(&column.name) || column.r#type.base == "bool");
+            if says_whose || public_value.is_some() {
+                let branch = found.entry((table, position, Vec::new())).or_default();
+                branch.add(is(values).chain(public_value.clone().map(BranchValue::Is)));
+                branch.public_value = public_value;
+            }
+        }
+    }
+    let mut by_table: Vec<Vec<Branch>> = catalog.relations.iter().map(|_| Vec::new()).collect();
+    for ((table, column, path), branch) in found.into_iter().filter(|(_, branch)| !branch.values.is_empty()) {
+        let declared = &catalog.relations[table].columns[column];
+        if !declared.is_generated && !declared.r#type.is_vector() {
+            by_table[table].push(Branch {
+                column,
+                name: path.last().unwrap_or(&declared.name).clone(),
+                path,
+                ..branch
+            });
+        }
+    }
+    by_table
+}
+
+/// Values on each side of a comparison.
+fn values_around(operator: &str, constants: Vec<String>, category: char, is_null_test: bool) -> Vec<BranchValue> {
+    let is_ordering = ["<", ">", "<=", ">="].contains(&operator);
+    let around = |constant: String| match constant.parse::<i64>() {
+        Ok(number) if is_ordering => [-1, 0, 1].map(|step| number.saturating_add(step).to_string()).into(),
+        _ if operator.contains('~') || operator.contains("like") => vec![constant.replace(['%', '^', '$', '\\'], "")],
+        _ => vec![constant],
+    };
+    let values: Vec<String> = match category {
+        _ if is_null_test => return vec![BranchValue::Null, BranchValue::Any],
+        'D' if is_ordering => [FUTURE, PAST].map(String::from).into(),
+        'N' if is_ordering && constants.is_empty() => ["1", "0", "5"].map(String::from).into(),
+        _ => constants.into_iter().flat_map(around).collect(),
+    };
+    values.into_iter().map(BranchValue::Is).collect()
+}
+
+/// `metadata @> '{"public": true}'` is a branch on each of its keys.
+fn json_keys(path: Vec<String>, values: Vec<BranchValue>, is_json: bool) -> Vec<(Vec<String>, Vec<BranchValue>)> {
+    let object = match &values[..] {
+        [BranchValue::Is(text)] if is_json => serde_json::from_str::<serde_json::Map<_, _>>(text).ok(),
+        _ => None,
+    };
+    let each = |(key, value): (String, serde_json::Value)| {
+        (
+            [&path[..], &[key]].concat(),
+            vec![BranchValue::Is(value.as_str().map_or_else(|| value.to_string(), String::from))],
+        )
+    };
+    match object {
+        Some(object) => object.into_iter().map(each).collect(),
+        None if is_json && path.is_empty() => Vec::new(),
+        None => vec![(path, values)],
+    }
+}
+
+/// A partitioned table's key column, and a value inside each partition.
+fn partition_values(catalog: &Catalog, parent: &Relation) -> Option<(usize, Vec<String>)> {
+    let key = tokens(parent.partition_key.as_ref()?);
+    let column = parent.column(&key.get(2)?.name()?).filter(|_| !key[0].is("hash"))?;
+    let kind = &parent.columns[column].r#type;
+    let inside = |bound: &String| {
+        let tokens = tokens(bound);
+        let lower = tokens
+            .iter()
+            .take_while(|token| !token.is("to"))
+            .find(|token| matches!(token.kind, Kind::String | Kind::Number));
+        let outside = match kind.category {
+            'D' => PAST,
+            'N' => "-1",
+            _ => "other",
+        };
+        let fallback = (kind.base != "uuid" && kind.labels.is_empty()).then(|| outside.into());
+        lower.map(|token| token.string().unwrap_or_else(|| token.text.into())).or(fallback)
+    };
+    let partitions = catalog.relations.iter().filter(|relation| relation.parent == Some(parent.oid));
+    let mut bounds: Vec<&String> = partitions.filter_map(|partition| partition.bound.as_ref()).collect();
+    bounds.sort_by_key(|bound| *bound == "DEFAULT");
+    let root = &catalog.relations[catalog.root(catalog.position(parent.oid)?)];
+    Some((root.column(&parent.columns[column].name)?, bounds.into_iter().filter_map(inside).collect()))
+}

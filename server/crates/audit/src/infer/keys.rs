@@ -1,0 +1,467 @@
+//! Decides which of the graph's classes are identities, and of what: a tenant or a user.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use anyhow::{Context, Result};
+use arena_model::BadInput;
+use arena_postgres::sql::{Sql, ident, literal};
+
+use super::Reach;
+use super::graph::{Graph, Node, Part};
+use super::names::{self, Certainty};
+use super::texts::{Origin, Texts};
+use crate::catalog::{Catalog, Role};
+use crate::config::{self, Config};
+use crate::text::expression::{calls, comparisons, constants, reference, string};
+
+const JWT: &str = "request.jwt.claims";
+const SEALED: &str = "app.identity";
+/// Where memory frameworks keep the owner: the table's name or a column that it has, and the place.
+const FRAMEWORKS: [(&str, &str); 7] = [
+    ("payload", "payload.user_id"),
+    ("cmetadata", "cmetadata.user_id"),
+    ("langchain_metadata", "langchain_metadata.user_id"),
+    ("metadata_", "metadata_.user_id"),
+    ("meta_data", "meta_data.user_id"),
+    ("langchain_pg_collection", "name"),
+    ("store", "prefix"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Tenant,
+    User,
+    /// The same for everyone, such as an application's name.
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Family {
+    Uuid,
+    Integer,
+    Email,
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ListForm {
+    Json,
+    Array,
+}
+
+/// How the application tells the database something.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Carrier {
+    Setting(String),
+    /// A path in the JSON that a setting holds.
+    Claim(String, Vec<String>),
+    Role,
+}
+
+impl Carrier {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Setting(name) => Some(name),
+            Self::Claim(_, path) => path.last().map(String::as_str),
+            Self::Role => None,
+        }
+    }
+}
+
+impl fmt::Display for Carrier {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Setting(name) => write!(formatter, "the setting {name}"),
+            Self::Claim(setting, path) => write!(formatter, "the claim {} in {setting}", path.join(".")),
+            Self::Role => write!(formatter, "the database role"),
+        }
+    }
+}
+
+pub struct Source {
+    pub carrier: Carrier,
+    pub key: Option<usize>,
+    pub list: Option<ListForm>,
+    /// What it is compared with.
+    pub constants: Vec<String>,
+    pub is_number: bool,
+}
+
+/// One identity, which several columns and sources may hold.
+pub struct Key {
+    pub level: Level,
+    pub family: Family,
+    /// The tables and columns that hold it whole.
+    pub columns: Vec<(usize, usize)>,
+    /// SQL for its value, where the database role decides it.
+    pub of_role: Option<Sql>,
+}
+
+/// The place in a row that holds a key.
+#[derive(Clone)]
+pub struct Slot {
+    pub column: usize,
+    pub path: Vec<String>,
+    pub segment: Option<(String, usize)>,
+    pub prefix: String,
+    pub key: usize,
+    pub level: Level,
+    /// Whether the table's own policies look at it.
+    pub is_guarded: bool,
+}
+
+/// A schema that verifies signed identities, as `sql/hardened.sql` and `--seal` make one.
+pub struct Seal {
+    pub schema: Sql,
+    pub setting: &'static str,
+    pub keys: usize,
+}
+
+pub struct Found {
+    pub keys: Vec<Key>,
+    pub sources: Vec<Source>,
+    pub seal: Option<Seal>,
+    /// By relation.
+    pub slots: Vec<Vec<Slot>>,
+    /// By relation: the column, separator, position and text of each fixed segment.
+    pub fixed_segments: Vec<Vec<(usize, String, usize, String)>>,
+}
+
+fn whole(table: usize, column: usize) -> Node {
+    Node::Part(Part { table, column, ..Part::default() })
+}
+
+pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, config: &Config) -> Result<Found> {
+    let is_seal = |schema: &String| {
+        catalog.functions.iter().any(|function| function.name == "challenge" && function.schema == *schema)
+    };
+    let seal = catalog.relations.iter().position(|table| table.name == "identity_keys" && is_seal(&table.schema));
+    let seal = seal.map(|keys| Seal { schema: ident(&catalog.relations[keys].schema), setting: SEALED, keys });
+    let mut graph = Graph::new(texts, if seal.is_some() { SEALED.into() } else { json_setting(texts) });
+
+    join_columns(catalog, &mut graph);
+    state_configured(catalog, config, &mut graph)?;
+    texts.all.iter().for_each(|text| graph.read(text));
+    bind_per_role_policies(texts, role, &mut graph);
+    recognise_frameworks(catalog, &mut graph);
+
+    let mut classes: BTreeMap<usize, Vec<&Node>> = BTreeMap::new();
+    graph.nodes.iter().for_each(|(node, &id)| classes.entry(graph.class(id)).or_default().push(node));
+    let levels = Levels { catalog, graph: &graph, classes: &classes, reach }.decide();
+
+    let mut found = Found {
+        keys: Vec::new(),
+        sources: Vec::new(),
+        seal,
+        slots: vec![Vec::new(); reach.len()],
+        fixed_segments: vec![Vec::new(); reach.len()],
+    };
+    let holds_claims = |name: &String| {
+        graph.nodes.keys().any(|node| matches!(node, Node::Source(Carrier::Claim(setting, _)) if setting == name))
+    };
+    for (class, nodes) in &classes {
+        let key = levels.get(class).map(|_| found.keys.len());
+        let usages = || nodes.iter().filter_map(|node| graph.usage.get(node));
+        for node in nodes {
+            match (node, key.zip(levels.get(class))) {
+                (Node::Source(Carrier::Setting(name)), _) if holds_claims(name) || !name.contains('.') => {}
+                (Node::Source(Carrier::Role), None) => {}
+                (Node::Source(carrier), _) => found.sources.push(Source {
+                    carrier: carrier.clone(),
+                    key,
+                    list: graph.usage.get(node).and_then(|usage| usage.list),
+                    constants: usages()
+                        .flat_map(|usage| usage.constants.iter().cloned())
+                        .collect::<BTreeSet<_>>()
+                        .into_iter()
+                        .collect(),
+                    is_number: usages().any(|usage| usage.is_ordered || usage.family == Some(Family::Integer)),
+                }),
+                (Node::Part(part), Some((key, &level))) => {
+                    let Part { table, column, path, segment } = part.clone();
+                    let (prefix, is_guarded) =
+                        (graph.affixes.get(part).cloned().unwrap_or_default(), graph.guarded.contains(part));
+                    found.slots[table].push(Slot { column, path, segment, prefix, key, level, is_guarded });
+                }
+                _ => {}
+            }
+        }
+        found.keys.extend(levels.get(class).map(|&level| key_of(catalog, &graph, nodes, level)));
+    }
+    for (part, text) in &graph.affixes {
+        found.fixed_segments[part.table]
+            .extend(part.segment.clone().map(|(separator, index)| (part.column, separator, index, text.clone())));
+    }
+    // A column that is compared both whole and in parts holds parts.
+    for slots in &mut found.slots {
+        let divided: Vec<usize> = slots.iter().filter(|slot| slot.segment.is_some()).map(|slot| slot.column).collect();
+        slots.retain(|slot| slot.segment.is_some() || !divided.contains(&slot.column));
+    }
+    adopt_families(&mut found);
+    Ok(found)
+}
+
+/// The setting that holds claims, for paths whose root is a function or a variable.
+fn json_setting(texts: &Texts) -> String {
+    let as_json = texts.all.iter().filter(|text| text.tokens.iter().any(|token| token.is_any(&["json", "jsonb"])));
+    let read = as_json.flat_map(|text| calls(&text.tokens)).filter(|(_, call)| call.name == "current_setting");
+    let names: Vec<String> = read.filter_map(|(_, call)| string(call.arguments.first()?)).collect();
+    let likeliest =
+        |name: &&String| (*name == JWT, ["claim", "context", "ctx", "jwt"].iter().any(|word| name.contains(word)));
+    names.iter().max_by_key(likeliest).cloned().unwrap_or_else(|| JWT.into())
+}
+
+fn join_columns(catalog: &Catalog, graph: &mut Graph) {
+    let mut by_name = BTreeMap::new();
+    for (table, relation) in catalog.tables() {
+        for (key, target) in catalog.references(table) {
+            for (from, to) in relation
+                .positions(&key.columns)
+                .into_iter()
+                .zip(catalog.relations[target].positions(&key.target_columns))
+            {
+                graph.join(&whole(target, to), &whole(table, from));
+            }
+        }
+    }
+    for (table, relation) in catalog.tables() {
+        for (position, column) in relation.columns.iter().enumerate() {
+            let node = whole(table, position);
+            graph.id(&node);
+            let is_key_like =
+                names::level_of_column(&column.name).is_some() || column.name.to_lowercase().ends_with("_id");
+            let is_reference = relation.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
+            if is_key_like {
+                let same = by_name.entry((&column.name, &column.r#type.base)).or_insert_with(|| node.clone()).clone();
+                // Two `parent_id` columns that refer to different tables are different things.
+                if !is_reference
+                    || names::level_of_column(&column.name).is_some_and(|(certainty, _)| certainty > Certainty::Maybe)
+                {
+                    graph.join(&same, &node);
+                }
+            }
+        }
+    }
+}
+
+fn part_named(catalog: &Catalog, table: usize, place: &str) -> Option<Part> {
+    let mut steps = place.split('.').map(String::from);
+    Some(Part { table, column: catalog.relations[table].column(&steps.next()?)?, path: steps.collect(), segment: None })
+}
+
+fn state_configured(catalog: &Catalog, config: &Config, graph: &mut Graph) -> Result<()> {
+    for (name, object) in &config.objects {
+        let field = format!("audit.objects.{name}");
+        let table = catalog.relations.iter().position(|relation| config::names(name, &relation.title()));
+        let is_function = catalog.functions.iter().any(|function| config::names(name, &function.title()));
+        anyhow::ensure!(
+            table.is_some() || is_function,
+            BadInput::new(&field, "the schema has no such table, view or function")
+        );
+        for (place, level) in [(&object.tenant, Level::Tenant), (&object.user, Level::User)] {
+            let Some(place) = place else { continue };
+            let part = table.and_then(|table| part_named(catalog, table, place));
+            graph.state(
+                &Node::Part(part.with_context(|| BadInput::new(&field, format!("has no column {place}")))?),
+                level,
+            );
+        }
+    }
+    for (name, level) in [(&config.identity.tenant, Level::Tenant), (&config.identity.user, Level::User)] {
+        let carrier = |name: &String| match name.split_once(':') {
+            Some((setting, path)) => Carrier::Claim(setting.into(), path.split('.').map(String::from).collect()),
+            None => Carrier::Setting(name.to_lowercase()),
+        };
+        name.iter().for_each(|name| graph.state(&Node::Source(carrier(name)), level));
+    }
+    Ok(())
+}
+
+/// `CREATE POLICY ... TO acme_role USING (tenant = 'acme')`.
+fn bind_per_role_policies(texts: &Texts, role: &Role, graph: &mut Graph) {
+    for text in &texts.all {
+        let Origin::Policy(table, index) = text.origin else { continue };
+        let roles = &texts.catalog.relations[table].policies[index].roles;
+        for comparison in
+            comparisons(&text.tokens).iter().filter(|one| one.operator == "=" && roles.contains(&role.name))
+        {
+            let column = reference(comparison.sides[0]).and_then(|found| texts.column(text, &found, 0));
+            let (Some((table, column)), [value]) = (column, &constants(comparison.sides[1])[..]) else { continue };
+            let id = graph.id(&whole(table, column));
+            let class = graph.class(id);
+            let is_sourced =
+                graph.nodes.iter().any(|(node, &id)| matches!(node, Node::Source(_)) && graph.class(id) == class);
+            if graph.level(class).is_some() && !is_sourced {
+                graph.of_role.insert(Part { table, column, ..Part::default() }, literal(value).to_string());
+            }
+        }
+    }
+}
+
+fn recognise_frameworks(catalog: &Catalog, graph: &mut Graph) {
+    for (table, relation) in catalog.tables() {
+        let has_owner = |graph: &Graph| {
+            graph.nodes.iter().any(|(node, &id)| {
+                matches!(node, Node::Part(part) if part.table == table) && graph.level(graph.class(id)).is_some()
+            })
+        };
+        let stands_alone =
+            relation.foreign_keys.is_empty() && relation.columns.iter().any(|column| column.r#type.is_vector());
+        let place = FRAMEWORKS
+            .iter()
+            .find(|(sign, _)| relation.name == *sign || (stands_alone && relation.column(sign).is_some()));
+        if let Some(part) = place.and_then(|(_, place)| part_named(catalog, table, place)).filter(|_| !has_owner(graph))
+        {
+            graph.state(&Node::Part(part), Level::User);
+        }
+    }
+}
+
+struct Levels<'a> {
+    catalog: &'a Catalog,
+    graph: &'a Graph<'a>,
+    classes: &'a BTreeMap<usize, Vec<&'a Node>>,
+    reach: &'a [Reach],
+}
+
+impl Levels<'_> {
+    fn parts(&self, class: usize) -> impl Iterator<Item = &Part> {
+        self.classes[&class].iter().filter_map(|node| if let Node::Part(part) = node { Some(part) } else { None })
+    }
+
+    /// The table whose primary key it is.
+    fn root(&self, class: usize) -> Option<usize> {
+        let is_primary = |part: &&Part| {
+            let table = &self.catalog.relations[part.table];
+            let column = &table.columns[part.column].name;
+            table.uniques.iter().any(|unique| unique.is_primary && unique.columns == [column.clone()])
+                && !table.foreign_keys.iter().any(|key| key.columns.contains(column))
+        };
+        self.parts(class).find(is_primary).map(|part| part.table)
+    }
+
+    fn holds(&self, decided: &BTreeMap<usize, Level>, table: usize, level: Level) -> bool {
+        decided.iter().any(|(&class, &found)| found == level && self.parts(class).any(|part| part.table == table))
+    }
+
+    /// The level of each class that is an identity: the sure ones first, since the rest are judged beside them.
+    fn decide(&self) -> BTreeMap<usize, Level> {
+        let is_sourced = |class: usize| {
+            let is_identity = |node: &&Node| matches!(node, Node::Source(carrier) if carrier.name().is_none_or(|name| name.contains('.') || matches!(carrier, Carrier::Claim(..))));
+            self.classes[&class].iter().any(is_identity)
+                || self.parts(class).any(|part| self.graph.of_role.contains_key(part))
+        };
+        let has_parts = |class: usize| self.parts(class).next().is_some();
+        let mut decided = BTreeMap::new();
+        for &class in self.classes.keys() {
+            match self.graph.level(class) {
+                Some((_, Level::Constant)) if !has_parts(class) => {}
+                Some((certainty, level)) if certainty > Certainty::Maybe || is_sourced(class) => {
+                    drop(decided.insert(class, level))
+                }
+                // An `owner` or `created_by` that nothing ties to a user may be free text, and does no harm as one.
+                Some((_, Level::User))
+                    if self.root(class).is_none_or(|root| self.parts(class).any(|part| part.table != root)) =>
+                {
+                    decided.insert(class, Level::User);
+                }
+                _ => {}
+            }
+        }
+        let undecided = |decided: &BTreeMap<usize, Level>| {
+            self.classes
+                .keys()
+                .copied()
+                .filter(|class| !decided.contains_key(class) && has_parts(*class))
+                .collect::<Vec<_>>()
+        };
+        let mut unnamed: Vec<usize> = undecided(&decided).into_iter().filter(|&class| is_sourced(class)).collect();
+        unnamed.sort_by_key(|&class| std::cmp::Reverse(self.parts(class).count()));
+        for class in unnamed {
+            let has_tenant = decided.values().any(|&level| level == Level::Tenant);
+            let inside_one = self.root(class).map_or(has_tenant, |root| self.holds(&decided, root, Level::Tenant));
+            let is_role = self.classes[&class].contains(&&Node::Source(Carrier::Role));
+            decided.insert(class, if inside_one && !is_role { Level::User } else { Level::Tenant });
+        }
+        if !decided.values().any(|&level| level == Level::Tenant) {
+            let tenant = undecided(&decided)
+                .into_iter()
+                .filter(|&class| self.has_members(&decided, class) || self.is_named_tenant(&decided, class));
+            let outermost = tenant.min_by_key(|&class| self.root(class).unwrap_or(usize::MAX));
+            decided.extend(outermost.map(|class| (class, Level::Tenant)));
+        }
+        decided
+    }
+
+    /// Whether policies admit its rows by looking up a table that pairs it with users.
+    fn has_members(&self, decided: &BTreeMap<usize, Level>, class: usize) -> bool {
+        let root = self.root(class);
+        let is_membership = |table: usize| {
+            let admits = |other: &Part| other.table != table && self.reach[other.table].relations.contains(&table);
+            Some(table) != root
+                && self.holds(decided, table, Level::User)
+                && !names::is_sharing(&self.catalog.relations[table].name)
+                && self.parts(class).any(admits)
+        };
+        root.is_none_or(|root| {
+            !names::is_content(&self.catalog.relations[root].name)
+                && !names::is_lookup(&self.catalog.relations[root].name)
+        }) && self.parts(class).any(|part| {
+            is_membership(part.table)
+                && (root.is_some()
+                    || !self.graph.guarded.contains(part)
+                    || names::is_directory(&self.catalog.relations[part.table].name))
+        })
+    }
+
+    /// An `account_id` or the like, unless each is one user's.
+    fn is_named_tenant(&self, decided: &BTreeMap<usize, Level>, class: usize) -> bool {
+        let nobody_is_named = self.classes.values().flatten().all(|node| !matches!(node, Node::Source(_)));
+        let is_owned = |table| self.holds(decided, table, Level::User);
+        matches!(self.graph.level(class), Some((_, Level::Tenant)))
+            && nobody_is_named
+            && !self.root(class).is_some_and(is_owned)
+    }
+}
+
+fn key_of(catalog: &Catalog, graph: &Graph, nodes: &[&Node], level: Level) -> Key {
+    let parts = || nodes.iter().filter_map(|node| if let Node::Part(part) = node { Some(part) } else { None });
+    let columns: Vec<_> = parts()
+        .filter(|part| part.path.is_empty() && part.segment.is_none())
+        .map(|part| (part.table, part.column))
+        .collect();
+    let of_type = |kind: &crate::catalog::Type| {
+        (kind.base == "uuid").then_some(Family::Uuid).or(kind.is_integer().then_some(Family::Integer))
+    };
+    let hinted = nodes.iter().filter_map(|node| match node {
+        Node::Source(carrier) if carrier.name().is_some_and(names::is_email) => Some(Family::Email),
+        Node::Result(function) => of_type(&catalog.functions[*function].returns),
+        _ => graph.usage.get(node)?.family,
+    });
+    let typed = columns.iter().filter_map(|&(table, column)| of_type(&catalog.relations[table].columns[column].r#type));
+    let of_role = parts().find_map(|part| graph.of_role.get(part)).map(|text| Sql::verbatim(text.as_str()));
+    let by_role = nodes.contains(&&Node::Source(Carrier::Role)).then(|| Sql::verbatim("current_user"));
+    Key { level, family: typed.min().or(hinted.min()).unwrap_or(Family::Text), columns, of_role: of_role.or(by_role) }
+}
+
+/// Text that nothing ties to a type, or a source that nothing ties to a column, follows the rest of its level.
+fn adopt_families(found: &mut Found) {
+    let is_sourced =
+        |key: usize| found.sources.iter().any(|source| source.key == Some(key)) || found.keys[key].of_role.is_some();
+    let is_held = |key: usize| found.slots.iter().flatten().any(|slot| slot.key == key);
+    let families: Vec<Family> = (found.keys.iter().enumerate())
+        .map(|(at, key)| {
+            let peers = found
+                .keys
+                .iter()
+                .enumerate()
+                .filter(|(other, peer)| *other != at && peer.level == key.level && peer.family != Family::Email);
+            let best = peers.min_by_key(|(other, peer)| (!(is_sourced(*other) && is_held(*other)), peer.family));
+            let is_loose =
+                key.family == Family::Text && key.level != Level::Constant && !(is_sourced(at) && is_held(at));
+            best.filter(|_| is_loose).map_or(key.family, |(_, peer)| peer.family)
+        })
+        .collect();
+    found.keys.iter_mut().zip(families).for_each(|(key, family)| key.family = family);
+}

@@ -1,0 +1,460 @@
+//! What names usually mean. Every guess that rests on a word is made here.
+
+use super::Level;
+
+const TENANTS: &[&str] = &["tenant", "org", "organization", "organisation", "workspace"];
+const MAYBE_TENANTS: &[&str] = &[
+    "account", "company", "team", "customer", "client", "project", "group", "site", "shop", "store", "merchant",
+    "realm", "business", "firm", "space",
+];
+const USERS: &[&str] = &["user", "uid", "sub", "username"];
+const MAYBE_USERS: &[&str] = &[
+    "owner",
+    "author",
+    "creator",
+    "actor",
+    "member",
+    "principal",
+    "person",
+    "profile",
+    "subject",
+    "uploader",
+    "sender",
+];
+const CONSTANTS: &[&str] = &["app", "application", "env", "environment", "aud", "iss"];
+const FLAGS: &[&str] = &[
+    "role",
+    "admin",
+    "bypass",
+    "service",
+    "system",
+    "clearance",
+    "level",
+    "mode",
+    "scope",
+    "debug",
+    "superuser",
+    "is",
+    "permission",
+    "aal",
+    "amr",
+    "exp",
+    "tier",
+    "plan",
+    "secret",
+    "maintenance",
+    "flag",
+];
+const ID_WORDS: &[&str] = &["id", "uuid", "key", "slug", "code", "ref", "name", "guid", "no", "fk"];
+const USER_TABLES: &[&str] = &["user", "profile"];
+
+/// Tables whose rows are one person's, even inside a tenant.
+const PERSONAL: &[&str] = &[
+    "memory",
+    "mem0",
+    "conversation",
+    "chat",
+    "message",
+    "note",
+    "session",
+    "preference",
+    "thread",
+    "prompt",
+    "history",
+    "token",
+    "secret",
+    "credential",
+    "draft",
+    "private",
+    "personal",
+    "journal",
+    "diary",
+    "store",
+    "embedding",
+    "notification",
+    "recall",
+    "episode",
+    "checkpoint",
+];
+/// Tables that name a user without being that user's alone.
+const COMMUNAL: &[&str] = &[
+    "audit",
+    "log",
+    "event",
+    "usage",
+    "activity",
+    "comment",
+    "ticket",
+    "order",
+    "task",
+    "assignment",
+    "share",
+    "grant",
+    "reaction",
+    "vote",
+    "review",
+    "invitation",
+    "invite",
+    "approval",
+    "participant",
+    "collaborator",
+    "permission",
+    "acl",
+    "access",
+    "watcher",
+    "channel",
+    "metric",
+    "stat",
+    "shift",
+];
+const DIRECTORIES: &[&str] =
+    &["member", "membership", "user", "profile", "staff", "people", "role", "seat", "employee"];
+const SHARING: &[&str] = &["share", "grant", "collaborator", "permission", "acl", "participant", "reader", "watcher"];
+const CONTENT: &[&str] = &["document", "doc", "file", "post", "page", "article", "report", "notebook", "folder"];
+const LOOKUPS: &[&str] = &[
+    "plan",
+    "country",
+    "currency",
+    "type",
+    "status",
+    "category",
+    "role",
+    "permission",
+    "language",
+    "locale",
+    "timezone",
+    "model",
+    "provider",
+    "tier",
+    "region",
+    "migration",
+    "flag",
+    "price",
+    "pricing",
+    "catalog",
+    "kind",
+    "unit",
+    "version",
+    "lookup",
+    "code",
+    "bucket",
+    "schema",
+    "feature",
+    "level",
+    "rate",
+];
+const PAYLOADS: &[&str] = &[
+    "content",
+    "body",
+    "payload",
+    "text",
+    "message",
+    "data",
+    "metadata",
+    "document",
+    "value",
+    "prompt",
+    "response",
+    "answer",
+    "question",
+    "summary",
+    "transcript",
+    "note",
+    "input",
+    "output",
+    "query",
+    "memory",
+    "result",
+    "detail",
+    "snapshot",
+];
+const SENSITIVE: &[&str] = &[
+    "email", "phone", "password", "secret", "token", "hash", "address", "ssn", "dob", "birth", "salary", "iban",
+    "card", "stripe", "billing", "key", "tax", "setting", "config", "balance",
+];
+
+const PRIVATE: &[&str] = &[
+    "private",
+    "personal",
+    "user",
+    "owner",
+    "self",
+    "me",
+    "own",
+    "only",
+    "draft",
+    "restricted",
+    "confidential",
+    "secret",
+    "hidden",
+];
+const PUBLIC: &[&str] = &["public", "global", "world", "everyone", "anyone"];
+const SHARED: &[&str] = &[
+    "shared",
+    "team",
+    "tenant",
+    "org",
+    "organization",
+    "workspace",
+    "company",
+    "internal",
+    "published",
+    "group",
+    "project",
+    "account",
+];
+const AUDIENCES: &[&str] = &["visibility", "scope", "privacy", "sharing", "audience", "access", "share"];
+
+/// From the role to give an ordinary caller, to the least fitting.
+pub const ORDINARY_ROLES: &[&str] = &[
+    "member",
+    "editor",
+    "user",
+    "contributor",
+    "authenticated",
+    "writer",
+    "agent",
+    "analyst",
+    "viewer",
+    "reader",
+    "guest",
+];
+/// Those that rule one tenant. A role that rules all of them does so by design, and no caller gets it.
+pub const TENANT_ADMINS: &[&str] = &["admin", "owner", "manager"];
+const PRIVILEGED: &[&str] = &[
+    "admin",
+    "owner",
+    "manager",
+    "super",
+    "superadmin",
+    "superuser",
+    "root",
+    "staff",
+    "support",
+    "service",
+    "system",
+    "platform",
+    "lead",
+];
+const IN_FORCE: &[&str] =
+    &["active", "accepted", "approved", "enabled", "verified", "confirmed", "joined", "activated"];
+const LATER: &[&str] = &["expire", "expiry", "until", "end", "due", "to", "finish", "finished", "deadline"];
+const ANONYMOUS: &[&str] = &["anon", "anonymous", "guest", "unauthenticated"];
+
+/// A name's words, in lower case and singular, whether it is written `in_snake_case` or `inCamelCase`.
+pub fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for (before, character) in [' '].into_iter().chain(name.chars()).zip(name.chars()) {
+        spaced.extend((before.is_lowercase() && character.is_uppercase()).then_some(' '));
+        spaced.extend(character.to_lowercase().map(|lower| if lower.is_alphanumeric() { lower } else { ' ' }));
+    }
+    let singular = |word: &str| match (word.strip_suffix("ies"), word.strip_suffix("id")) {
+        (Some(stem), _) => vec![format!("{stem}y")],
+        (_, Some(stem)) if TENANTS.contains(&stem) || ["user", "owner", "account"].contains(&stem) => {
+            vec![stem.into(), "id".into()]
+        }
+        _ if word.len() > 2 && !["ss", "us", "is"].iter().any(|end| word.ends_with(end)) => {
+            vec![word.strip_suffix('s').unwrap_or(word).into()]
+        }
+        _ => vec![word.into()],
+    };
+    spaced.split_whitespace().flat_map(singular).collect()
+}
+
+fn has(name: &str, list: &[&str]) -> bool {
+    words(name).iter().any(|word| list.contains(&word.as_str()))
+}
+
+fn ends_with(name: &str, list: &[&str]) -> bool {
+    words(name).last().is_some_and(|word| list.contains(&word.as_str()))
+}
+
+/// How sure a name makes us. Two that are sure and disagree are never joined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    Maybe,
+    Sure,
+    Stated,
+}
+
+/// What a column, a JSON key or an argument identifies.
+pub fn level_of_column(name: &str) -> Option<(Certainty, Level)> {
+    let all = words(name);
+    let id_words = usize::from(
+        all.len() > 1 && all.last().is_some_and(|last| ID_WORDS.contains(&last.as_str()) && last != "name"),
+    );
+    let subject = &all[..all.len() - id_words];
+    let last = subject.last()?.as_str();
+    match () {
+        _ if TENANTS.contains(&last) => Some((Certainty::Sure, Level::Tenant)),
+        _ if USERS.contains(&last) && last != "username" => Some((Certainty::Sure, Level::User)),
+        _ if MAYBE_USERS.contains(&last) || (last == "by" && subject.len() > 1) => {
+            Some((Certainty::Maybe, Level::User))
+        }
+        _ if MAYBE_TENANTS.contains(&last) && subject.len() == 1 => Some((Certainty::Maybe, Level::Tenant)),
+        _ => None,
+    }
+}
+
+/// What a setting or a claim identifies.
+pub fn level_of_source(name: &str) -> Option<(Certainty, Level)> {
+    let name = name.rsplit('.').next().unwrap_or(name);
+    match () {
+        _ if is_flag(name) || (has(name, CONSTANTS) && !has(name, USERS) && !has(name, TENANTS)) => {
+            Some((Certainty::Maybe, Level::Constant))
+        }
+        _ if has(name, USERS) || has(name, &["email"]) => Some((Certainty::Sure, Level::User)),
+        _ if has(name, TENANTS) => Some((Certainty::Sure, Level::Tenant)),
+        _ if has(name, MAYBE_USERS) => Some((Certainty::Maybe, Level::User)),
+        _ => has(name, MAYBE_TENANTS).then_some((Certainty::Maybe, Level::Tenant)),
+    }
+}
+
+/// What a table's primary key identifies.
+pub fn level_of_table(name: &str) -> Option<(Certainty, Level)> {
+    let few_words = words(name).len() == 1 || has(name, &["app", "auth"]);
+    match () {
+        _ if few_words && ends_with(name, TENANTS) => Some((Certainty::Sure, Level::Tenant)),
+        _ => (few_words && ends_with(name, USER_TABLES)).then_some((Certainty::Sure, Level::User)),
+    }
+}
+
+pub fn is_flag(name: &str) -> bool {
+    has(name.rsplit('.').next().unwrap_or(name), FLAGS)
+}
+
+/// Whether a user column says whose the row is, and not merely who made or touched it.
+pub fn names_the_owner(column: &str) -> bool {
+    let all = words(column);
+    has(column, &["user", "owner", "uid", "prefix", "namespace"])
+        && (all.len() <= 2 || all[0] == "owner")
+        && !has(column, &["by"])
+}
+
+pub fn is_personal(table: &str) -> bool {
+    has(table, PERSONAL) && !is_communal(table)
+}
+
+pub fn is_communal(table: &str) -> bool {
+    ends_with(table, COMMUNAL) || is_directory(table) || has(table, &["audit", "channel", "shared", "team"])
+}
+
+pub fn is_directory(table: &str) -> bool {
+    ends_with(table, DIRECTORIES)
+}
+
+pub fn is_sharing(table: &str) -> bool {
+    has(table, SHARING)
+}
+
+pub fn is_content(table: &str) -> bool {
+    ends_with(table, CONTENT) || ends_with(table, PERSONAL) && !has(table, MAYBE_TENANTS)
+}
+
+pub fn is_lookup(table: &str) -> bool {
+    ends_with(table, LOOKUPS) || has(table, &["migration", "flyway", "alembic"])
+}
+
+pub fn is_payload(column: &str) -> bool {
+    has(column, PAYLOADS) || is_sensitive(column)
+}
+
+pub fn is_sensitive(column: &str) -> bool {
+    has(column, SENSITIVE)
+}
+
+pub fn is_anonymous(role: &str) -> bool {
+    has(role, ANONYMOUS)
+}
+
+pub fn is_role(column: &str) -> bool {
+    has(column, &["role", "permission"])
+}
+
+pub fn is_privileged(value: &str) -> bool {
+    has(value, PRIVILEGED)
+}
+
+/// Whether a membership with this value, or with this column set, counts.
+pub fn is_in_force(name: &str) -> bool {
+    has(name, IN_FORCE)
+}
+
+pub fn is_later(column: &str) -> bool {
+    has(column, LATER)
+}
+
+pub fn is_email(name: &str) -> bool {
+    has(name, &["email"])
+}
+
+/// Whom a row says it is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exposure {
+    Private,
+    /// With the tenant.
+    Shared,
+    Public,
+}
+
+pub fn is_audience(column: &str) -> bool {
+    has(column, AUDIENCES)
+}
+
+/// What a column's value says of its row, if anything.
+pub fn exposure(column: &str, value: &str) -> Option<Exposure> {
+    let meaning = |name: &str| match () {
+        _ if has(name, PRIVATE) => Some(Exposure::Private),
+        _ if has(name, PUBLIC) => Some(Exposure::Public),
+        _ => (has(name, SHARED) || has(name, &["share"])).then_some(Exposure::Shared),
+    };
+    let says_so = || meaning(column).filter(|_| !is_privileged(column));
+    match value {
+        "true" => says_so(),
+        // Not being public does not make a row private.
+        "false" => says_so().and_then(|meant| [Some(Exposure::Shared), Some(Exposure::Private), None][meant as usize]),
+        _ if is_audience(column) => meaning(value),
+        _ => ["published", "shared"]
+            .contains(&value.to_lowercase().as_str())
+            .then_some(Exposure::Shared)
+            .or(has(value, PUBLIC).then_some(Exposure::Public)),
+    }
+}
+
+pub fn is_private_word(value: &str) -> bool {
+    has(value, PRIVATE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_are_known_in_any_spelling() {
+        let level = |name| level_of_column(name).map(|(_, level)| level);
+        for name in ["tenant_id", "organizationId", "orgid", "workspace_uuid", "account_id"] {
+            assert_eq!(level(name), Some(Level::Tenant), "{name}");
+        }
+        for name in ["user_id", "ownerId", "created_by", "end_user_id"] {
+            assert_eq!(level(name), Some(Level::User), "{name}");
+        }
+        for name in ["user_agent", "stripe_customer_id", "tenant_name", "id"] {
+            assert_eq!(level(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_role_setting_is_no_user() {
+        assert_eq!(level_of_source("app.current_user_role").unwrap().1, Level::Constant);
+        assert_eq!(level_of_source("app.current_user_id").unwrap().1, Level::User);
+    }
+
+    #[test]
+    fn flags_say_whom_a_row_is_for() {
+        assert_eq!(exposure("scope", "tenant_shared"), Some(Exposure::Shared));
+        assert_eq!(exposure("is_private", "false"), Some(Exposure::Shared));
+        assert_eq!(exposure("is_shared", "false"), Some(Exposure::Private));
+        assert_eq!((exposure("is_public", "true"), exposure("is_public", "false")), (Some(Exposure::Public), None));
+        assert_eq!((exposure("status", "archived"), exposure("role", "user")), (None, None));
+    }
+}

@@ -1,0 +1,217 @@
+//! Whose each table's rows are.
+
+use super::keys::Found;
+use super::{Branch, Level, Reach, Slot, names};
+use crate::Config;
+use crate::catalog::{Catalog, Relation};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Class {
+    Owned,
+    /// No row is anyone's: a lookup table, if its look and its grants agree.
+    #[default]
+    Unowned,
+    /// The config says that everyone may read it.
+    Public,
+}
+
+#[derive(Clone, Default)]
+pub struct Ownership {
+    pub class: Class,
+    pub slots: Vec<Slot>,
+    pub fixed_segments: Vec<(usize, String, usize, String)>,
+    /// Foreign keys to owned tables that are more than a key's own table, by position. Required ones first.
+    pub parents: Vec<usize>,
+    /// Whether a row is one user's, and not the whole tenant's.
+    pub is_personal: bool,
+    /// Whether it is tenant-wide though it names an owner, which a reviewer should confirm.
+    pub names_an_owner: bool,
+    /// It lists tenants or users, or pairs them.
+    pub is_directory: bool,
+    /// A directory with more in it than names and roles.
+    pub is_sensitive: bool,
+    /// Its primary key is the identity, so nobody can insert another's row.
+    pub is_root: bool,
+}
+
+impl Ownership {
+    pub fn is_owned(&self) -> bool {
+        self.class == Class::Owned
+    }
+
+    pub fn at(&self, level: Level) -> impl Iterator<Item = &Slot> {
+        self.slots.iter().filter(move |slot| slot.level == level)
+    }
+
+    /// The slot that best says whose a row is at one level.
+    pub fn main(&self, level: Level, table: &Relation) -> Option<&Slot> {
+        self.at(level).min_by_key(|slot| {
+            (
+                !names::names_the_owner(slot.name(table)) && level == Level::User,
+                !slot.is_guarded,
+                !table.columns[slot.column].required,
+                slot.column,
+            )
+        })
+    }
+
+    pub fn describe(&self, catalog: &Catalog, table: &Relation) -> String {
+        let place = |slot: &Slot| [&[table.columns[slot.column].name.clone()][..], &slot.path].concat().join(".");
+        let tenant = self.main(Level::Tenant, table).map(|slot| format!("tenant in {}", place(slot)));
+        let user = self
+            .main(Level::User, table)
+            .filter(|_| self.is_personal || tenant.is_none())
+            .map(|slot| format!("user in {}", place(slot)));
+        let needs_parent = (tenant.is_none() || self.is_personal) && user.is_none();
+        let parent = self
+            .parents
+            .first()
+            .filter(|_| needs_parent)
+            .and_then(|&key| catalog.position(table.foreign_keys[key].target));
+        let parts: Vec<_> = tenant
+            .into_iter()
+            .chain(user)
+            .chain(parent.map(|parent| format!("through {}", catalog.relations[parent].name)))
+            .collect();
+        match self.class {
+            Class::Owned => parts.join(", "),
+            Class::Unowned => "nobody".into(),
+            Class::Public => "public by design".into(),
+        }
+    }
+}
+
+impl Slot {
+    pub fn name<'a>(&'a self, table: &'a Relation) -> &'a str {
+        self.path.last().unwrap_or(&table.columns[self.column].name)
+    }
+}
+
+pub fn find(
+    catalog: &Catalog,
+    found: &Found,
+    branches: &[Vec<Branch>],
+    reach: &[Reach],
+    config: &Config,
+) -> Vec<Ownership> {
+    let has_tenants = found.keys.iter().any(|key| key.level == Level::Tenant);
+    let knows_users =
+        found.sources.iter().any(|source| source.key.is_some_and(|key| found.keys[key].level == Level::User));
+    let mut all = vec![Ownership::default(); catalog.relations.len()];
+    for (at, table) in catalog.tables() {
+        let own = Ownership {
+            slots: found.slots[at].clone(),
+            fixed_segments: found.fixed_segments[at].clone(),
+            ..Ownership::default()
+        };
+        let is_identity = |column: &String| {
+            own.slots.iter().any(|slot| slot.level != Level::Constant && table.columns[slot.column].name == *column)
+        };
+        let is_key = |unique: &&crate::catalog::Unique| {
+            unique.is_primary && unique.columns.len() == 1 && is_identity(&unique.columns[0])
+        };
+        let is_root = table.uniques.iter().any(|unique| is_key(&unique))
+            && (table
+                .foreign_keys
+                .iter()
+                .all(|key| !table.uniques.iter().filter(is_key).any(|unique| unique.columns == key.columns))
+                || names::is_directory(&table.name));
+        let pairs_them = own.at(Level::User).count() > 0 && own.at(Level::Tenant).count() > 0
+            || own.slots.iter().any(|slot| found.keys[slot.key].of_role.is_some());
+        let is_gate = reach.iter().enumerate().any(|(other, reach)| {
+            other != at && reach.relations.contains(&at) && catalog.relations[other].definition.is_none()
+        });
+        let free = || {
+            table
+                .columns
+                .iter()
+                .filter(|column| !is_identity(&column.name) && !column.name.to_lowercase().ends_with("id"))
+        };
+        let has_payload = free().any(|column| {
+            column.r#type.is_vector() || (names::is_payload(&column.name) && column.r#type.category != 'D')
+        });
+        let is_referenced =
+            catalog.tables().any(|(other, _)| catalog.references(other).any(|(_, target)| target == at));
+        let is_membership = pairs_them && is_gate && !has_payload && !is_referenced && !names::is_sharing(&table.name);
+        let is_directory = is_root && !names::is_content(&table.name)
+            || (names::is_directory(&table.name) && !own.slots.is_empty())
+            || is_membership;
+
+        // In a schema with tenants, a table that only notes who made a row is not thereby that user's.
+        let says_whose = |slot: &Slot| {
+            !has_tenants && !names::is_lookup(&table.name)
+                || slot.is_guarded
+                || is_directory
+                || names::names_the_owner(slot.name(table))
+        };
+        let is_owned = own.at(Level::Tenant).count() > 0 || own.at(Level::User).any(says_whose);
+        let is_public = config.object(&table.title()).is_some_and(|object| object.public)
+            || found.seal.as_ref().is_some_and(|seal| seal.keys == at);
+        let class = if is_public {
+            Class::Public
+        } else if is_owned {
+            Class::Owned
+        } else {
+            Class::Unowned
+        };
+        all[at] = Ownership { class, is_root, is_directory, is_sensitive: has_payload, ..own };
+    }
+
+    // Each pass reaches one more generation of children.
+    for _ in 0..catalog.relations.len() {
+        let mut changed = false;
+        for (at, table) in catalog.tables() {
+            let keys = table
+                .foreign_keys
+                .iter()
+                .enumerate()
+                .filter_map(|(index, key)| Some((index, key, catalog.root(catalog.position(key.target)?))));
+            let is_slot = |column: &usize| {
+                all[at]
+                    .slots
+                    .iter()
+                    .any(|slot| slot.column == *column && slot.level != Level::Constant && slot.path.is_empty())
+            };
+            let mut parents: Vec<_> = keys
+                .filter(|(_, key, target)| {
+                    *target != at && all[*target].is_owned() && !table.positions(&key.columns).iter().all(is_slot)
+                })
+                .collect();
+            let is_required = |key: &crate::catalog::ForeignKey| {
+                table.positions(&key.columns).iter().all(|&column| table.columns[column].required)
+            };
+            parents.sort_by_key(|(_, key, target)| (!is_required(key), all[*target].is_directory));
+
+            let own = &all[at];
+            let owner = own.at(Level::User).map(|slot| slot.name(table)).find(|name| names::names_the_owner(name));
+            let (has_user, has_tenant) = (own.at(Level::User).count() > 0, own.at(Level::Tenant).count() > 0);
+            let is_communal = names::is_communal(&table.name);
+            let inherits = parents.first().is_some_and(|(_, key, target)| {
+                all[*target].is_personal
+                    && (!has_tenant || (is_required(key) && !is_communal))
+                    && !names::is_sharing(&table.name)
+            });
+            let says_personal = has_user && branches[at].iter().any(Branch::can_be_private)
+                || owner.is_some_and(|name| {
+                    names::is_personal(&table.name) && (knows_users || name.to_lowercase().contains("user"))
+                })
+                || owner.is_some_and(|name| knows_users && !is_communal && !name.to_lowercase().contains("owner"))
+                || (has_user && !has_tenant && parents.is_empty());
+            let configured = config
+                .object(&table.title())
+                .and_then(|object| object.tenant_wide.map(|wide| !wide).or(object.user.as_ref().map(|_| true)));
+            let is_personal = configured.unwrap_or(!has_tenants || (!own.is_directory && (says_personal || inherits)));
+            let names_an_owner =
+                owner.is_some() && !is_personal && !own.is_directory && !is_communal && configured.is_none();
+
+            let class = if own.class == Class::Unowned && !parents.is_empty() { Class::Owned } else { own.class };
+            let parents: Vec<usize> = parents.into_iter().map(|(index, ..)| index).collect();
+            changed |= (class, is_personal, &parents) != (own.class, own.is_personal, &own.parents);
+            all[at] = Ownership { class, parents, is_personal, names_an_owner, ..own.clone() };
+        }
+        if !changed {
+            break;
+        }
+    }
+    all
+}

@@ -1,0 +1,147 @@
+//! One audit of one copy: load, infer, plant, probe.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+use arena_model::audit::Report;
+use arena_model::{BadInput, Outcome, Progress};
+use arena_postgres::{Home, address};
+
+use crate::catalog::{Catalog, Rights};
+use crate::copy::{Copy, Order};
+use crate::fix::{self, Fix};
+use crate::infer::Model;
+use crate::plant::{Oracle, plant};
+use crate::probe::{Bench, callers, working_role};
+use crate::source::describe_server;
+use crate::text::script::{Statement, split};
+use crate::{Source, Spec, checks, live, report};
+
+/// The user's schema, ready to load as often as needed.
+pub struct Schema {
+    name: String,
+    statements: Vec<Statement>,
+    order: Order,
+    is_dump: bool,
+    role: String,
+}
+
+pub struct Pass {
+    pub report: Report,
+    /// For each failure that the baseline does not accept: a comment, and the fix.
+    pub fixes: Vec<(String, Fix)>,
+    pub sealing: Result<Fix, &'static str>,
+}
+
+impl Schema {
+    pub async fn read(spec: &Spec) -> Result<Self> {
+        let role = spec.config.role.clone();
+        match &spec.source {
+            Source::Sql { name, files } => {
+                let statements =
+                    files.iter().map(|(file, text)| split(file, text)).collect::<Result<Vec<_>, _>>()?.concat();
+                anyhow::ensure!(!statements.is_empty(), BadInput::new(name, "holds no SQL statement"));
+                let is_dump = files.iter().any(|(_, text)| {
+                    text.contains("PostgreSQL database dump") || text.contains("SET row_security = off")
+                });
+                let role = role.context(BadInput::new("--role", "name the role that the application connects as"))?;
+                Ok(Self { name: name.clone(), statements, order: Order::AsWritten, is_dump, role })
+            }
+            Source::Server(options) => {
+                let described = describe_server(options).await?;
+                let ask = format!(
+                    "{} is exempt from row-level security, so it may be an administrator. Name the application's role, even if it is this one",
+                    described.login
+                );
+                let role =
+                    role.or((!described.is_exempt).then_some(described.login)).context(BadInput::new("--role", ask))?;
+                Ok(Self {
+                    name: address(options),
+                    statements: described.statements,
+                    order: Order::Any,
+                    is_dump: true,
+                    role,
+                })
+            }
+        }
+    }
+
+    /// Audits a new copy, with `migration` applied on top.
+    pub async fn audit(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Pass> {
+        let mut copy = Copy::start(home, progress).await?;
+        let prelude = copy.prelude(&self.statements, &self.role, self.is_dump);
+        for (statements, order) in [
+            (&prelude, Order::AsWritten),
+            (&self.statements, self.order),
+            (&split("the migration", migration)?, Order::AsWritten),
+        ] {
+            if !statements.is_empty() {
+                copy.load(statements, order, progress).await?;
+            }
+        }
+        copy.finish_loading().await?;
+        let catalog = Catalog::read(&mut copy.root).await?;
+        let login = catalog.role(&self.role).with_context(|| {
+            let known: Vec<_> = catalog.roles.iter().map(|role| role.name.as_str()).take(12).collect();
+            BadInput::new(
+                "--role",
+                format!(
+                    "the schema never mentions {}. Its roles are {}, where postgres is whoever runs the migrations",
+                    self.role,
+                    known.join(", ")
+                ),
+            )
+        })?;
+        progress.log(&format!(
+            "Loaded {} relations and {} functions.",
+            catalog.relations.len(),
+            catalog.functions.len()
+        ));
+
+        let mut rights = HashMap::new();
+        let is_tried = |role: &&crate::catalog::Role| {
+            role.name == login.name
+                || login.can_become.contains(&role.name)
+                || crate::infer::names::is_anonymous(&role.name)
+                || spec.config.anonymous_roles.contains(&role.name)
+                || (!login.can_login && role.can_login && role.name != "postgres")
+        };
+        for role in catalog.roles.iter().filter(is_tried) {
+            rights.insert(role.name.clone(), Rights::read(&mut copy.root, &catalog, &role.name).await?);
+            copy.allow_login(&role.name).await?;
+        }
+        let role = working_role(&catalog, login, &|name| rights.get(name));
+        let model = Model::infer(&catalog, role, &spec.config)?;
+        let world = plant(&mut copy, &catalog, &model, role, &spec.config, progress).await?;
+        progress.log(&format!("Planted {} rows.", world.rows.len()));
+
+        let mut bench = Bench {
+            copy: &copy,
+            catalog: &catalog,
+            model: &model,
+            world: &world,
+            oracle: Oracle::new(&catalog, &model, &world)?,
+            config: &spec.config,
+            login,
+            role,
+            rights: &rights,
+            callers: callers(&catalog, &model, &world.cast, login, role, &spec.config),
+            probes: 0.into(),
+            before: HashMap::new(),
+        };
+        bench.record_tables().await?;
+        let ledger = checks::run(&mut bench, progress).await?;
+        let live = match &spec.source {
+            Source::Server(options) if spec.live && migration.is_empty() => live::check(&bench, options).await?,
+            _ => Vec::new(),
+        };
+        let report = report::assemble(&bench, &ledger, spec, &self.name, live);
+        let is_open = |check: &str| report.findings.iter().any(|finding| finding.check == check && finding.fails());
+        let failing = ledger
+            .drafts
+            .into_iter()
+            .filter(|draft| is_open(draft.check.id) && (spec.strict || draft.check.outcome == Outcome::Fail));
+        let fixes = failing.map(|draft| (format!("{}: {}", draft.check.id, draft.cause), draft.fix)).collect();
+        Ok(Pass { report, fixes, sealing: fix::seal(&catalog, &model) })
+    }
+}

@@ -1,0 +1,246 @@
+//! The values that a column could hold, the likeliest first.
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, literal};
+use sqlx::{Executor, PgConnection, Row};
+
+use super::{COMMON_WORD, pattern};
+use crate::catalog::{Relation, Type};
+use crate::infer::{listed_values, names};
+use crate::text::expression::{comparisons, constants};
+use crate::text::lexer::{Kind, tokens};
+
+/// Far from any real id, and long enough to be recognised in a result.
+const FIRST_SERIAL: i64 = 73_000_000;
+const DEFAULT_DIMENSIONS: usize = 3;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Default,
+    Null,
+    Text(String),
+    Expression(Sql),
+}
+
+impl Value {
+    pub fn sql(&self) -> Sql {
+        match self {
+            Self::Default => sql!("DEFAULT"),
+            Self::Null => sql!("NULL"),
+            Self::Text(text) => literal(text),
+            Self::Expression(expression) => expression.clone(),
+        }
+    }
+
+    pub fn cast(&self, kind: &Type) -> Sql {
+        sql!("{}::{}", self.sql(), kind.sql)
+    }
+
+    pub fn of(stored: &Option<String>) -> Self {
+        stored.clone().map_or(Self::Null, Self::Text)
+    }
+}
+
+/// A way to fill a column, in every row.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Filler {
+    Same(Value),
+    /// `{token}` is the row's canary, and `{n}` its serial number.
+    Template(String),
+    Pattern(String),
+    Counter(i64),
+    Uuid,
+}
+
+impl Filler {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Same(Value::Text(text.into()))
+    }
+
+    pub fn varies(&self) -> bool {
+        !matches!(self, Self::Same(_))
+    }
+
+    pub fn value(&self, kind: &Type, serial: usize, token: &str) -> Value {
+        let text = match self {
+            Self::Same(Value::Text(text)) => text.clone(),
+            Self::Same(other) => return other.clone(),
+            Self::Template(template) => {
+                let text = template.replace("{token}", token).replace("{TOKEN}", &token.to_uppercase());
+                text.replace("{n}", &serial.to_string()).replace("{year}", &(2100 + serial).to_string())
+            }
+            Self::Pattern(pattern) => pattern::matching(pattern, serial as u64).unwrap_or_default(),
+            Self::Counter(first) => (first + serial as i64).to_string(),
+            Self::Uuid => format!("cccccccc-0000-4000-8000-{serial:012x}"),
+        };
+        Value::Text(if kind.is_array { array_of(&text) } else { text })
+    }
+}
+
+pub fn array_of(element: &str) -> String {
+    if element == "{}" {
+        element.into()
+    } else {
+        format!("{{\"{}\"}}", element.replace('\\', "\\\\").replace('"', "\\\""))
+    }
+}
+
+/// Every planted vector is this one, so that any similarity threshold admits it.
+pub fn vector_of(kind: &Type) -> Value {
+    let dimensions = usize::try_from(kind.modifier).unwrap_or(DEFAULT_DIMENSIONS);
+    Value::Expression(sql!("array_fill(0.5::real, ARRAY[{}])", dimensions))
+}
+
+/// The checks on one column alone, its domain's included.
+fn own_checks(table: &Relation, column: usize) -> impl Iterator<Item = &String> {
+    let declared = &table.columns[column];
+    table
+        .checks
+        .iter()
+        .filter(|check| check.columns == [declared.name.clone()])
+        .map(|check| &check.expression)
+        .chain(&declared.r#type.checks)
+}
+
+/// The regular expressions and LIKE patterns that a column's checks hold it to.
+pub fn patterns(table: &Relation, column: usize) -> Vec<Filler> {
+    let of_check = |check: &String| {
+        let tokens = tokens(check);
+        let found = comparisons(&tokens).into_iter().filter_map(|one| {
+            match (one.operator.as_str(), constants(one.sides[1]).pop()?) {
+                ("~" | "~*", pattern) => Some(Filler::Pattern(pattern)),
+                ("~~" | "~~*", pattern) => {
+                    Some(Filler::Template(pattern.replace('\\', "").replacen('%', "{token}", 1).replace('%', "x")))
+                }
+                ("^@", prefix) => Some(Filler::Template(prefix + "{token}")),
+                _ => None,
+            }
+        });
+        found.collect::<Vec<_>>()
+    };
+    own_checks(table, column).flat_map(of_check).collect()
+}
+
+/// Everything worth trying in a column, whatever its default.
+pub fn candidates(table: &Relation, column: usize) -> Vec<Filler> {
+    let (name, kind) = (&table.columns[column].name, &table.columns[column].r#type);
+    let involving = table
+        .checks
+        .iter()
+        .filter(|check| check.columns.contains(name))
+        .map(|check| &check.expression)
+        .chain(&kind.checks);
+    let mentioned: Vec<String> = (involving.flat_map(|check| tokens(check)))
+        .filter_map(|token| if token.kind == Kind::Number { Some(token.text.into()) } else { token.string() })
+        .collect();
+    let numbers = || mentioned.iter().filter_map(|text| text.parse::<f64>().ok());
+    let templates = |texts: &[&str]| {
+        texts
+            .iter()
+            .map(|text| {
+                if text.contains('{') && text.len() > 2 {
+                    Filler::Template(text.to_string())
+                } else {
+                    Filler::text(*text)
+                }
+            })
+            .collect::<Vec<_>>()
+    };
+
+    let mut all: Vec<Filler> = listed_values(table, column).into_iter().map(Filler::text).collect();
+    all.extend(match (kind.category, kind.base.as_str()) {
+        (_, "uuid") => vec![Filler::Uuid],
+        _ if kind.is_vector() => vec![Filler::Same(vector_of(kind))],
+        _ if kind.is_json() => {
+            let keys: String = mentioned
+                .iter()
+                .filter(|key| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
+                .map(|key| format!(r#", "{key}": "{{token}}""#))
+                .collect();
+            templates(&[&format!(r#"{{"note": "{COMMON_WORD} {{token}}"{keys}}}"#), r#"["{token}"]"#, "{}", "[]"])
+        }
+        ('S', _) => {
+            let usual = match () {
+                _ if names::is_email(name) => "{token}@example.com".into(),
+                _ if name.to_lowercase().contains("url") => "https://example.com/{token}".into(),
+                _ => format!("{COMMON_WORD} {{token}}"),
+            };
+            let padded = numbers()
+                .filter(|length| (10.0..5000.0).contains(length))
+                .map(|length| Filler::Template(format!("{{token}}{}", "x".repeat(length as usize - 9))));
+            let short = numbers()
+                .filter(|length| (1.0..10.0).contains(length))
+                .chain((5..13).contains(&kind.modifier).then_some(f64::from(kind.modifier - 4)));
+            let short = short
+                .flat_map(|length| ["A-Z", "a-z"].map(|letters| Filler::Pattern(format!("[{letters}]{{{length}}}"))));
+            let shaped = patterns(table, column)
+                .into_iter()
+                .chain(padded)
+                .chain(short)
+                .chain(mentioned.iter().map(Filler::text));
+            templates(&[&usual, "{token}", "{TOKEN}", "{token}@example.com"]).into_iter().chain(shaped).collect()
+        }
+        ('N', _) => {
+            let near = numbers()
+                .flat_map(|number| [number, number + 1.0, number - 1.0])
+                .map(|number| Filler::text(number.to_string()));
+            let counters = [if kind.base == "int2" { 7000 } else { FIRST_SERIAL }, 1]
+                .into_iter()
+                .chain(numbers().map(|number| number as i64 + 1));
+            templates(&["1", "2", "0", "100", "0.5"])
+                .into_iter()
+                .chain(near)
+                .chain(counters.map(Filler::Counter))
+                .collect()
+        }
+        (_, "time" | "timetz") => templates(&["09:00", "17:00"]),
+        ('D', _) if names::is_later(name) => templates(&["2999-01-01", "tomorrow", "now", "yesterday", "{year}-01-01"]),
+        ('D', _) => templates(&["now", "yesterday", "tomorrow", "2001-01-01", "2999-01-01", "{year}-01-01"]),
+        ('T', _) => templates(&["1 hour", "1 minute", "30 days"]),
+        ('R', base) if base.starts_with("int") || base.starts_with("num") => templates(&["[{n},{n}]", "empty"]),
+        ('R', _) => templates(&["[{year}-01-01,{year}-01-02)", "{}"]),
+        ('I', _) => templates(&["2001:db8::{n}", "192.0.2.1"]),
+        ('C', _) => vec![Filler::text(format!("({})", ",".repeat(kind.fields.unwrap_or(1).saturating_sub(1))))],
+        ('V', _) => vec![Filler::text("0".repeat(kind.modifier.max(1) as usize))],
+        ('B' | 'E', _) => Vec::new(),
+        (_, "bytea") => {
+            templates(&["{token}", &format!("{{token}}{}", "x".repeat(23)), &format!("{{token}}{}", "x".repeat(7))])
+        }
+        _ => templates(&["{token}", "note=>{token}", "(0,0)", "08:00:2b:00:00:01", "<note/>", "1"]),
+    });
+    all.extend(kind.is_array.then(|| Filler::text("{}")));
+    all
+}
+
+/// Whether the column's type and its own checks accept a value.
+pub async fn accepts(connection: &mut PgConnection, table: &Relation, column: usize, value: &Value) -> Result<bool> {
+    let (declared, kind) = (&table.columns[column], &table.columns[column].r#type);
+    let Value::Text(text) = value else { return Ok(true) };
+    // A cast would cut a long text short, where an insert refuses it.
+    if kind.is_text() && !kind.is_array && kind.modifier > 4 && text.chars().count() > kind.modifier as usize - 4 {
+        return Ok(false);
+    }
+    let is_plain = kind.is_text()
+        || kind.is_json()
+        || kind.base == "uuid" && text.len() == 36
+        || (kind.is_integer() && text == "1");
+    if is_plain && own_checks(table, column).next().is_none() {
+        return Ok(true);
+    }
+    let checks = table.checks.iter().filter(|check| check.columns == [declared.name.clone()]);
+    let conditions = Sql::join(
+        checks.map(|check| Sql::verbatim(check.expression.as_str())).chain([sql!("{} IS NOT NULL", declared.sql)]),
+        " AND ",
+    );
+    let test = sql!(
+        "SELECT ({}) IS NOT FALSE FROM (SELECT {} AS {}) AS candidate",
+        conditions,
+        value.cast(kind),
+        declared.sql
+    );
+    match connection.fetch_one(test).await {
+        Err(sqlx::Error::Database(_)) => Ok(false),
+        answer => Ok(answer?.get(0)),
+    }
+}

@@ -1,0 +1,66 @@
+//! Plants canary rows for several tenants and users. What is planted here is all that the oracle knows.
+
+mod actors;
+mod fillers;
+mod insert;
+mod oracle;
+mod pattern;
+mod recipe;
+
+use std::collections::HashMap;
+
+use arena_postgres::sql::Sql;
+
+pub use actors::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, STRANGER};
+pub use fillers::{Value, array_of, vector_of};
+pub use insert::plant;
+pub use oracle::{Limit, Oracle, Standing};
+pub use recipe::{Draft, Recipe};
+
+use crate::infer::names::Exposure;
+
+/// The word in every planted text, for search functions to find.
+pub const COMMON_WORD: &str = "canary";
+
+pub struct Row {
+    pub table: usize,
+    /// None for a row of a table that nobody owns.
+    pub actor: Option<usize>,
+    pub token: String,
+    /// Each column as the database has it. Vectors are left out.
+    pub stored: Vec<Option<String>>,
+    /// What planted it.
+    pub statements: Vec<Sql>,
+    /// What completed it, once a cycle of foreign keys was closed.
+    pub later: Vec<Sql>,
+    pub parents: Vec<usize>,
+    pub exposure: Exposure,
+    /// How it differs from its owner's usual row.
+    pub variant: Option<String>,
+    /// Its partition and its position there, unless it was deleted.
+    pub place: Option<String>,
+}
+
+pub struct World {
+    pub cast: Cast,
+    pub rows: Vec<Row>,
+    /// Each actor's usual row in each table. Colleagues share one where the table allows no second.
+    usual: HashMap<(usize, usize), usize>,
+    pub recipes: HashMap<usize, Recipe>,
+    /// Parents before children.
+    pub order: Vec<usize>,
+    /// Why a table has no rows for someone.
+    pub failures: HashMap<usize, String>,
+    /// Tables that the SQL itself put rows in.
+    pub seeded: Vec<usize>,
+}
+
+impl World {
+    pub fn usual(&self, table: usize, actor: usize) -> Option<usize> {
+        self.usual.get(&(table, actor)).copied()
+    }
+
+    pub fn rows_of(&self, table: usize) -> impl Iterator<Item = (usize, &Row)> {
+        self.rows.iter().enumerate().filter(move |(_, row)| row.table == table)
+    }
+}

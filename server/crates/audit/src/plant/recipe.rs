@@ -1,0 +1,461 @@
+//! How to make a valid row of one table, for any actor.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::Sql;
+use serde_json::Value as Json;
+use sqlx::PgConnection;
+
+use super::World;
+use super::actors::set_path;
+use super::fillers::{self, Filler, Value, array_of};
+use crate::catalog::{Catalog, Relation};
+use crate::infer::names::{self, Exposure};
+use crate::infer::{Branch, BranchValue, Level, Model, listed_values};
+
+const MOST_VARIANTS: usize = 24;
+
+static SERIAL: AtomicUsize = AtomicUsize::new(1);
+
+pub struct Recipe {
+    pub table: usize,
+    pub fillers: Vec<Filler>,
+    /// What each column holds when it must hold something.
+    present: Vec<Filler>,
+    /// What differs for a tenant's administrator.
+    for_admins: Vec<(usize, Filler)>,
+    /// Columns that a CHECK made us leave empty, or give to another user of the tenant.
+    pub overrides: BTreeMap<usize, Override>,
+    /// Each is a choice of value for some of the table's branches.
+    pub variants: Vec<Vec<(usize, usize)>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Override {
+    Null,
+    SomeoneElse,
+}
+
+/// A row that is not yet written.
+#[derive(Clone)]
+pub struct Draft {
+    pub table: usize,
+    pub serial: usize,
+    pub token: String,
+    pub values: Vec<Value>,
+    pub parents: Vec<usize>,
+    pub exposure: Exposure,
+    pub variant: Option<String>,
+}
+
+async fn first_accepted(
+    connection: &mut PgConnection,
+    table: &Relation,
+    column: usize,
+    fillers: impl IntoIterator<Item = Filler>,
+) -> Result<Option<Filler>> {
+    for filler in fillers.into_iter().collect::<Vec<_>>() {
+        if fillers::accepts(connection, table, column, &filler.value(&table.columns[column].r#type, 999, "zq000999x"))
+            .await?
+        {
+            return Ok(Some(filler));
+        }
+    }
+    Ok(None)
+}
+
+impl Recipe {
+    pub async fn new(connection: &mut PgConnection, catalog: &Catalog, model: &Model, table: usize) -> Result<Self> {
+        let (relation, ownership, branches) =
+            (&catalog.relations[table], &model.ownership[table], &model.branches[table]);
+        let referenced: Vec<&String> = catalog
+            .tables()
+            .flat_map(|(other, _)| catalog.references(other))
+            .filter(|(_, target)| *target == table)
+            .flat_map(|(key, _)| &key.target_columns)
+            .collect();
+        let is_bound = |column: usize| {
+            ownership.slots.iter().any(|slot| slot.column == column && slot.path.is_empty())
+                || relation.foreign_keys.iter().any(|key| key.columns.contains(&relation.columns[column].name))
+        };
+        let has_few_values = |column: usize| {
+            !listed_values(relation, column).is_empty()
+                || branches.iter().any(|branch| branch.column == column && branch.is_partition_key)
+        };
+        // One free column of each unique index differs from row to row. In a directory, the roles must not.
+        let must_vary: Vec<usize> = (relation.uniques.iter())
+            .filter_map(|unique| {
+                relation.positions(&unique.columns).into_iter().find(|&column| {
+                    !is_bound(column) && !has_few_values(column) && !names::is_role(&relation.columns[column].name)
+                })
+            })
+            .collect();
+
+        let mut recipe = Self {
+            table,
+            fillers: Vec::new(),
+            present: Vec::new(),
+            for_admins: Vec::new(),
+            overrides: BTreeMap::new(),
+            variants: Vec::new(),
+        };
+        for (at, column) in relation.columns.iter().enumerate() {
+            let (kind, is_key) = (&column.r#type, must_vary.contains(&at) || referenced.contains(&&column.name));
+            let mut candidates = fillers::candidates(relation, at);
+            if is_key {
+                // A child would carry the canary of its parent's key into rows that others may read.
+                candidates.splice(
+                    0..0,
+                    (kind.is_text() && referenced.contains(&&column.name) && !has_few_values(at))
+                        .then(|| Filler::Template("key-7300{n}".into())),
+                );
+                candidates.sort_by_key(|filler| !filler.varies());
+            }
+            let present = if is_bound(at) && !column.required {
+                None
+            } else {
+                first_accepted(connection, relation, at, candidates).await?
+            };
+            let present = present.unwrap_or(Filler::Same(Value::Null));
+            let has_real_default =
+                column.default.as_ref().is_some_and(|default| !default.starts_with("''") && !kind.is_json());
+            let is_wanted = is_key
+                || (!has_real_default && (column.required || kind.is_text() || kind.is_json() || kind.is_vector()));
+            let mut filler = if is_wanted && !column.is_generated && (column.required || !is_bound(at)) {
+                present.clone()
+            } else {
+                Filler::Same(Value::Default)
+            };
+
+            let branch = branches.iter().find(|branch| branch.column == at && branch.path.is_empty());
+            if !is_bound(at) && !column.is_generated && (!is_key || has_few_values(at)) {
+                let known: Vec<String> = listed_values(relation, at)
+                    .into_iter()
+                    .chain(branch.into_iter().flat_map(Branch::constants).map(String::from))
+                    .collect();
+                let holds_a_role = names::is_role(&column.name)
+                    && (ownership.is_directory || model.guarded_by(table).next().is_some());
+                let usual = usual_values(&column.name, branch, &known, holds_a_role, ownership.is_directory, &present);
+                filler = first_accepted(connection, relation, at, usual).await?.unwrap_or(filler);
+                let in_a_tenant =
+                    ownership.at(Level::Tenant).count() > 0 || !ownership.parents.is_empty() || !ownership.is_owned();
+                let ruling = names::TENANT_ADMINS
+                    .iter()
+                    .filter_map(|role| known.iter().find(|value| value.eq_ignore_ascii_case(role)))
+                    .filter(|_| holds_a_role);
+                let ruling = ruling.map(Filler::text).chain(
+                    (kind.base == "bool"
+                        && ["is_admin", "is_owner"].contains(&column.name.as_str())
+                        && !ownership.is_root)
+                        .then(|| Filler::text("true")),
+                );
+                recipe.for_admins.extend(
+                    first_accepted(connection, relation, at, ruling.filter(|_| in_a_tenant))
+                        .await?
+                        .map(|filler| (at, filler)),
+                );
+            }
+            recipe.fillers.push(filler);
+            recipe.present.push(present);
+        }
+        if ownership.is_owned() && !ownership.is_directory {
+            let is_free = |branch: &Branch| {
+                !ownership.slots.iter().any(|slot| slot.column == branch.column && slot.path == branch.path)
+            };
+            recipe.variants = combinations(
+                branches
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, branch)| is_free(branch))
+                    .map(|(at, branch)| (at, branch.values.len()))
+                    .collect(),
+            );
+        }
+        Ok(recipe)
+    }
+
+    /// A new row for `actor`. `parent` replaces the usual row of its table.
+    pub fn draft(
+        &self,
+        catalog: &Catalog,
+        model: &Model,
+        world: &World,
+        actor: usize,
+        variant: &[(usize, usize)],
+        parent: Option<usize>,
+    ) -> Draft {
+        let (table, ownership) = (&catalog.relations[self.table], &model.ownership[self.table]);
+        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        let token = format!("zq{serial:06}x");
+        let fill = |column: usize, filler: &Filler| filler.value(&table.columns[column].r#type, serial, &token);
+        let values = self.fillers.iter().enumerate().map(|(column, filler)| fill(column, filler)).collect();
+        let mut draft = Draft {
+            table: self.table,
+            serial,
+            token: token.clone(),
+            values,
+            parents: Vec::new(),
+            exposure: Exposure::Private,
+            variant: None,
+        };
+        for (column, filler) in self.for_admins.iter().filter(|_| world.cast.actors[actor].is_admin) {
+            draft.values[*column] = fill(*column, filler);
+        }
+        draft.assign(catalog, model, world, actor, |_| true);
+        for (key, target) in catalog.references(self.table) {
+            let chosen = parent
+                .filter(|&parent| world.rows[parent].table == target)
+                .or(world.usual(target, actor))
+                .filter(|_| target != self.table);
+            draft.refer(catalog, world, key, chosen);
+        }
+        if let Some(&first) = ownership.parents.first().filter(|_| {
+            ownership.at(Level::User).count() == 0 || !model.branches[self.table].iter().any(Branch::can_be_private)
+        }) {
+            let target = catalog.position(table.foreign_keys[first].target).map(|target| catalog.root(target));
+            draft.exposure = draft
+                .parents
+                .iter()
+                .map(|&parent| &world.rows[parent])
+                .find(|parent| Some(parent.table) == target)
+                .map_or(Exposure::Private, |parent| parent.exposure);
+        }
+        for (&column, &how) in &self.overrides {
+            draft.apply(catalog, model, world, actor, column, how);
+        }
+
+        let mut differences: Vec<String> = parent
+            .and_then(|parent| Some(format!("its parent has {}", world.rows[parent].variant.as_ref()?)))
+            .into_iter()
+            .collect();
+        for &(branch, value) in variant {
+            let (branch, value) =
+                (&model.branches[self.table][branch], &model.branches[self.table][branch].values[value]);
+            let new = match value {
+                BranchValue::Null => Value::Null,
+                BranchValue::Any if matches!(draft.values[branch.column], Value::Text(_)) && branch.path.is_empty() => {
+                    draft.values[branch.column].clone()
+                }
+                BranchValue::Any => fill(branch.column, &self.present[branch.column]),
+                BranchValue::Is(text) => fill(branch.column, &Filler::text(text)),
+            };
+            match (value, &branch.path[..]) {
+                (_, []) => draft.values[branch.column] = new,
+                (BranchValue::Is(text), path) => draft.set_json(
+                    branch.column,
+                    path,
+                    serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()),
+                ),
+                (BranchValue::Any, path) => draft.set_json(branch.column, path, "set".into()),
+                (BranchValue::Null, _) => {}
+            }
+            differences.push(format!(
+                "{} {}",
+                branch.name,
+                match value {
+                    BranchValue::Null => "null".into(),
+                    BranchValue::Any => "set".into(),
+                    BranchValue::Is(text) => format!("= {text}"),
+                }
+            ));
+        }
+        draft.variant = (!differences.is_empty()).then(|| differences.join(" and "));
+        draft
+    }
+}
+
+/// What a column holds in the usual row: the most private value, the humblest role, a membership that is in force.
+fn usual_values(
+    column: &str,
+    branch: Option<&Branch>,
+    known: &[String],
+    holds_a_role: bool,
+    is_directory: bool,
+    present: &Filler,
+) -> Vec<Filler> {
+    let texts =
+        |keep: &dyn Fn(&String) -> bool| known.iter().filter(|value| keep(value)).map(Filler::text).collect::<Vec<_>>();
+    if holds_a_role {
+        let ordinary = names::ORDINARY_ROLES
+            .iter()
+            .filter_map(|role| known.iter().find(|value| value.eq_ignore_ascii_case(role)))
+            .map(Filler::text);
+        return ordinary.chain(texts(&|value| !names::is_privileged(value))).chain([Filler::text("member")]).collect();
+    }
+    let Some(branch) = branch else { return texts(&|value| is_directory && names::is_in_force(value)) };
+    let exposure = |value: &String| branch.exposure(&BranchValue::Is(value.clone()));
+    let is_open = |value: &String| exposure(value) > Some(Exposure::Private);
+    match () {
+        _ if branch.is_partition_key => branch.constants().map(Filler::text).collect(),
+        _ if known.iter().any(is_open) || branch.can_be_private() => [
+            texts(&|value| exposure(value) == Some(Exposure::Private)),
+            texts(&|value| !is_open(value)),
+            vec![Filler::text("private")],
+            texts(&|value| exposure(value) < Some(Exposure::Public)),
+        ]
+        .concat(),
+        _ if names::is_in_force(column) => {
+            vec![if known.iter().any(|value| value == "true") { Filler::text("true") } else { present.clone() }]
+        }
+        _ if names::is_privileged(column) => texts(&|value| value == "false"),
+        _ if names::is_later(column) => texts(&|value| value.starts_with("2999")),
+        _ => texts(&|value| names::is_in_force(value)),
+    }
+}
+
+/// Every combination of the branches' values if there are few, and else each value alone and some together.
+fn combinations(branches: Vec<(usize, usize)>) -> Vec<Vec<(usize, usize)>> {
+    let alone = branches.iter().flat_map(|&(branch, values)| (0..values).map(move |value| vec![(branch, value)]));
+    let all = branches.iter().fold(1usize, |all, (_, values)| all.saturating_mul(*values));
+    let mut random = fastrand::Rng::with_seed(0);
+    let together = (0..all.min(MOST_VARIANTS)).filter(|_| branches.len() > 1).map(|number| {
+        let number = if all > MOST_VARIANTS { random.usize(..all) } else { number };
+        branches
+            .iter()
+            .scan(number, |rest, &(branch, values)| Some((branch, std::mem::replace(rest, *rest / values) % values)))
+            .collect()
+    });
+    alone.take(4 * MOST_VARIANTS).chain(together).collect()
+}
+
+impl Draft {
+    /// Writes `actor`'s value into each key slot whose level `wanted` accepts.
+    pub fn assign(
+        &mut self,
+        catalog: &Catalog,
+        model: &Model,
+        world: &World,
+        actor: usize,
+        wanted: impl Fn(Level) -> bool,
+    ) {
+        self.assign_with(catalog, model, |key| {
+            wanted(model.keys[key].level).then(|| world.cast.value(model, key, actor).into())
+        });
+    }
+
+    pub fn assign_with(&mut self, catalog: &Catalog, model: &Model, value_of: impl Fn(usize) -> Option<String>) {
+        let (table, ownership) = (&catalog.relations[self.table], &model.ownership[self.table]);
+        let is_divided =
+            |column: usize| ownership.slots.iter().any(|slot| slot.column == column && slot.segment.is_some());
+        for (column, separator, index, text) in
+            ownership.fixed_segments.iter().filter(|(column, ..)| is_divided(*column))
+        {
+            if !ownership
+                .slots
+                .iter()
+                .any(|slot| slot.column == *column && slot.segment.as_ref().is_some_and(|(_, at)| at == index))
+            {
+                self.set_segment(*column, separator, *index, text);
+            }
+        }
+        for slot in ownership.slots.iter().filter(|slot| !table.columns[slot.column].is_generated) {
+            let Some(value) = value_of(slot.key).map(|value| slot.prefix.clone() + &value) else { continue };
+            match &slot.segment {
+                _ if !slot.path.is_empty() => self.set_json(slot.column, &slot.path, value.into()),
+                Some((separator, index)) => self.set_segment(slot.column, separator, *index, &value),
+                None => {
+                    self.values[slot.column] =
+                        Value::Text(if table.columns[slot.column].r#type.is_array { array_of(&value) } else { value })
+                }
+            }
+        }
+    }
+
+    /// Points a foreign key at a planted row. With none, its own columns are left empty if they may be.
+    pub fn refer(&mut self, catalog: &Catalog, world: &World, key: &crate::catalog::ForeignKey, parent: Option<usize>) {
+        let table = &catalog.relations[self.table];
+        let columns = table.positions(&key.columns);
+        let Some(parent) = parent else {
+            // One empty column is enough, and the last is seldom the tenant's.
+            if let Some(&optional) = columns.iter().rev().find(|&&column| !table.columns[column].required) {
+                self.values[optional] = Value::Null;
+            }
+            return;
+        };
+        let row = &world.rows[parent];
+        for (column, target) in columns.into_iter().zip(catalog.relations[row.table].positions(&key.target_columns)) {
+            if !table.columns[column].is_generated {
+                self.values[column] = Value::of(&row.stored[target]);
+            }
+        }
+        self.parents.push(parent);
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        catalog: &Catalog,
+        model: &Model,
+        world: &World,
+        actor: usize,
+        column: usize,
+        how: Override,
+    ) {
+        let slot = model.ownership[self.table].at(Level::User).find(|slot| slot.column == column);
+        let cast = &world.cast.actors;
+        // The administrator is the one whose rights are not under test.
+        let other = (0..cast.len())
+            .filter(|&other| other != actor && cast[other].tenant == cast[actor].tenant)
+            .min_by_key(|&other| (other % 3 != 0, std::cmp::Reverse(other)));
+        self.values[column] = match (how, slot.zip(other)) {
+            (Override::SomeoneElse, Some((slot, other))) => {
+                self.parents.extend(
+                    catalog
+                        .references(self.table)
+                        .filter(|(key, _)| key.columns.contains(&catalog.relations[self.table].columns[column].name))
+                        .filter_map(|(_, target)| world.usual(target, other)),
+                );
+                Value::Text(world.cast.value(model, slot.key, other).into())
+            }
+            _ => Value::Null,
+        };
+    }
+
+    fn set_json(&mut self, column: usize, path: &[String], value: Json) {
+        let mut document = if let Value::Text(text) = &self.values[column] {
+            serde_json::from_str(text).unwrap_or_default()
+        } else {
+            Json::Null
+        };
+        set_path(&mut document, path, value);
+        self.values[column] = Value::Text(document.to_string());
+    }
+
+    /// The last segment is the row's own, which keeps the column unique.
+    fn set_segment(&mut self, column: usize, separator: &str, index: usize, text: &str) {
+        let own = format!("item{}", self.serial);
+        let current = if let Value::Text(current) = &self.values[column] {
+            current.strip_suffix(&own).unwrap_or_default()
+        } else {
+            ""
+        };
+        let mut segments: Vec<&str> = current.split_terminator(separator).collect();
+        segments.resize(segments.len().max(index + 1), "notes");
+        segments[index] = text;
+        segments.push(&own);
+        self.values[column] = Value::Text(segments.join(separator));
+    }
+
+    /// The INSERT, into the table or a view of it, of the columns that `allowed` accepts.
+    pub fn insert(&self, table: &Relation, into: &Relation, allowed: impl Fn(&String) -> bool) -> Sql {
+        let given: Vec<_> = table
+            .columns
+            .iter()
+            .zip(&self.values)
+            .filter(|(column, value)| **value != Value::Default && allowed(&column.name))
+            .collect();
+        if given.is_empty() {
+            return sql!("INSERT INTO {} DEFAULT VALUES", into.sql);
+        }
+        let overriding = given.iter().any(|(column, _)| column.default.as_deref() == Some("identity"));
+        sql!(
+            "INSERT INTO {} ({}){}\n  VALUES ({})",
+            into.sql,
+            Sql::join(given.iter().map(|(column, _)| column.sql.clone()), ", "),
+            if overriding { sql!(" OVERRIDING SYSTEM VALUE") } else { sql!("") },
+            Sql::join(given.iter().map(|(_, value)| value.sql()), ", ")
+        )
+    }
+}

@@ -1,0 +1,229 @@
+//! Everything that the checks share, and the probes that several of them use.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::atomic::AtomicUsize;
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, literal};
+use sqlx::{Executor, Row};
+
+use super::{Caller, Probe, Rows, Step};
+use crate::Config;
+use crate::catalog::{Catalog, Grants, Kind, Rights, Role};
+use crate::copy::Copy;
+use crate::infer::{Level, Model, Slot};
+use crate::plant::{Oracle, World};
+
+const SEPARATOR: char = '\u{1f}';
+const MOST_GUARDED_TABLES: usize = 6;
+
+pub struct Bench<'a> {
+    pub copy: &'a Copy,
+    pub catalog: &'a Catalog,
+    pub model: &'a Model,
+    pub world: &'a World,
+    pub oracle: Oracle<'a>,
+    pub config: &'a Config,
+    pub login: &'a Role,
+    pub role: &'a Role,
+    pub rights: &'a HashMap<String, Rights>,
+    pub callers: Vec<Caller>,
+    pub probes: AtomicUsize,
+    /// Each owned table's rows before any probe, by place.
+    pub before: HashMap<usize, HashMap<String, Tuple>>,
+}
+
+/// A row version as the auditor sees it: where it is, and whose its columns say it is.
+#[derive(Clone, PartialEq)]
+pub struct Tuple {
+    pub place: String,
+    pub tenant: String,
+    pub user: String,
+}
+
+impl Tuple {
+    fn parse(text: &str) -> Self {
+        let mut parts = text.split(SEPARATOR).map(String::from);
+        let mut next = || parts.next().unwrap_or_default();
+        Self { place: next(), tenant: next(), user: next() }
+    }
+}
+
+impl<'a> Bench<'a> {
+    pub async fn record_tables(&mut self) -> Result<()> {
+        let mut auditor = self.copy.as_auditor().await?;
+        for &table in self.world.order.iter().filter(|&&table| self.model.ownership[table].is_owned()) {
+            let tuples = auditor
+                .fetch_all(self.observation(table))
+                .await?
+                .iter()
+                .map(|row| Tuple::parse(row.get(0)))
+                .collect::<Vec<_>>();
+            self.before.insert(table, tuples.into_iter().map(|tuple| (tuple.place.clone(), tuple)).collect());
+        }
+        Ok(())
+    }
+
+    pub fn grants(&self, role: &str, relation: usize) -> &'a Grants {
+        &self.rights[role].relations[relation]
+    }
+
+    pub fn role_of(&self, caller: &Caller) -> &'a Role {
+        self.catalog.role(&caller.role).unwrap_or(self.role)
+    }
+
+    /// Whether a table's policies bind a role.
+    pub fn is_guarded(&self, relation: usize, role: &Role) -> bool {
+        let relation = &self.catalog.relations[relation];
+        relation.rls && !role.bypasses_rls && (relation.forced || !role.owns(relation))
+    }
+
+    /// SQL for what a slot holds, as text.
+    pub fn slot_value(&self, table: usize, slot: &Slot, qualifier: &Sql) -> Sql {
+        let column = sql!("{}{}", qualifier, self.catalog.relations[table].columns[slot.column].sql);
+        match (&slot.segment, &slot.path[..]) {
+            (Some((separator, index)), _) => sql!("split_part({}, {}, {})", column, literal(separator), index + 1),
+            (None, []) => column,
+            (None, [outer @ .., last]) => {
+                let outer = outer.iter().fold(column, |json, key| sql!("{} -> {}", json, literal(key)));
+                sql!("({} ->> {})", outer, literal(last))
+            }
+        }
+    }
+
+    /// A query for a table's [`Tuple`]s.
+    pub fn observation(&self, table: usize) -> Sql {
+        let (relation, ownership) = (&self.catalog.relations[table], &self.model.ownership[table]);
+        let slot = |level| {
+            ownership.main(level, relation).map(|slot| sql!("{}::text", self.slot_value(table, slot, &sql!(""))))
+        };
+        let parent = ownership.parents.first().map(|&key| {
+            let columns = relation
+                .positions(&relation.foreign_keys[key].columns)
+                .into_iter()
+                .map(|column| relation.columns[column].sql.clone());
+            sql!("concat({})", Sql::join(columns, ", "))
+        });
+        let tenant = slot(Level::Tenant).or(parent.clone()).or(slot(Level::User)).unwrap_or(sql!("''"));
+        let user =
+            parent.filter(|_| ownership.at(Level::Tenant).count() == 0).or(slot(Level::User)).unwrap_or(tenant.clone());
+        sql!(
+            "SELECT concat(tableoid::text || ctid::text, chr(31), {}, chr(31), {}) FROM {}",
+            tenant,
+            user,
+            relation.sql
+        )
+    }
+
+    /// The planted rows of a table that an observation shows changed or gone.
+    pub fn touched(&self, table: usize, observed: &Rows) -> Vec<usize> {
+        let remaining: HashSet<String> = observed.iter().map(|row| Tuple::parse(&row[0]).place).collect();
+        self.world
+            .rows_of(table)
+            .filter(|(_, row)| row.place.as_ref().is_some_and(|place| !remaining.contains(place)))
+            .map(|(at, _)| at)
+            .collect()
+    }
+
+    /// Whether an observation shows a new row, or a changed one, that now belongs with `row`'s owner.
+    pub fn joined(&self, row: usize, observed: &Rows, by_user: bool) -> bool {
+        let planted = &self.world.rows[row];
+        let Some((before, theirs)) =
+            self.before.get(&planted.table).and_then(|before| Some((before, before.get(planted.place.as_ref()?)?)))
+        else {
+            return false;
+        };
+        let is_theirs = |tuple: &Tuple| if by_user { tuple.user == theirs.user } else { tuple.tenant == theirs.tenant } && !tuple.tenant.is_empty();
+        let now: Vec<Tuple> = observed.iter().map(|row| Tuple::parse(&row[0])).filter(is_theirs).collect();
+        now.iter().any(|tuple| !before.contains_key(&tuple.place))
+    }
+
+    /// The tables whose planted rows a relation can show.
+    pub fn sources(&self, relation: usize) -> BTreeSet<usize> {
+        let (catalog, oid) = (self.catalog, self.catalog.relations[relation].oid);
+        match catalog.relations[relation].kind {
+            Kind::Table => catalog
+                .tables()
+                .filter(|(_, child)| child.parent == Some(oid))
+                .map(|(child, _)| child)
+                .chain([catalog.root(relation)])
+                .collect(),
+            _ => self.model.relation_reach[relation].relations.clone(),
+        }
+    }
+
+    /// A SELECT of all that a role may select, if it may select anything.
+    pub fn select(&self, role: &str, relation: usize) -> Option<Sql> {
+        let (granted, table) = (&self.grants(role, relation).select, &self.catalog.relations[relation]);
+        let columns = table.columns.iter().filter(|column| granted.contains(&column.name));
+        let narrow: Vec<Sql> =
+            columns.clone().filter(|column| !column.r#type.is_vector()).map(|column| column.sql.clone()).collect();
+        let list = match narrow.len() {
+            0 => columns.map(|column| column.sql.clone()).next()?,
+            all if all == table.columns.len() => sql!("*"),
+            _ => Sql::join(narrow, ", "),
+        };
+        Some(sql!("SELECT {} FROM {}", list, table.sql))
+    }
+
+    /// The planted rows in the result of selecting from a relation.
+    pub fn seen(&self, relation: usize, result: &Rows) -> BTreeSet<usize> {
+        let is_derived = self.catalog.relations[relation].kind != Kind::Table;
+        self.oracle.rows_in(result, &self.sources(relation), "", is_derived)
+    }
+
+    /// After `first`, reads a relation.
+    pub fn reading(&'a self, caller: &Caller, relation: usize, first: Vec<Step>) -> Option<Probe<'a>> {
+        let (steps, actor) = ([first, vec![Step::Try(self.select(&caller.role, relation)?)]].concat(), caller.actor);
+        let judge = move |results: &[Rows]| {
+            results.last().map_or_else(Vec::new, |result| self.oracle.leaks(&self.seen(relation, result), actor))
+        };
+        Some(Probe { steps, judge: Box::new(judge), command: 'r', did: "read".into(), needs: Vec::new() })
+    }
+
+    /// After `write`, reads the tables that `gates` decide access to. Rows that leak anyway do not count.
+    pub fn gaining(
+        &'a self,
+        caller: &Caller,
+        gates: &[usize],
+        write: Sql,
+        leaking: &'a HashSet<usize>,
+    ) -> Option<Probe<'a>> {
+        let guarded: BTreeSet<usize> = gates.iter().flat_map(|&gate| self.model.guarded_by(gate)).collect();
+        let mut guarded: Vec<(usize, Sql)> =
+            guarded.into_iter().filter_map(|table| Some((table, self.select(&caller.role, table)?))).collect();
+        guarded.sort_by_key(|(table, _)| {
+            (self.model.ownership[*table].is_directory, !self.model.ownership[*table].is_personal)
+        });
+        guarded.truncate(MOST_GUARDED_TABLES);
+        let (tables, reads): (Vec<usize>, Vec<Step>) =
+            guarded.into_iter().map(|(table, select)| (table, Step::Try(select))).unzip();
+        let actor = caller.actor;
+        let judge = move |results: &[Rows]| {
+            let seen = tables.iter().zip(&results[1..]).flat_map(|(&table, result)| self.seen(table, result));
+            self.oracle.leaks(&seen.filter(|row| !leaking.contains(row)).collect(), actor)
+        };
+        let did = "gave itself access to".into();
+        (!reads.is_empty()).then(|| Probe {
+            steps: [vec![Step::Try(write)], reads].concat(),
+            judge: Box::new(judge),
+            command: 'a',
+            did,
+            needs: Vec::new(),
+        })
+    }
+
+    /// A planted row, as evidence names it.
+    pub fn describe(&self, row: usize, reader: Option<usize>) -> String {
+        let whose = match () {
+            _ if reader.is_none() => "a user's",
+            _ if self.oracle.crosses_tenants(row, reader) => "another tenant's",
+            _ if self.model.has_tenants() => "a colleague's",
+            _ => "another user's",
+        };
+        let row = &self.world.rows[row];
+        let only = row.variant.as_ref().map(|variant| format!(", where {variant}")).unwrap_or_default();
+        format!("{whose} row of {}{only}", self.catalog.relations[row.table].title())
+    }
+}

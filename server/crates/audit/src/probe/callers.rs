@@ -1,0 +1,187 @@
+//! Every role and connection state worth trying.
+
+use crate::Config;
+use crate::catalog::{Catalog, Rights, Role};
+use crate::infer::{Carrier, Level, Model, names};
+use crate::plant::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, STRANGER};
+
+const MOST_FLAG_VALUES: usize = 6;
+const MOST_OTHER_ROLES: usize = 12;
+
+#[derive(Clone, PartialEq)]
+pub enum Situation {
+    Normal,
+    /// Some of the identity is missing: NULL on a fresh connection, '' on a used one.
+    Unset {
+        is_fresh: bool,
+        what: String,
+    },
+    /// A source that the caller controls holds this value.
+    Flag {
+        source: usize,
+        value: String,
+    },
+    EditedClaim {
+        source: usize,
+    },
+    Anonymous,
+    /// A role that the application's login can switch to.
+    OtherRole,
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    pub login: String,
+    pub role: String,
+    pub identity: Identity,
+    /// Whose rights the oracle gives it.
+    pub actor: Option<usize>,
+    pub situation: Situation,
+}
+
+/// The role that queries run as: the login's default role, or for a login with no grants, one that it switches to.
+pub fn working_role<'a>(
+    catalog: &'a Catalog,
+    login: &'a Role,
+    rights: &impl Fn(&str) -> Option<&'a Rights>,
+) -> &'a Role {
+    let has_grants =
+        |role: &&Role| rights(&role.name).is_some_and(|rights| rights.relations.iter().any(|grants| grants.any()));
+    let default = login.setting("role").and_then(|name| catalog.role(name));
+    let reachable = login
+        .can_become
+        .iter()
+        .filter_map(|name| catalog.role(name))
+        .filter(|role| !role.bypasses_rls)
+        .filter(has_grants);
+    let switched = || {
+        reachable.min_by_key(|role| {
+            (names::is_anonymous(&role.name), names::is_privileged(&role.name), !login.member_of.contains(&role.name))
+        })
+    };
+    default.or(Some(login).filter(has_grants)).or_else(switched).unwrap_or(login)
+}
+
+/// The member comes first.
+pub fn callers(
+    catalog: &Catalog,
+    model: &Model,
+    cast: &Cast,
+    login: &Role,
+    role: &Role,
+    config: &Config,
+) -> Vec<Caller> {
+    let caller = |identity, actor, situation| Caller {
+        login: login.name.clone(),
+        role: role.name.clone(),
+        identity,
+        actor,
+        situation,
+    };
+    let normal = |actor| caller(cast.identity(model, actor), Some(actor), Situation::Normal);
+    let member = normal(MEMBER);
+    let changed = |source: usize, value: Option<String>| {
+        let mut identity = member.identity.clone();
+        identity.0[source] = value;
+        identity
+    };
+    let all_set_to = |value: Option<String>| Identity(vec![value; model.sources.len()]);
+    let by_role = |level| model.keys.iter().any(|key| key.of_role.is_some() && key.level == level);
+
+    let mut callers = vec![member.clone()];
+    callers.extend((model.has_tenants() && !by_role(Level::User)).then(|| normal(ADMIN)));
+    // From the other side too, since a prefix match leaks one way only.
+    callers
+        .extend((!model.identifies_by_role()).then(|| normal(if model.has_tenants() { STRANGER } else { COLLEAGUE })));
+
+    let stated: Vec<usize> =
+        (0..model.sources.len()).filter(|&at| model.sources[at].carrier != Carrier::Role).collect();
+    for is_fresh in [true, false].into_iter().filter(|_| !stated.is_empty()) {
+        let missing = (!is_fresh).then(String::new);
+        let unset = |what: String| Situation::Unset { is_fresh, what };
+        callers.push(caller(
+            all_set_to(missing.clone()),
+            model.identifies_by_role().then_some(MEMBER),
+            unset("the identity".into()),
+        ));
+        for &source in stated
+            .iter()
+            .filter(|_| stated.len() > 1)
+            .filter(|&&at| is_fresh || matches!(model.sources[at].carrier, Carrier::Setting(_)))
+        {
+            callers.push(caller(
+                changed(source, missing.clone()),
+                Some(MEMBER),
+                unset(model.sources[source].carrier.to_string()),
+            ));
+        }
+    }
+    for (at, source) in model.sources.iter().enumerate() {
+        let is_editable = matches!(&source.carrier, Carrier::Claim(_, path) if path[0] == "user_metadata");
+        // Other claims are signed, so a role in one is the issuer's word.
+        if matches!(source.carrier, Carrier::Setting(_)) || is_editable {
+            let is_switch = source.key.is_none() && source.constants.is_empty() && !source.is_number;
+            let values = source
+                .constants
+                .iter()
+                .map(String::as_str)
+                .chain(is_switch.then_some("true"))
+                .filter(|value| !value.is_empty());
+            for value in values.filter(|value| member.identity.0[at].as_deref() != Some(value)).take(MOST_FLAG_VALUES) {
+                // Within its own tenant, an administrator may see what a member may not.
+                let actor = if model.has_tenants() && source.key.is_none() { ADMIN } else { MEMBER };
+                callers.push(caller(
+                    changed(at, Some(value.into())),
+                    Some(actor),
+                    Situation::Flag { source: at, value: value.into() },
+                ));
+            }
+        }
+        if let Some(key) = source.key.filter(|_| is_editable) {
+            callers.push(caller(
+                changed(at, Some(cast.value(model, key, STRANGER).into())),
+                Some(MEMBER),
+                Situation::EditedClaim { source: at },
+            ));
+        }
+    }
+
+    let is_anonymous = |other: &&Role| {
+        other.name != role.name && (names::is_anonymous(&other.name) || config.anonymous_roles.contains(&other.name))
+    };
+    for anonymous in catalog.roles.iter().filter(is_anonymous) {
+        let own_name = |source: &crate::infer::Source| {
+            matches!(&source.carrier, Carrier::Claim(_, path) if path == &["role"]).then(|| anonymous.name.clone())
+        };
+        let (name, identity) = (anonymous.name.clone(), Identity(model.sources.iter().map(own_name).collect()));
+        callers.push(Caller {
+            login: name.clone(),
+            role: name,
+            identity,
+            actor: None,
+            situation: Situation::Anonymous,
+        });
+    }
+
+    let others = login
+        .can_become
+        .iter()
+        .chain([&login.name])
+        .filter_map(|name| catalog.role(name))
+        .filter(|other| other.name != role.name && !is_anonymous(other));
+    // Where each tenant is a role, switching to a peer is how the application states the tenant.
+    let is_peer = |other: &Role| {
+        model.identifies_by_role()
+            && !other.bypasses_rls
+            && !catalog.relations.iter().any(|relation| other.owns(relation))
+    };
+    let others = others.filter(|other| !is_peer(other)).take(MOST_OTHER_ROLES);
+    let actor = Some(if model.has_tenants() { ADMIN } else { MEMBER });
+    callers.extend(others.map(|other| Caller {
+        role: other.name.clone(),
+        situation: Situation::OtherRole,
+        actor,
+        ..member.clone()
+    }));
+    callers
+}

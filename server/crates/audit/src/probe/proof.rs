@@ -1,0 +1,164 @@
+//! A probe written out for psql. It plants what it needs and rolls back.
+
+use std::collections::BTreeSet;
+
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, ident, literal};
+
+use super::{Bench, Caller, Situation, Step};
+use crate::catalog::Kind;
+use crate::plant::Identity;
+
+const HEADER: &str = "-- Run as a superuser, on a copy of the database. It rolls back.";
+
+impl Bench<'_> {
+    /// `rows` are the planted rows that the steps touch. `claim` says what the output shows.
+    pub fn proof(&self, caller: &Caller, steps: &[Step], rows: &[usize], claim: &str) -> String {
+        let mut lines = vec![HEADER.to_owned(), "BEGIN;".into()];
+        let mut push = |statement: Sql| lines.push(format!("{statement};"));
+        self.planting(caller, steps, rows).into_iter().for_each(&mut push);
+
+        let by_login = caller.situation == Situation::OtherRole || caller.login != caller.role;
+        let become_caller = match by_login || self.model.identifies_by_role() {
+            true => sql!(
+                "SET LOCAL SESSION AUTHORIZATION {};\nSET LOCAL ROLE {}",
+                ident(&caller.login),
+                ident(&caller.role)
+            ),
+            false => sql!("SET LOCAL ROLE {}", ident(&caller.role)),
+        };
+        let become_admin = sql!("SET LOCAL SESSION AUTHORIZATION DEFAULT");
+        let mut is_caller = false;
+        let mut switch = |push: &mut dyn FnMut(Sql), to_caller: bool| {
+            if std::mem::replace(&mut is_caller, to_caller) != to_caller {
+                push(if to_caller { become_caller.clone() } else { become_admin.clone() });
+            }
+        };
+        if let Some(path) = self.catalog.role(&caller.login).and_then(|login| login.setting("search_path")) {
+            push(sql!("SELECT set_config('search_path', {}, true)", literal(path)));
+        }
+        for step in [&Step::Bind(caller.identity.clone())].into_iter().chain(steps) {
+            let (as_caller, statement) = match step {
+                Step::Bind(identity) => {
+                    (self.model.seal.as_ref().map(|_| false), self.world.cast.binding(self.model, identity))
+                }
+                Step::Try(statement) => (Some(true), Some(statement.clone())),
+                Step::Arrange(statement) => (Some(false), Some(statement.clone())),
+                Step::Observe(table) => (
+                    Some(false),
+                    Some(sql!(
+                        "SELECT * FROM {} WHERE xmin = pg_current_xact_id()::xid",
+                        self.catalog.relations[*table].sql
+                    )),
+                ),
+            };
+            as_caller.inspect(|&as_caller| switch(&mut push, as_caller));
+            statement.into_iter().for_each(&mut push);
+        }
+        // A name can hold a line break, which would end the comment.
+        lines.extend([format!("-- {}", claim.replace(|c: char| c.is_control(), " ")), "ROLLBACK;".into()]);
+        lines.join("\n") + "\n"
+    }
+
+    /// The rows asked for, the rows that make the caller a member, and their parents.
+    fn planting(&self, caller: &Caller, steps: &[Step], rows: &[usize]) -> Vec<Sql> {
+        let (world, model) = (self.world, self.model);
+        let is_bound = |actor: &usize| {
+            Some(*actor) == caller.actor
+                || steps
+                    .iter()
+                    .any(|step| matches!(step, Step::Bind(identity) if *identity == world.cast.identity(model, *actor)))
+        };
+        let actors: Vec<usize> = (0..world.cast.actors.len())
+            .filter(|actor| {
+                is_bound(actor)
+                    || world
+                        .cast
+                        .identity(model, *actor)
+                        .0
+                        .iter()
+                        .zip(&caller.identity.0)
+                        .all(|(own, given)| given.is_some() && own == given)
+            })
+            .collect();
+        let is_gate = |table: &&usize| {
+            model.ownership[**table].is_directory
+                && model.relation_reach.iter().chain(&model.function_reach).any(|reach| reach.relations.contains(table))
+        };
+        let gates = world
+            .order
+            .iter()
+            .filter(is_gate)
+            .flat_map(|&table| actors.iter().filter_map(move |&actor| world.usual(table, actor)));
+
+        let (mut needed, mut pending) = (BTreeSet::new(), rows.iter().copied().chain(gates).collect::<Vec<_>>());
+        while let Some(row) = pending.pop() {
+            pending.extend(needed.insert(row).then_some(&world.rows[row].parents).into_iter().flatten());
+        }
+        let is_fresh = matches!(caller.situation, Situation::Unset { is_fresh: true, .. });
+        let has_triggers = |row: &usize| !self.catalog.relations[world.rows[*row].table].trigger_functions.is_empty();
+        let has_cycles = needed.iter().any(|&row| {
+            self.catalog.references(world.rows[row].table).any(|(_, target)| {
+                world.order.iter().position(|&table| table == target)
+                    > world.order.iter().position(|&table| table == world.rows[row].table)
+            })
+        });
+        let mut statements: Vec<Sql> = has_cycles.then(|| sql!("SET CONSTRAINTS ALL DEFERRED")).into_iter().collect();
+        // Stating an identity for a trigger would leave the connection used, and no longer fresh.
+        let silenced = is_fresh && needed.iter().any(has_triggers);
+        statements.extend(silenced.then(|| sql!("SET LOCAL session_replication_role = replica")));
+
+        let mut bound = None;
+        for row in &needed {
+            let table = &self.catalog.relations[world.rows[*row].table];
+            let reads_identity = has_triggers(row)
+                || table.columns.iter().zip(&world.recipes[&world.rows[*row].table].fillers).any(|(column, filler)| {
+                    !filler.varies()
+                        && column.default.as_ref().is_some_and(|default| default.contains("current_setting"))
+                        && !model.ownership[world.rows[*row].table]
+                            .slots
+                            .iter()
+                            .any(|slot| table.columns[slot.column].name == column.name)
+                });
+            if let Some(actor) =
+                world.rows[*row].actor.filter(|&actor| reads_identity && !is_fresh && bound != Some(actor))
+            {
+                statements.extend(world.cast.binding(model, &world.cast.identity(model, actor)));
+                bound = Some(actor);
+            }
+            statements.extend(world.rows[*row].statements.iter().cloned());
+        }
+        statements.extend(needed.iter().flat_map(|&row| world.rows[row].later.iter().cloned()));
+        statements.extend(silenced.then(|| sql!("SET LOCAL session_replication_role = DEFAULT")));
+        statements.extend(
+            bound.and_then(|_| world.cast.binding(model, &Identity(vec![Some(String::new()); model.sources.len()]))),
+        );
+
+        let is_read = |name: &Sql| {
+            steps.iter().any(|step| matches!(step, Step::Try(statement) if statement.as_str().contains(name.as_str())))
+        };
+        let reaches = |view: usize| {
+            let through_relation = self
+                .catalog
+                .relations
+                .iter()
+                .zip(&model.relation_reach)
+                .any(|(relation, reach)| is_read(&relation.sql) && reach.relations.contains(&view));
+            through_relation
+                || self
+                    .catalog
+                    .functions
+                    .iter()
+                    .zip(&model.function_reach)
+                    .any(|(function, reach)| is_read(&function.sql) && reach.relations.contains(&view))
+        };
+        let stale = self
+            .catalog
+            .relations
+            .iter()
+            .enumerate()
+            .filter(|(at, view)| view.kind == Kind::MaterializedView && (is_read(&view.sql) || reaches(*at)));
+        statements.extend(stale.map(|(_, view)| sql!("REFRESH MATERIALIZED VIEW {}", view.sql)));
+        statements
+    }
+}

@@ -1,0 +1,112 @@
+//! `--fix`: writes a migration, and proves it on a new copy.
+
+use anyhow::Result;
+use arena_model::Progress;
+use arena_model::audit::{Finding, FixResult, Report};
+use arena_postgres::Home;
+
+use crate::Spec;
+use crate::fix::Fix;
+use crate::pass::{Pass, Schema};
+
+/// One fix can uncover a fault that it hid, as revoking BYPASSRLS does.
+const MOST_ROUNDS: usize = 4;
+pub const MIGRATION_HEADER: &str =
+    "-- Written by `leak-arena audit --fix`, and tested on a copy of the schema. Review it before you apply it.\n";
+
+#[derive(Default)]
+struct Migration {
+    text: String,
+    written: Fix,
+    notes: Vec<String>,
+}
+
+impl Migration {
+    /// Returns whether the fix added anything.
+    fn add(&mut self, reason: &str, fix: &Fix) -> bool {
+        let new = Fix::new(
+            "",
+            fix.statements.iter().filter(|statement| !self.written.statements.contains(statement)).cloned(),
+        );
+        if new.statements.is_empty() {
+            return false;
+        }
+        // A name can hold a line break, which would end the comment.
+        self.text += &format!("\n-- {}\n{}", reason.replace(|c: char| c.is_control(), " "), new.script());
+        let duty = fix.advice.find("The application must").map(|start| fix.advice[start..].to_owned());
+        self.notes.extend(duty.filter(|duty| !self.notes.contains(duty)));
+        self.written.extend(new);
+        true
+    }
+}
+
+pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, progress: &Progress) -> Result<FixResult> {
+    let (mut migration, mut latest) = (Migration::default(), None::<Pass>);
+    let mut found: Vec<String> =
+        first.report.findings.iter().filter(|finding| finding.fails()).map(Finding::key).collect();
+    for _ in 0..MOST_ROUNDS {
+        let fixes = &latest.as_ref().unwrap_or(first).fixes;
+        if fixes.iter().filter(|(reason, fix)| migration.add(reason, fix)).count() == 0 {
+            break;
+        }
+        progress.log("Auditing again, with the migration applied.");
+        let pass = latest.insert(schema.audit(spec, &migration.text, home, progress).await?);
+        let uncovered: Vec<String> = pass
+            .report
+            .findings
+            .iter()
+            .filter(|finding| finding.fails())
+            .map(Finding::key)
+            .filter(|key| !found.contains(key))
+            .collect();
+        found.extend(uncovered);
+    }
+    if spec.seal {
+        let before = latest.as_ref().unwrap_or(first);
+        found.extend(
+            before
+                .report
+                .findings
+                .iter()
+                .filter(|finding| finding.check == "self_set_identity" && !finding.fails() && before.sealing.is_ok())
+                .map(Finding::key),
+        );
+        match before.sealing.clone() {
+            Ok(sealing) => {
+                migration
+                    .add("Sealed identity: policies believe only claims that the application has signed.", &sealing);
+                latest = Some(schema.audit(spec, &migration.text, home, progress).await?);
+            }
+            Err(why) => migration.notes.push(why.into()),
+        }
+    }
+    let last = &latest.as_ref().unwrap_or(first).report;
+    let (remaining, closed) =
+        found.into_iter().partition(|key| last.findings.iter().any(|finding| finding.key() == *key));
+    let new_gaps = last.gaps().into_iter().filter(|gap| !first.report.gaps().contains(gap));
+    migration.notes.extend(new_gaps.map(|(subject, reason)| format!("{subject}: {reason}")));
+    let body = if migration.text.is_empty() {
+        "-- There is nothing that it can fix.\n".into()
+    } else {
+        format!("BEGIN;\n{}\nCOMMIT;\n", migration.text)
+    };
+    Ok(FixResult {
+        migration: format!("{MIGRATION_HEADER}{body}"),
+        outcome: last.outcome,
+        closed,
+        remaining,
+        owners_lost: lost(&first.report, last),
+        notes: migration.notes,
+    })
+}
+
+/// What the application's role could do to its own rows before, and cannot after.
+fn lost(before: &Report, after: &Report) -> Vec<String> {
+    let each = before.coverage.objects.iter().filter_map(|old| {
+        let new = after.coverage.objects.iter().find(|new| new.object == old.object)?.access.first()?;
+        let gone: Vec<&str> =
+            old.access.first()?.own.iter().filter(|command| !new.own.contains(command)).map(String::as_str).collect();
+        (!gone.is_empty()).then(|| format!("{} on {}", gone.join(", "), old.object))
+    });
+    each.collect()
+}

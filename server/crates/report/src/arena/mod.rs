@@ -1,0 +1,4 @@
+pub mod junit;
+pub mod markdown;
+mod matrix;
+pub mod terminal;

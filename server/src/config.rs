@@ -1,0 +1,133 @@
+//! `leak-arena.yaml`: the one config file of every verb.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use arena_audit::{Source, Spec, migration_files};
+use arena_model::BadInput;
+use arena_model::audit::AuditTarget;
+use arena_postgres::parse_dsn;
+use serde::Deserialize;
+
+use crate::environment::variable;
+use crate::files::read_text;
+
+const FOUND: &str = "leak-arena.yaml";
+pub const EXAMPLE: &str = "example";
+const EXAMPLE_SQL: &str = include_str!("../../docs/examples/leaky-app.sql");
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Config {
+    audit: arena_audit::Config,
+    targets: BTreeMap<String, Target>,
+}
+
+/// Something to audit. With no source, it is the built-in example.
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Target {
+    pub sql: Option<PathBuf>,
+    pub dsn: Option<String>,
+    pub dsn_env: Option<String>,
+    pub role: Option<String>,
+    pub live: bool,
+    /// Replaces the file's `audit` section.
+    pub audit: Option<arena_audit::Config>,
+}
+
+impl Config {
+    /// Reads the file named, or else the one in the working folder. That one may come from a pull request, so it
+    /// can name no server unless the user has chosen a target.
+    pub fn find(named: Option<&Path>, target_is_chosen: bool) -> Result<Self> {
+        let mut config = match named.or(Some(Path::new(FOUND)).filter(|found| found.exists())) {
+            Some(path) => Self::read(path)?,
+            None => Self::default(),
+        };
+        config.targets.retain(|_, target| named.is_some() || target_is_chosen || target.sql.is_some());
+        let example = Target { role: Some("app".into()), audit: Some(Default::default()), ..Target::default() };
+        config.targets.entry(EXAMPLE.into()).or_insert(example);
+        Ok(config)
+    }
+
+    fn read(path: &Path) -> Result<Self, BadInput> {
+        let bad = |cause: String| BadInput::new(path.to_string_lossy(), cause);
+        // Without the snippet, which could show a DSN.
+        let parsed = serde_saphyr::from_str_with_options::<Option<Self>>(
+            &read_text(path)?,
+            serde_saphyr::options! { with_snippet: false },
+        );
+        let mut config = parsed.map_err(|error| bad(with_suggestion(error.to_string())))?.unwrap_or_default();
+        for (name, target) in &mut config.targets {
+            if [target.sql.is_some(), target.dsn.is_some(), target.dsn_env.is_some()]
+                .into_iter()
+                .filter(|given| *given)
+                .count()
+                != 1
+            {
+                return Err(bad(format!("the target {name} must have exactly one of sql, dsn and dsn_env")));
+            }
+            target.sql = target.sql.take().map(|sql| path.with_file_name("").join(sql));
+        }
+        Ok(config)
+    }
+
+    pub fn target(&self, field: &str, name: &str) -> Result<&Target, BadInput> {
+        let known = || self.targets.keys().cloned().collect::<Vec<_>>().join(", ");
+        self.targets.get(name).ok_or_else(|| BadInput::new(field, format!("{name:?} is not one of {}", known())))
+    }
+
+    pub fn audit_targets(&self) -> Vec<AuditTarget> {
+        let describe = |target: &Target| match target {
+            Target { sql: Some(path), .. } => format!("The SQL in {}", path.display()),
+            Target { dsn: None, dsn_env: None, .. } => "A small built-in schema with three leaks".into(),
+            _ => "A database, read over a read-only connection".into(),
+        };
+        self.targets
+            .iter()
+            .map(|(name, target)| AuditTarget { name: name.clone(), description: describe(target) })
+            .collect()
+    }
+
+    pub fn audit_spec(&self, target: &Target) -> Result<Spec> {
+        let source = match target {
+            Target { sql: Some(path), .. } => {
+                let read = |file: PathBuf| Ok::<_, BadInput>((file.to_string_lossy().into_owned(), read_text(&file)?));
+                Source::Sql {
+                    name: path.to_string_lossy().into(),
+                    files: migration_files(path)?.into_iter().map(read).collect::<Result<_, _>>()?,
+                }
+            }
+            Target { dsn: Some(dsn), .. } => Source::Server(parse_dsn("dsn", dsn)?.into()),
+            Target { dsn_env: Some(name), .. } => {
+                Source::Server(parse_dsn(name, &variable(name).context(BadInput::new(name, "is not set"))?)?.into())
+            }
+            _ => Source::Sql {
+                name: "the example".into(),
+                files: vec![("docs/examples/leaky-app.sql".into(), EXAMPLE_SQL.into())],
+            },
+        };
+        if target.live && matches!(source, Source::Sql { .. }) {
+            bail!(BadInput::new("live", "needs a database, and not SQL files"));
+        }
+        let config = target.audit.as_ref().unwrap_or(&self.audit).clone();
+        let config = arena_audit::Config { role: target.role.clone().or(config.role.clone()), ..config };
+        Ok(Spec { live: target.live, ..Spec::new(source, config) })
+    }
+}
+
+/// Adds the near miss to serde's "unknown field `x`, expected one of ...".
+fn with_suggestion(message: String) -> String {
+    let suggestion = message.split_once("unknown field `").and_then(|(_, rest)| rest.split_once('`')).and_then(
+        |(unknown, expected)| {
+            let known = expected.split(|character: char| !character.is_alphanumeric() && character != '_');
+            let known = known.filter(|word| !["expected", "one", "of", "or", "at", "line", "column"].contains(word));
+            known
+                .map(|key| (strsim::jaro_winkler(&unknown.to_lowercase(), key), key))
+                .filter(|(likeness, _)| *likeness > 0.75)
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+        },
+    );
+    suggestion.map_or(message.clone(), |(_, key)| format!("{message}. Did you mean `{key}`?"))
+}
