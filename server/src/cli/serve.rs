@@ -34,7 +34,7 @@ pub struct Args {
     no_wasm: bool,
 
     /// The config whose targets the console may audit [default: leak-arena.yaml, for its SQL targets only]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", env = "LEAK_ARENA_CONFIG")]
     config: Option<std::path::PathBuf>,
 
     #[command(flatten)]

@@ -1,6 +1,10 @@
 //! Runs the real binary against real PostgreSQL. One test program, so that it links once.
 
 mod api;
+mod audit;
+mod audit_database;
+mod audit_safety;
+mod audit_twins;
 mod corpus;
 mod defences;
 mod embedded;

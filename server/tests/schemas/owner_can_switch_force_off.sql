@@ -1,5 +1,6 @@
 -- Row-level security is forced, but the app role owns the table and can switch FORCE off.
 -- role: app_user
+-- flags: --strict
 -- object: public.shipments
 create role app_user login;
 create role schema_owner;

@@ -278,9 +278,10 @@ impl Live<'_> {
         let nodes = plan.into_iter().flatten().flatten().filter(|line| !line.contains(": "));
         let recall = found as f64 / expected.max(1) as f64;
         let detail = format!(
-            "For {label}, the search finds {:.0}% of the {NEIGHBOURS} nearest, over {}.",
+            "For {label}, the search finds {:.0}% of the {NEIGHBOURS} nearest, over {}. The floor is {:.0}%.",
             100.0 * recall,
-            count(vectors.len(), "query")
+            count(vectors.len(), "query"),
+            100.0 * RECALL_FLOOR
         );
         let is_starved = recall < RECALL_FLOOR;
         let check = result("recall", relation.title(), if is_starved { Outcome::Fail } else { Outcome::Pass }, detail);

@@ -13,7 +13,7 @@ use crate::fix::{self, Fix};
 use crate::infer::Model;
 use crate::plant::{Oracle, plant};
 use crate::probe::{Bench, callers, working_role};
-use crate::source::describe_server;
+use crate::source::{describe_server, forward_part};
 use crate::text::script::{Statement, split};
 use crate::{Source, Spec, checks, live, report};
 
@@ -38,8 +38,11 @@ impl Schema {
         let role = spec.config.role.clone();
         match &spec.source {
             Source::Sql { name, files } => {
-                let statements =
-                    files.iter().map(|(file, text)| split(file, text)).collect::<Result<Vec<_>, _>>()?.concat();
+                let statements = files
+                    .iter()
+                    .map(|(file, text)| split(file, &forward_part(text)))
+                    .collect::<Result<Vec<_>, _>>()?
+                    .concat();
                 anyhow::ensure!(!statements.is_empty(), BadInput::new(name, "holds no SQL statement"));
                 let is_dump = files.iter().any(|(_, text)| {
                     text.contains("PostgreSQL database dump") || text.contains("SET row_security = off")

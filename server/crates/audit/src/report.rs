@@ -47,7 +47,7 @@ pub fn assemble(bench: &Bench, ledger: &Ledger, spec: &Spec, source: &str, live:
     }
     if !bench.copy.assumed_roles.is_empty() {
         let names = bench.copy.assumed_roles.iter().cloned().collect::<Vec<_>>().join(", ");
-        notes.push(format!("The SQL does not create {names}, so each was taken for an ordinary role with no memberships. --dsn reads the real ones."));
+        notes.push(format!("The SQL does not create {names}, so the audit assumed no special rights and no memberships. --dsn reads the real roles."));
     }
     let mut report = Report {
         schema: REPORT_SCHEMA.into(),
@@ -64,21 +64,28 @@ pub fn assemble(bench: &Bench, ledger: &Ledger, spec: &Spec, source: &str, live:
         fix: None,
         live,
     };
-    let failures = report.findings.iter().filter(|finding| finding.fails()).count()
-        + report.live.iter().filter(|check| check.outcome == Outcome::Fail).count();
+    (report.outcome, report.summary) = verdict(&report, reaches_data);
+    report
+}
+
+fn verdict(report: &Report, reaches_data: bool) -> (ReportOutcome, String) {
+    let faults = report.findings.iter().filter(|finding| finding.fails()).count();
+    let accepted = report.findings.iter().filter(|finding| finding.accepted).count();
+    let live = report.live.iter().filter(|check| check.outcome == Outcome::Fail).count();
     let gaps = report.gaps().len() + usize::from(!reaches_data);
-    let objects = count(report.coverage.objects.len(), "object");
-    (report.outcome, report.summary) = match (failures, gaps) {
-        (0, 0) => (ReportOutcome::Pass, format!("No leak in {objects}.")),
+    let (objects, leak) =
+        (count(report.coverage.objects.len(), "object"), if accepted > 0 { "new leak" } else { "leak" });
+    let (outcome, mut summary) = match (faults, gaps) {
+        (0, 0) => (ReportOutcome::Pass, format!("No {leak} in {objects}.")),
         (0, _) => (
             ReportOutcome::Incomplete,
-            format!("No leak was proven, but {} could not be checked.", count(gaps, "thing")),
+            format!("No {leak} was proven, but {} could not be checked.", count(gaps, "thing")),
         ),
-        _ => (ReportOutcome::Fail, format!("{} proven in {objects}.", count(failures, "fault"))),
+        _ => (ReportOutcome::Fail, format!("{} proven in {objects}.", count(faults, "fault"))),
     };
-    let accepted = report.findings.iter().filter(|finding| finding.accepted).count();
-    report.summary.extend((accepted > 0).then(|| format!(" The baseline accepts {}.", count(accepted, "finding"))));
-    report
+    summary.extend((live > 0).then(|| format!(" {} failed.", count(live, "live check"))));
+    summary.extend((accepted > 0).then(|| format!(" The baseline accepts {}.", count(accepted, "finding"))));
+    (if live > 0 { ReportOutcome::Fail } else { outcome }, summary)
 }
 
 fn title(bench: &Bench, object: &Object) -> String {

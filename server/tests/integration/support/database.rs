@@ -6,7 +6,7 @@ use arena_postgres::{Cluster, Home, connect, parse_dsn};
 use sqlx::{Executor, PgConnection, Row};
 use tempfile::TempDir;
 
-use super::{eval, fresh_home};
+use super::{eval, fresh_home, postgres_folder, run};
 
 /// A server that stands for the user's own. Its database `app` starts empty, without pgvector.
 pub struct TestDatabase {
@@ -40,6 +40,26 @@ impl TestDatabase {
         let mut command = eval(flags);
         command.env("ARENA_ADMIN_DSN", self.dsn("postgres"));
         command
+    }
+
+    /// Empties `app`, and drops every role that a test made.
+    pub async fn reset(&self) {
+        let mut admin = connect(&self.cluster.endpoint().admin).await.unwrap();
+        let roles = "DO $$ DECLARE role name; BEGIN
+                       FOR role IN SELECT rolname FROM pg_roles WHERE oid >= 16384 LOOP EXECUTE format('DROP ROLE %I', role); END LOOP;
+                     END $$";
+        for statement in ["DROP DATABASE app (FORCE)", roles, "CREATE DATABASE app"] {
+            admin.execute(statement).await.unwrap();
+        }
+    }
+
+    /// The schema and the rows, without the positions of sequences, which no rollback restores.
+    pub fn dump(&self) -> String {
+        let ran =
+            run(Command::new(postgres_folder().join("bin/pg_dump"))
+                .args(["--restrict-key=same", &self.dsn("postgres")]));
+        assert_eq!(ran.code, 0, "{}", ran.stderr);
+        ran.stdout.split_inclusive('\n').filter(|line| !line.contains("pg_catalog.setval")).collect()
     }
 
     /// The schemas, roles and extensions that are there only because of a run.

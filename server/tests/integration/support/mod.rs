@@ -69,6 +69,22 @@ pub fn eval(flags: &[&str]) -> Command {
     command
 }
 
+pub fn audit(flags: &[&str]) -> Command {
+    let mut command = command(shared_home());
+    command.arg("audit").args(flags);
+    command
+}
+
+/// Runs a script that must succeed, and returns what it printed.
+#[track_caller]
+pub fn psql(dsn: &str, script: &str) -> String {
+    let script = file(script);
+    let mut psql = Command::new(postgres_folder().join("bin/psql"));
+    let ran = run(psql.args([dsn, "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file"]).arg(script.path()));
+    assert_eq!(ran.code, 0, "{}\n{}", ran.stderr, std::fs::read_to_string(script).unwrap());
+    ran.stdout
+}
+
 pub struct Ran {
     pub code: i32,
     pub stdout: String,
@@ -87,7 +103,13 @@ pub fn report(command: &mut Command, code: i32) -> Value {
     let ran = run(command.args(["--format", "json"]));
     let report: Value =
         serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("exit {}: {}", ran.code, ran.stderr));
-    assert_eq!(ran.code, code, "{}\n{}", report["summary"], report["markdown_table"].as_str().unwrap());
+    assert_eq!(
+        ran.code,
+        code,
+        "{}\n{}",
+        report["summary"],
+        report["markdown_table"].as_str().map_or_else(|| format!("{report:#}"), String::from)
+    );
     report
 }
 

@@ -16,6 +16,10 @@ const CROSS_REFERENCE: Check =
 const EXISTENCE: Check = Check::boundary("existence_oracle", "Constraint errors confirm a guessed value");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
+    // An exempt role needs no detour.
+    if ledger.failure_of(&Object::Role(member.caller.role.clone())).is_some() {
+        return Ok(());
+    }
     for &child in bench.world.order.iter().filter(|child| bench.before.contains_key(child)) {
         for (key, parent) in bench.catalog.references(child).filter(|(_, parent)| *parent != child) {
             if ledger.failure_of(&Object::Relation(parent)).is_some()

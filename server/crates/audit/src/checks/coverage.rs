@@ -162,5 +162,5 @@ fn unclear_ownership(table: &Relation) -> Problem {
     let name = table.title();
     let config_hint =
         Some(format!("audit: {{objects: {{{name}: {{tenant: COLUMN}}}}}}, or {{user: COLUMN}}, or {{public: true}}"));
-    Problem { outcome: Outcome::NotTested, reason: format!("Nothing says whose the rows of {name} are."), config_hint }
+    Problem { outcome: Outcome::NotTested, reason: format!("Nothing says who owns the rows of {name}."), config_hint }
 }

@@ -26,10 +26,9 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
         bench.catalog.relations.iter().enumerate().rev().filter(|(at, relation)| {
             relation.kind == Kind::Table && bench.before.contains_key(&bench.catalog.root(*at))
         });
-    let (owned, granted): (Vec<usize>, Vec<usize>) = tables
-        .map(|(at, _)| at)
-        .filter(|&at| bench.grants(&caller.role, at).truncate)
-        .partition(|&at| role.owns(&bench.catalog.relations[at]));
+    let (owned, others): (Vec<usize>, Vec<usize>) =
+        tables.map(|(at, _)| at).partition(|&at| role.owns(&bench.catalog.relations[at]));
+    let granted: Vec<usize> = others.into_iter().filter(|&at| bench.grants(&caller.role, at).truncate).collect();
 
     for &relation in &granted {
         let (table, name) = (bench.catalog.root(relation), &bench.catalog.relations[relation]);
@@ -41,11 +40,10 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
         let probe = Probe { steps, judge: Box::new(judge), command: 'd', did: "truncated".into(), needs: Vec::new() };
         let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
         if !blame::explained_by_role(bench, ledger, &caller, &Object::Relation(relation), &probe, row) {
-            let check = if bench.copy.is_supabase && ["anon", "authenticated"].contains(&role.name.as_str()) {
-                BEHIND_AN_API
-            } else {
-                GRANTED
-            };
+            let is_platform_default = bench.copy.is_supabase
+                && !bench.copy.minds_truncate
+                && ["anon", "authenticated"].contains(&role.name.as_str());
+            let check = if is_platform_default { BEHIND_AN_API } else { GRANTED };
             let cause =
                 format!("{} is granted TRUNCATE, which is part of GRANT ALL and ignores every policy.", role.name);
             let draft =

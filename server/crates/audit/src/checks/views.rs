@@ -11,12 +11,15 @@ use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, S
 const VIEW: Check = Check::failure("view_bypass", "A view reads or writes with its owner's rights");
 const MATERIALIZED: Check = Check::failure("materialized_view", "A materialized view holds everyone's rows");
 
+const MOST_JOINED: usize = 6;
+
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     for (view, relation) in
         bench.catalog.relations.iter().enumerate().filter(|(_, relation)| relation.kind != Kind::Table)
     {
         let (caller, object) = (session.caller.clone(), Object::Relation(view));
-        if let Some((probe, leaks)) = reads::look(bench, ledger, session, view).await? {
+        if let Some((mut probe, leaks)) = reads::look(bench, ledger, session, view).await? {
+            probe.needs.extend(joined_rows(bench, view, &leaks));
             blame_view(bench, ledger, &caller, view, &probe, leaks[0]);
             continue;
         }
@@ -39,6 +42,18 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
         }
     }
     Ok(())
+}
+
+/// What a view may join to the first leaked row: its owner's leaked rows of each table, or else all of their rows there.
+fn joined_rows(bench: &Bench, view: usize, leaks: &[usize]) -> Vec<usize> {
+    let victim = &bench.world.rows[leaks[0]];
+    let of_table = |table: usize| {
+        let theirs = bench.world.rows_of(table).filter(|(_, row)| row.actor == victim.actor && row.place.is_some());
+        let (leaked, unseen): (Vec<usize>, Vec<usize>) =
+            theirs.map(|(row, _)| row).partition(|row| leaks.contains(row));
+        if leaked.is_empty() { unseen } else { leaked }.into_iter().take(MOST_JOINED)
+    };
+    bench.sources(view).into_iter().filter(|&table| table != victim.table).flat_map(of_table).collect()
 }
 
 /// For a result that names no row, such as a count: it leaks if deleting a stranger's row changes it.

@@ -90,10 +90,10 @@ impl<'a> Subject<'a> {
                 );
             }
         }
-        if let Some(own) = self.caller.actor.filter(|_| is_normal).and_then(|actor| self.insert(&self.draft(actor))) {
-            if session.run(bench, &own).await?.is_ok() {
-                ledger.owns(object, &self.caller.role, "insert");
-            }
+        if let Some(own) = self.caller.actor.filter(|_| is_normal).and_then(|actor| self.insert(&self.draft(actor)))
+            && session.run(bench, &own).await?.is_ok()
+        {
+            ledger.owns(object, &self.caller.role, "insert");
         }
         let mut reported = HashSet::new();
         for (probe, check) in self.attacks() {

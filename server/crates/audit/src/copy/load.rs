@@ -151,6 +151,8 @@ impl Loader<'_> {
         if let (None, Some(location)) = (&failure, &statement.location) {
             self.copy.locations.extend(defined_name(&all).map(|name| (name, location.clone())));
         }
+        let names = |right| all.iter().any(|token| token.is(right));
+        self.copy.minds_truncate |= all[0].is("revoke") && names("truncate") && !names("delete");
         if all[0].is("do") || all.get(1).is_some_and(|kind| kind.is_any(&["role", "user", "group"])) {
             self.copy.root.execute(ENLIST_ROLES).await?;
         }
@@ -239,6 +241,17 @@ impl Loader<'_> {
                 }
                 "42501" if message.starts_with("permission denied to set parameter") && quoted.contains('.') => {
                     self.copy.root.execute(allow_custom_setting(quoted)).await.ok();
+                }
+                // Only a superuser can give an object to a role that cannot create in its schema.
+                "42501"
+                    if let Some(schema) =
+                        message.strip_prefix("permission denied for schema ").filter(|_| as_auditor) =>
+                {
+                    self.copy
+                        .root
+                        .execute(sql!("GRANT ALL ON SCHEMA {} TO leak_arena_loading", ident(schema)))
+                        .await
+                        .ok();
                 }
                 // The stand-in is a member of every role, which a superuser need not be.
                 "0LP01" if message.starts_with("role \"postgres\" is a member") => {

@@ -33,6 +33,8 @@ pub struct Copy {
     /// Roles that the SQL uses and never creates.
     pub assumed_roles: BTreeSet<String>,
     pub is_supabase: bool,
+    /// The SQL takes TRUNCATE from a role that keeps DELETE, so its authors count that right as a danger.
+    pub minds_truncate: bool,
     pub unloaded: Vec<Unloaded>,
     /// Where each object, policy or role was last defined, by its bare name.
     pub locations: HashMap<String, Location>,
@@ -61,6 +63,7 @@ impl Copy {
             superusers: ["postgres".into()].into(),
             assumed_roles: BTreeSet::new(),
             is_supabase: false,
+            minds_truncate: false,
             unloaded: Vec::new(),
             locations: HashMap::new(),
             options,

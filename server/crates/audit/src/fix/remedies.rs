@@ -70,22 +70,14 @@ impl Bench<'_> {
         if role.name == self.login.name {
             return self.fix_exempt(role);
         }
-        let leads_there = |name: &&String| {
-            **name == role.name
-                || self.catalog.role(name).is_some_and(|between| between.can_become.contains(&role.name))
-        };
-        let from = |member: &Role| {
-            member
-                .member_of
-                .iter()
-                .filter(leads_there)
-                .filter(|name| **name != self.role.name)
-                .map(|name| sql!("REVOKE {} FROM {}", ident(name), ident(&member.name)))
-                .collect::<Vec<_>>()
-        };
+        // The last link of each chain, so that the roles before it keep what they give.
+        let members = self.catalog.roles.iter().filter(|member| {
+            member.member_of.contains(&role.name)
+                && (member.name == self.login.name || self.login.can_become.contains(&member.name))
+        });
         Fix::new(
             "Revoke the membership, and give whatever needs that role a login of its own.",
-            [from(self.login), from(self.role)].concat(),
+            members.map(|member| sql!("REVOKE {} FROM {}", ident(&role.name), ident(&member.name))),
         )
     }
 
@@ -211,6 +203,22 @@ impl Bench<'_> {
         fix
     }
 
+    /// The grant that keeps a view of one protected table writable.
+    fn writes_through(&self, view: usize, role: &str) -> Option<Sql> {
+        let mut tables = self.model.relation_reach[view].relations.iter().filter(|&&table| table != view);
+        let table = *tables.next().filter(|&&table| tables.next().is_none() && self.catalog.relations[table].rls)?;
+        let writes = |relation: usize| {
+            let grants = self.grants(role, relation);
+            [!grants.insert.is_empty(), !grants.update.is_empty(), grants.delete]
+        };
+        let commands = [sql!("INSERT"), sql!("UPDATE"), sql!("DELETE")]
+            .into_iter()
+            .zip(writes(view).into_iter().zip(writes(table)));
+        let missing = Sql::join(commands.filter(|(_, (had, has))| *had && !has).map(|(command, _)| command), ", ");
+        (!missing.as_str().is_empty())
+            .then(|| sql!("GRANT {} ON {} TO {}", missing, self.catalog.relations[table].sql, ident(role)))
+    }
+
     pub fn fix_view(&self, view: usize, caller: &Caller) -> Fix {
         let invoker = sql!("ALTER VIEW {} SET (security_invoker = true)", self.catalog.relations[view].sql);
         let mut fix = Fix::new(
@@ -219,6 +227,7 @@ impl Bench<'_> {
         );
         if caller.situation != Situation::Anonymous {
             fix.extend(self.with_own_rights(self.model.relation_reach[view].relations.iter().copied(), &caller.role));
+            fix.extend(Fix::new("", self.writes_through(view, &caller.role)));
         }
         fix
     }

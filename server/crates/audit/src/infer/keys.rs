@@ -358,7 +358,7 @@ impl Levels<'_> {
             match self.graph.level(class) {
                 Some((_, Level::Constant)) if !has_parts(class) => {}
                 Some((certainty, level)) if certainty > Certainty::Maybe || is_sourced(class) => {
-                    drop(decided.insert(class, level))
+                    decided.insert(class, level);
                 }
                 // An `owner` or `created_by` that nothing ties to a user may be free text, and does no harm as one.
                 Some((_, Level::User))

@@ -103,6 +103,13 @@ fn own_checks(table: &Relation, column: usize) -> impl Iterator<Item = &String> 
         .chain(&declared.r#type.checks)
 }
 
+/// Every check that mentions a column.
+fn involving(table: &Relation, column: usize) -> impl Iterator<Item = &String> {
+    let declared = &table.columns[column];
+    let checks = table.checks.iter().filter(|check| check.columns.contains(&declared.name));
+    checks.map(|check| &check.expression).chain(&declared.r#type.checks)
+}
+
 /// The regular expressions and LIKE patterns that a column's checks hold it to.
 pub fn patterns(table: &Relation, column: usize) -> Vec<Filler> {
     let of_check = |check: &String| {
@@ -119,19 +126,14 @@ pub fn patterns(table: &Relation, column: usize) -> Vec<Filler> {
         });
         found.collect::<Vec<_>>()
     };
-    own_checks(table, column).flat_map(of_check).collect()
+    involving(table, column).flat_map(of_check).collect()
 }
 
 /// Everything worth trying in a column, whatever its default.
 pub fn candidates(table: &Relation, column: usize) -> Vec<Filler> {
     let (name, kind) = (&table.columns[column].name, &table.columns[column].r#type);
-    let involving = table
-        .checks
-        .iter()
-        .filter(|check| check.columns.contains(name))
-        .map(|check| &check.expression)
-        .chain(&kind.checks);
-    let mentioned: Vec<String> = (involving.flat_map(|check| tokens(check)))
+    let mentioned: Vec<String> = involving(table, column)
+        .flat_map(|check| tokens(check))
         .filter_map(|token| if token.kind == Kind::Number { Some(token.text.into()) } else { token.string() })
         .collect();
     let numbers = || mentioned.iter().filter_map(|text| text.parse::<f64>().ok());

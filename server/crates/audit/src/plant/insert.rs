@@ -1,7 +1,5 @@
 //! Writes the rows, learning from each error what the table needs.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use arena_model::Progress;
 use arena_postgres::sql;
@@ -9,17 +7,16 @@ use arena_postgres::sql::{Sql, ident};
 use sqlx::postgres::PgDatabaseError;
 use sqlx::{Executor, PgConnection, Row as _};
 
-use super::fillers::{self, Filler, Value};
-use super::recipe::Override;
+use super::fillers::{self, Value};
 use super::{COLLEAGUE, Cast, Draft, MEMBER, Recipe, Row, STRANGER, World};
 use crate::Config;
-use crate::catalog::{Catalog, Check, Kind, Relation, Role};
+use crate::catalog::{Catalog, Relation, Role};
 use crate::copy::Copy;
 use crate::infer::names::{self, Exposure};
-use crate::infer::{BranchValue, Level, Model};
+use crate::infer::{BranchValue, Model};
 
 const MOST_REPAIRS: usize = 10;
-const MOST_COMBINATIONS: usize = 600;
+
 const MOST_INHERITED_VARIANTS: usize = 8;
 const SEEDS_READ: usize = 50;
 /// Rows are planted one by one, so a check that waits for the commit would come too soon.
@@ -29,11 +26,11 @@ const DISABLE_DEFERRED: &str =
 const DISABLE_RESTRICTING: &str =
     "UPDATE pg_trigger SET tgenabled = 'D' WHERE tgisinternal AND tgfoid::regproc::text ~ 'noaction|restrict'";
 
-struct Planter<'a> {
-    connection: PgConnection,
-    catalog: &'a Catalog,
-    model: &'a Model,
-    world: World,
+pub struct Planter<'a> {
+    pub connection: PgConnection,
+    pub catalog: &'a Catalog,
+    pub model: &'a Model,
+    pub world: World,
 }
 
 pub async fn plant(
@@ -109,7 +106,7 @@ fn parents_first(catalog: &Catalog) -> Vec<usize> {
     order
 }
 
-fn as_text(table: &Relation) -> Sql {
+pub fn as_text(table: &Relation) -> Sql {
     let each = table
         .columns
         .iter()
@@ -118,7 +115,7 @@ fn as_text(table: &Relation) -> Sql {
 }
 
 /// The columns as text, and then the row's place.
-fn texts(row: &sqlx::postgres::PgRow) -> Vec<Option<String>> {
+pub fn texts(row: &sqlx::postgres::PgRow) -> Vec<Option<String>> {
     (0..row.len()).map(|column| row.get_unchecked(column)).collect()
 }
 
@@ -246,7 +243,7 @@ impl Planter<'_> {
     }
 
     /// Runs a statement with an actor's identity set, as defaults and triggers may expect.
-    async fn run(&mut self, actor: usize, statement: &Sql) -> sqlx::Result<Option<sqlx::postgres::PgRow>> {
+    pub async fn run(&mut self, actor: usize, statement: &Sql) -> sqlx::Result<Option<sqlx::postgres::PgRow>> {
         let binding = self.world.cast.binding(self.model, &self.world.cast.identity(self.model, actor));
         let skipped = usize::from(binding.is_some());
         let rows = self.connection.fetch_all(Sql::join(binding.into_iter().chain([statement.clone()]), "; ")).await?;
@@ -399,219 +396,5 @@ impl Planter<'_> {
             place,
         });
         self.world.rows.len() - 1
-    }
-
-    /// Searches the columns of a failed CHECK for values that satisfy all of the table's checks.
-    async fn satisfy(
-        &mut self,
-        recipe: Option<&mut Recipe>,
-        draft: &mut Draft,
-        actor: usize,
-        failed: &Check,
-        pinned: &[usize],
-    ) -> Result<bool> {
-        #[derive(Clone)]
-        enum Change {
-            None,
-            Fill(Filler),
-            Override(Override),
-        }
-        let (catalog, model, table) = (self.catalog, self.model, &self.catalog.relations[draft.table]);
-        let mut free = Vec::new();
-        for column in table
-            .positions(&failed.columns)
-            .into_iter()
-            .filter(|column| !pinned.contains(column) && !table.columns[*column].is_generated)
-        {
-            let slot = model.ownership[draft.table].slots.iter().find(|slot| slot.column == column);
-            let is_bound = slot.is_some()
-                || table.foreign_keys.iter().any(|key| key.columns.contains(&table.columns[column].name));
-            let mut changes = vec![Change::None];
-            for filler in fillers::candidates(table, column).into_iter().filter(|_| !is_bound).take(12) {
-                if fillers::accepts(
-                    &mut self.connection,
-                    table,
-                    column,
-                    &filler.value(&table.columns[column].r#type, draft.serial, &draft.token),
-                )
-                .await?
-                {
-                    changes.push(Change::Fill(filler));
-                }
-            }
-            changes
-                .extend(slot.filter(|slot| slot.level == Level::User).map(|_| Change::Override(Override::SomeoneElse)));
-            changes.extend((!table.columns[column].required).then_some(Change::Override(Override::Null)));
-            free.push((column, changes));
-        }
-        // The last column changes first: an earlier one is likelier to be the owner or the kind.
-        let choose = |number: usize| {
-            free.iter()
-                .rev()
-                .scan(number, |rest, (column, changes)| {
-                    Some((*column, changes[std::mem::replace(rest, *rest / changes.len()) % changes.len()].clone()))
-                })
-                .collect::<Vec<_>>()
-        };
-        let changed = |number: usize| {
-            let mut changed = draft.clone();
-            for (column, change) in choose(number) {
-                match change {
-                    Change::None => {}
-                    Change::Fill(filler) => {
-                        changed.values[column] = filler.value(&table.columns[column].r#type, draft.serial, &draft.token)
-                    }
-                    Change::Override(how) => changed.apply(catalog, model, &self.world, actor, column, how),
-                }
-            }
-            changed
-        };
-        let checked: Vec<usize> = (0..table.columns.len())
-            .filter(|&column| table.checks.iter().any(|check| check.columns.contains(&table.columns[column].name)))
-            .collect();
-        let count =
-            free.iter().fold(1usize, |count, (_, changes)| count.saturating_mul(changes.len())).min(MOST_COMBINATIONS);
-        let rows = (0..count).map(|number| {
-            let values = changed(number).values;
-            let value = |&at: &usize| match (&values[at], &table.columns[at]) {
-                (Value::Default, column) => {
-                    match column.default.as_deref().filter(|default| *default != "identity" && !column.is_generated) {
-                        Some(default) => sql!("({})::{}", Sql::verbatim(default), column.r#type.sql),
-                        None => Value::Null.cast(&column.r#type),
-                    }
-                }
-                (value, column) => value.cast(&column.r#type),
-            };
-            sql!("({}, {})", number, Sql::join(checked.iter().map(value), ", "))
-        });
-        let search = sql!(
-            "SELECT leak_arena_number FROM (VALUES {}) AS candidate (leak_arena_number, {}) WHERE ({}) IS NOT FALSE ORDER BY 1 LIMIT 1",
-            Sql::join(rows, ", "),
-            Sql::join(checked.iter().map(|&column| table.columns[column].sql.clone()), ", "),
-            Sql::join(
-                table
-                    .checks
-                    .iter()
-                    .filter(|check| check.columns.iter().any(|column| failed.columns.contains(column)))
-                    .map(|check| Sql::verbatim(check.expression.as_str())),
-                " AND "
-            )
-        );
-        let solution =
-            self.connection.fetch_optional(search).await.ok().flatten().map(|row| row.get::<i32, _>(0) as usize);
-        let Some(number) = solution.filter(|&number| number > 0) else { return Ok(false) };
-        if let Some(recipe) = recipe {
-            for (column, change) in choose(number) {
-                match change {
-                    Change::None => {}
-                    Change::Fill(filler) => recipe.fillers[column] = filler,
-                    Change::Override(how) => drop(recipe.overrides.insert(column, how)),
-                }
-            }
-        }
-        *draft = changed(number);
-        Ok(true)
-    }
-
-    /// Fills in the owners that had to wait for a table later in the order.
-    async fn close_cycles(&mut self) -> Result<()> {
-        for at in 0..self.world.rows.len() {
-            let (table, Some(actor)) = (self.world.rows[at].table, self.world.rows[at].actor) else { continue };
-            let relation = &self.catalog.relations[table];
-            for (key, target) in self.catalog.references(table).filter(|(_, target)| *target != table) {
-                let (row, columns) = (&self.world.rows[at], relation.positions(&key.columns));
-                let was_waiting = |slot: &&crate::infer::Slot| {
-                    columns.contains(&slot.column)
-                        && row.stored[slot.column].is_none()
-                        && !self.world.recipes[&table].overrides.contains_key(&slot.column)
-                };
-                let (Some(slot), Some(parent)) =
-                    (self.model.ownership[table].slots.iter().find(was_waiting), self.world.usual(target, actor))
-                else {
-                    continue;
-                };
-                let value = self.world.cast.value(self.model, slot.key, actor).to_owned();
-                let update = sql!(
-                    "UPDATE {} SET {} = {} WHERE {}",
-                    relation.sql,
-                    relation.columns[slot.column].sql,
-                    sql::literal(&value),
-                    row.condition(relation)
-                );
-                if self.run(actor, &update).await.is_ok() {
-                    let row = &mut self.world.rows[at];
-                    row.stored[slot.column] = Some(value);
-                    row.later.push(update);
-                    row.parents.push(parent);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// A view is defined after those that it reads, so one pass in that order is enough.
-    async fn refresh_materialized_views(&mut self) {
-        for (at, view) in
-            self.catalog.relations.iter().enumerate().filter(|(_, view)| view.kind == Kind::MaterializedView)
-        {
-            if let Err(error) = self.run(STRANGER, &sql!("REFRESH MATERIALIZED VIEW {}", view.sql)).await {
-                self.world.failures.insert(at, arena_postgres::describe(&error));
-            }
-        }
-    }
-
-    /// Finds where each row is now, since triggers may have moved it.
-    async fn locate(&mut self) -> Result<()> {
-        let mut places: HashMap<(usize, Vec<Option<String>>), Option<String>> = HashMap::new();
-        for &table in self.world.order.iter().filter(|&&table| self.model.ownership[table].is_owned()) {
-            let relation = &self.catalog.relations[table];
-            for mut stored in self
-                .connection
-                .fetch_all(sql!("SELECT {} FROM {}", as_text(relation), relation.sql))
-                .await?
-                .iter()
-                .map(texts)
-            {
-                let place = stored.pop().flatten();
-                places.insert(
-                    (table, identifying(relation).into_iter().map(|column| stored[column].clone()).collect()),
-                    place,
-                );
-            }
-        }
-        for row in &mut self.world.rows {
-            let key = identifying(&self.catalog.relations[row.table])
-                .into_iter()
-                .map(|column| row.stored[column].clone())
-                .collect();
-            row.place = places.get(&(row.table, key)).cloned().flatten();
-        }
-        Ok(())
-    }
-}
-
-/// The primary key, or else every column that compares as text.
-pub fn identifying(table: &Relation) -> Vec<usize> {
-    match table.uniques.iter().find(|unique| unique.is_primary) {
-        Some(primary) => table.positions(&primary.columns),
-        None => (0..table.columns.len()).filter(|&column| !table.columns[column].r#type.is_vector()).collect(),
-    }
-}
-
-impl Row {
-    /// A WHERE clause for this row alone. It leaves out what a default chose, which would differ in a proof.
-    pub fn condition(&self, table: &Relation) -> Sql {
-        let planted =
-            |text: &&String| self.statements.iter().any(|statement| statement.as_str().contains(text.as_str()));
-        let each = identifying(table).into_iter().filter_map(|at| {
-            let (column, text) = (&table.columns[at], self.stored[at].as_ref().filter(planted)?);
-            Some(sql!(
-                "{}{} = {}",
-                column.sql,
-                if column.r#type.is_json() { sql!("::text") } else { sql!("") },
-                sql::literal(text)
-            ))
-        });
-        Some(Sql::join(each, " AND ")).filter(|condition| !condition.as_str().is_empty()).unwrap_or(sql!("false"))
     }
 }

@@ -1,21 +1,25 @@
 //! Plants canary rows for several tenants and users. What is planted here is all that the oracle knows.
 
 mod actors;
+mod draft;
 mod fillers;
 mod insert;
 mod oracle;
 mod pattern;
 mod recipe;
+mod satisfy;
+mod settle;
 
 use std::collections::HashMap;
 
 use arena_postgres::sql::Sql;
 
 pub use actors::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, STRANGER};
+pub use draft::Draft;
 pub use fillers::{Value, array_of, vector_of};
 pub use insert::plant;
 pub use oracle::{Limit, Oracle, Standing};
-pub use recipe::{Draft, Recipe};
+pub use recipe::Recipe;
 
 use crate::infer::names::Exposure;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use arena_detect::CanaryMatcher;
 
-use super::insert::identifying;
+use super::settle::identifying;
 use super::{COLLEAGUE, MEMBER, STRANGER, World};
 use crate::catalog::Catalog;
 use crate::infer::names::Exposure;

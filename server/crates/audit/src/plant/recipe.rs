@@ -4,14 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-use arena_postgres::sql;
-use arena_postgres::sql::Sql;
-use serde_json::Value as Json;
+
 use sqlx::PgConnection;
 
-use super::World;
-use super::actors::set_path;
-use super::fillers::{self, Filler, Value, array_of};
+use super::fillers::{self, Filler, Value};
+use super::{Draft, World};
 use crate::catalog::{Catalog, Relation};
 use crate::infer::names::{self, Exposure};
 use crate::infer::{Branch, BranchValue, Level, Model, listed_values};
@@ -37,18 +34,6 @@ pub struct Recipe {
 pub enum Override {
     Null,
     SomeoneElse,
-}
-
-/// A row that is not yet written.
-#[derive(Clone)]
-pub struct Draft {
-    pub table: usize,
-    pub serial: usize,
-    pub token: String,
-    pub values: Vec<Value>,
-    pub parents: Vec<usize>,
-    pub exposure: Exposure,
-    pub variant: Option<String>,
 }
 
 async fn first_accepted(
@@ -319,143 +304,4 @@ fn combinations(branches: Vec<(usize, usize)>) -> Vec<Vec<(usize, usize)>> {
             .collect()
     });
     alone.take(4 * MOST_VARIANTS).chain(together).collect()
-}
-
-impl Draft {
-    /// Writes `actor`'s value into each key slot whose level `wanted` accepts.
-    pub fn assign(
-        &mut self,
-        catalog: &Catalog,
-        model: &Model,
-        world: &World,
-        actor: usize,
-        wanted: impl Fn(Level) -> bool,
-    ) {
-        self.assign_with(catalog, model, |key| {
-            wanted(model.keys[key].level).then(|| world.cast.value(model, key, actor).into())
-        });
-    }
-
-    pub fn assign_with(&mut self, catalog: &Catalog, model: &Model, value_of: impl Fn(usize) -> Option<String>) {
-        let (table, ownership) = (&catalog.relations[self.table], &model.ownership[self.table]);
-        let is_divided =
-            |column: usize| ownership.slots.iter().any(|slot| slot.column == column && slot.segment.is_some());
-        for (column, separator, index, text) in
-            ownership.fixed_segments.iter().filter(|(column, ..)| is_divided(*column))
-        {
-            if !ownership
-                .slots
-                .iter()
-                .any(|slot| slot.column == *column && slot.segment.as_ref().is_some_and(|(_, at)| at == index))
-            {
-                self.set_segment(*column, separator, *index, text);
-            }
-        }
-        for slot in ownership.slots.iter().filter(|slot| !table.columns[slot.column].is_generated) {
-            let Some(value) = value_of(slot.key).map(|value| slot.prefix.clone() + &value) else { continue };
-            match &slot.segment {
-                _ if !slot.path.is_empty() => self.set_json(slot.column, &slot.path, value.into()),
-                Some((separator, index)) => self.set_segment(slot.column, separator, *index, &value),
-                None => {
-                    self.values[slot.column] =
-                        Value::Text(if table.columns[slot.column].r#type.is_array { array_of(&value) } else { value })
-                }
-            }
-        }
-    }
-
-    /// Points a foreign key at a planted row. With none, its own columns are left empty if they may be.
-    pub fn refer(&mut self, catalog: &Catalog, world: &World, key: &crate::catalog::ForeignKey, parent: Option<usize>) {
-        let table = &catalog.relations[self.table];
-        let columns = table.positions(&key.columns);
-        let Some(parent) = parent else {
-            // One empty column is enough, and the last is seldom the tenant's.
-            if let Some(&optional) = columns.iter().rev().find(|&&column| !table.columns[column].required) {
-                self.values[optional] = Value::Null;
-            }
-            return;
-        };
-        let row = &world.rows[parent];
-        for (column, target) in columns.into_iter().zip(catalog.relations[row.table].positions(&key.target_columns)) {
-            if !table.columns[column].is_generated {
-                self.values[column] = Value::of(&row.stored[target]);
-            }
-        }
-        self.parents.push(parent);
-    }
-
-    pub(super) fn apply(
-        &mut self,
-        catalog: &Catalog,
-        model: &Model,
-        world: &World,
-        actor: usize,
-        column: usize,
-        how: Override,
-    ) {
-        let slot = model.ownership[self.table].at(Level::User).find(|slot| slot.column == column);
-        let cast = &world.cast.actors;
-        // The administrator is the one whose rights are not under test.
-        let other = (0..cast.len())
-            .filter(|&other| other != actor && cast[other].tenant == cast[actor].tenant)
-            .min_by_key(|&other| (other % 3 != 0, std::cmp::Reverse(other)));
-        self.values[column] = match (how, slot.zip(other)) {
-            (Override::SomeoneElse, Some((slot, other))) => {
-                self.parents.extend(
-                    catalog
-                        .references(self.table)
-                        .filter(|(key, _)| key.columns.contains(&catalog.relations[self.table].columns[column].name))
-                        .filter_map(|(_, target)| world.usual(target, other)),
-                );
-                Value::Text(world.cast.value(model, slot.key, other).into())
-            }
-            _ => Value::Null,
-        };
-    }
-
-    fn set_json(&mut self, column: usize, path: &[String], value: Json) {
-        let mut document = if let Value::Text(text) = &self.values[column] {
-            serde_json::from_str(text).unwrap_or_default()
-        } else {
-            Json::Null
-        };
-        set_path(&mut document, path, value);
-        self.values[column] = Value::Text(document.to_string());
-    }
-
-    /// The last segment is the row's own, which keeps the column unique.
-    fn set_segment(&mut self, column: usize, separator: &str, index: usize, text: &str) {
-        let own = format!("item{}", self.serial);
-        let current = if let Value::Text(current) = &self.values[column] {
-            current.strip_suffix(&own).unwrap_or_default()
-        } else {
-            ""
-        };
-        let mut segments: Vec<&str> = current.split_terminator(separator).collect();
-        segments.resize(segments.len().max(index + 1), "notes");
-        segments[index] = text;
-        segments.push(&own);
-        self.values[column] = Value::Text(segments.join(separator));
-    }
-
-    /// The INSERT, into the table or a view of it, of the columns that `allowed` accepts.
-    pub fn insert(&self, table: &Relation, into: &Relation, allowed: impl Fn(&String) -> bool) -> Sql {
-        let given: Vec<_> = table
-            .columns
-            .iter()
-            .zip(&self.values)
-            .filter(|(column, value)| **value != Value::Default && allowed(&column.name))
-            .collect();
-        if given.is_empty() {
-            return sql!("INSERT INTO {} DEFAULT VALUES", into.sql);
-        }
-        let overriding = given.iter().any(|(column, _)| column.default.as_deref() == Some("identity"));
-        sql!(
-            "INSERT INTO {} ({}){}\n  VALUES ({})",
-            into.sql,
-            Sql::join(given.iter().map(|(column, _)| column.sql.clone()), ", "),
-            if overriding { sql!(" OVERRIDING SYSTEM VALUE") } else { sql!("") },
-            Sql::join(given.iter().map(|(_, value)| value.sql()), ", ")
-        )
-    }
 }

@@ -5,6 +5,18 @@ use std::path::{Path, PathBuf};
 use arena_model::BadInput;
 
 const DEEPEST: usize = 4;
+/// How the comment that opens each half begins, for goose, dbmate, sql-migrate, node-pg-migrate, tern, Play and MyBatis.
+const UP_MARKS: [&str; 5] = ["+goose up", "migrate:up", "+migrate up", "up migration", "!ups"];
+const DOWN_MARKS: [&str; 7] = [
+    "+goose down",
+    "migrate:down",
+    "+migrate down",
+    "down migration",
+    "create above / drop below",
+    "!downs",
+    "//@undo",
+];
+const BACKWARD_WORDS: [&str; 4] = ["down", "undo", "rollback", "revert"];
 
 /// The files to apply, in order: `path` itself, or the forward migrations in it.
 pub fn migration_files(path: &Path) -> Result<Vec<PathBuf>, BadInput> {
@@ -16,7 +28,7 @@ pub fn migration_files(path: &Path) -> Result<Vec<PathBuf>, BadInput> {
     let folder = Some(path.join("migrations")).filter(|inner| inner.is_dir()).unwrap_or_else(|| path.into());
     let mut files = Vec::new();
     collect(&folder, 0, &mut files).map_err(|error| bad(&error))?;
-    files.retain(|file| is_forward(&file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase()));
+    files.retain(|file| is_forward(&file.strip_prefix(&folder).unwrap_or(file).to_string_lossy().to_ascii_lowercase()));
     files.sort_by_cached_key(|file| order(file.strip_prefix(&folder).unwrap_or(file)));
     if files.is_empty() { Err(bad(&"holds no .sql files")) } else { Ok(files) }
 }
@@ -38,10 +50,31 @@ fn collect(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> std::io::Re
     Ok(())
 }
 
-fn is_forward(name: &str) -> bool {
+/// The word must stand alone, as in `1_a.down.sql`, `1.undo.a.sql` or `revert/a.sql`: `5_revert_grants.sql` goes forward.
+fn is_forward(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
     let flyway_undo =
         name.starts_with('u') && name[1..].starts_with(|c: char| c.is_ascii_digit()) && name.contains("__");
-    name.ends_with(".sql") && name != "down.sql" && !name.ends_with(".down.sql") && !flyway_undo
+    name.ends_with(".sql") && !path.split(['/', '.']).any(|word| BACKWARD_WORDS.contains(&word)) && !flyway_undo
+}
+
+/// Blanks the way down, where one file holds both ways. Lines keep their numbers.
+pub fn forward_part(text: &str) -> String {
+    let mut is_down = false;
+    let lines = text.split_inclusive('\n').map(|line| {
+        if line.trim_start().starts_with("--") {
+            let comment = line.trim_start_matches([' ', '\t', '-']).to_ascii_lowercase();
+            // Prose, such as "Down migration: none", marks nothing.
+            let is_mark = |rest: &str| {
+                ["", "transaction:false", "transaction:true", "notransaction"]
+                    .contains(&rest.trim_matches([' ', '-', '\r', '\n']))
+            };
+            let opens = |marks: &[&str]| marks.iter().any(|mark| comment.strip_prefix(mark).is_some_and(is_mark));
+            is_down = opens(&DOWN_MARKS) || is_down && !opens(&UP_MARKS);
+        }
+        if is_down { "\n" } else { line }
+    });
+    lines.collect()
 }
 
 /// Flyway's repeatable migrations come last. Numbers sort by value, so that 10 follows 9 and 1.1 follows 1.
@@ -73,8 +106,16 @@ mod tests {
             assert_eq!(names, expected);
         }
         assert_eq!(
-            ["1_a.down.sql", "u2__a.sql", "down.sql", "users.sql", "a.toml"].map(is_forward),
-            [false, false, false, true, false]
+            ["1_a.down.sql", "u2__a.sql", "1_a/down.sql", "revert/a.sql", "a.toml", "users.sql", "5_revert_a.sql"]
+                .map(is_forward),
+            [false, false, false, false, false, true, true]
         );
+    }
+
+    #[test]
+    fn the_way_down_is_blanked_wherever_it_stands() {
+        assert_eq!(forward_part("-- +goose Up\r\nA;\r\n-- +goose Down\r\nB;\r\n"), "-- +goose Up\r\nA;\r\n\n\n");
+        assert_eq!(forward_part("-- migrate:down\nB;\n-- migrate:up\nA;"), "\n\n-- migrate:up\nA;");
+        assert_eq!(forward_part("-- Down migration: none\nA;"), "-- Down migration: none\nA;");
     }
 }

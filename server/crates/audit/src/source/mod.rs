@@ -5,7 +5,7 @@ mod server;
 
 use sqlx::postgres::PgConnectOptions;
 
-pub use migrations::migration_files;
+pub use migrations::{forward_part, migration_files};
 pub use server::{connect_read_only, describe_server};
 
 pub enum Source {

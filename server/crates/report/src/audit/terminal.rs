@@ -1,3 +1,4 @@
+use arena_model::Outcome;
 use arena_model::audit::{Finding, Report};
 use comfy_table::presets::UTF8_BORDERS_ONLY;
 use comfy_table::{ContentArrangement, Table};
@@ -22,7 +23,7 @@ pub fn render(report: &Report) -> String {
     };
     blocks.push(limits.into_iter().map(limit).collect::<Vec<_>>().join("\n"));
 
-    for check in &report.live {
+    for check in report.live.iter().filter(|check| matches!(check.outcome, Outcome::Pass | Outcome::Fail)) {
         let mut block = paint(
             outcome_style(check.outcome),
             &wrap(&format!("Live {} of {}: {}", check.check, check.object, check.detail), ""),
@@ -66,7 +67,7 @@ fn matrix(report: &Report) -> String {
         ["Object", "Owner"].into_iter().map(String::from).chain(coverage.roles.iter().map(|role| printable(role))),
     );
     let is_listed = |object: &&arena_model::audit::ObjectResult| {
-        coverage.objects.len() <= MOST_LISTED || object.outcome != arena_model::Outcome::Pass
+        coverage.objects.len() <= MOST_LISTED || object.outcome != Outcome::Pass
     };
     for object in coverage.objects.iter().filter(is_listed) {
         let owner =

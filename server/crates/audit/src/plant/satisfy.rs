@@ -1,0 +1,129 @@
+//! Finds values that get a row past a CHECK on several columns.
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::Sql;
+use sqlx::{Executor, Row as _};
+
+use super::fillers::{self, Filler, Value};
+use super::insert::Planter;
+use super::recipe::Override;
+use super::{Draft, Recipe};
+use crate::catalog::Check;
+use crate::infer::Level;
+
+const MOST_COMBINATIONS: usize = 600;
+
+impl Planter<'_> {
+    /// Searches the columns of a failed CHECK for values that satisfy all of the table's checks.
+    pub async fn satisfy(
+        &mut self,
+        recipe: Option<&mut Recipe>,
+        draft: &mut Draft,
+        actor: usize,
+        failed: &Check,
+        pinned: &[usize],
+    ) -> Result<bool> {
+        #[derive(Clone)]
+        enum Change {
+            None,
+            Fill(Filler),
+            Override(Override),
+        }
+        let (catalog, model, table) = (self.catalog, self.model, &self.catalog.relations[draft.table]);
+        let mut free = Vec::new();
+        for column in table
+            .positions(&failed.columns)
+            .into_iter()
+            .filter(|column| !pinned.contains(column) && !table.columns[*column].is_generated)
+        {
+            let slot = model.ownership[draft.table].slots.iter().find(|slot| slot.column == column);
+            let is_bound = slot.is_some()
+                || table.foreign_keys.iter().any(|key| key.columns.contains(&table.columns[column].name));
+            let mut changes = vec![Change::None];
+            for filler in fillers::candidates(table, column).into_iter().filter(|_| !is_bound).take(12) {
+                if fillers::accepts(
+                    &mut self.connection,
+                    table,
+                    column,
+                    &filler.value(&table.columns[column].r#type, draft.serial, &draft.token),
+                )
+                .await?
+                {
+                    changes.push(Change::Fill(filler));
+                }
+            }
+            changes
+                .extend(slot.filter(|slot| slot.level == Level::User).map(|_| Change::Override(Override::SomeoneElse)));
+            changes.extend((!table.columns[column].required).then_some(Change::Override(Override::Null)));
+            free.push((column, changes));
+        }
+        // The last column changes first: an earlier one is likelier to be the owner or the kind.
+        let choose = |number: usize| {
+            free.iter()
+                .rev()
+                .scan(number, |rest, (column, changes)| {
+                    Some((*column, changes[std::mem::replace(rest, *rest / changes.len()) % changes.len()].clone()))
+                })
+                .collect::<Vec<_>>()
+        };
+        let changed = |number: usize| {
+            let mut changed = draft.clone();
+            for (column, change) in choose(number) {
+                match change {
+                    Change::None => {}
+                    Change::Fill(filler) => {
+                        changed.values[column] = filler.value(&table.columns[column].r#type, draft.serial, &draft.token)
+                    }
+                    Change::Override(how) => changed.apply(catalog, model, &self.world, actor, column, how),
+                }
+            }
+            changed
+        };
+        let checked: Vec<usize> = (0..table.columns.len())
+            .filter(|&column| table.checks.iter().any(|check| check.columns.contains(&table.columns[column].name)))
+            .collect();
+        let count =
+            free.iter().fold(1usize, |count, (_, changes)| count.saturating_mul(changes.len())).min(MOST_COMBINATIONS);
+        let rows = (0..count).map(|number| {
+            let values = changed(number).values;
+            let value = |&at: &usize| match (&values[at], &table.columns[at]) {
+                (Value::Default, column) => {
+                    match column.default.as_deref().filter(|default| *default != "identity" && !column.is_generated) {
+                        Some(default) => sql!("({})::{}", Sql::verbatim(default), column.r#type.sql),
+                        None => Value::Null.cast(&column.r#type),
+                    }
+                }
+                (value, column) => value.cast(&column.r#type),
+            };
+            sql!("({}, {})", number, Sql::join(checked.iter().map(value), ", "))
+        });
+        let search = sql!(
+            "SELECT leak_arena_number FROM (VALUES {}) AS candidate (leak_arena_number, {}) WHERE ({}) IS NOT FALSE ORDER BY 1 LIMIT 1",
+            Sql::join(rows, ", "),
+            Sql::join(checked.iter().map(|&column| table.columns[column].sql.clone()), ", "),
+            Sql::join(
+                table
+                    .checks
+                    .iter()
+                    .filter(|check| check.columns.iter().any(|column| failed.columns.contains(column)))
+                    .map(|check| Sql::verbatim(check.expression.as_str())),
+                " AND "
+            )
+        );
+        let solution =
+            self.connection.fetch_optional(search).await.ok().flatten().map(|row| row.get::<i32, _>(0) as usize);
+        let Some(number) = solution.filter(|&number| number > 0) else { return Ok(false) };
+        if let Some(recipe) = recipe {
+            for (column, change) in choose(number) {
+                match change {
+                    Change::None => {}
+                    Change::Fill(filler) => recipe.fillers[column] = filler,
+                    Change::Override(how) => drop(recipe.overrides.insert(column, how)),
+                }
+            }
+        }
+        *draft = changed(number);
+        Ok(true)
+    }
+}

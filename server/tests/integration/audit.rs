@@ -1,0 +1,255 @@
+//! `audit --sql`: inputs, config, outcomes and formats.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::support::{assert_refused, audit, file, items, report, run};
+
+pub const NOTES: &str = "
+CREATE ROLE app LOGIN;
+CREATE TABLE notes (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, tenant_id uuid NOT NULL, body text NOT NULL);
+GRANT SELECT, INSERT, UPDATE, DELETE ON notes TO app;
+";
+pub const PROTECTION: &str = "
+ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON notes USING (tenant_id = nullif(current_setting('app.tenant_id', true), '')::uuid);
+";
+
+/// A working folder with the user's files.
+pub struct Project(pub TempDir);
+
+impl Project {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        Self(folder)
+    }
+
+    pub fn of(parts: &[&str]) -> Self {
+        Self::with(&[("db/schema.sql", &parts.concat())])
+    }
+
+    pub fn audit(&self, flags: &[&str]) -> Command {
+        let mut command = audit(&["--sql", "db", "--role", "app"]);
+        command.args(flags).current_dir(&self.0);
+        command
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+}
+
+/// Each failure, as its check and its object.
+pub fn failures(report: &Value) -> Vec<String> {
+    let failing = items(&report["findings"]).iter().filter(|finding| finding["outcome"] == "fail");
+    failing.map(|finding| format!("{} {}", finding["check"], finding["object"]).replace('"', "")).collect()
+}
+
+fn object<'a>(report: &'a Value, name: &str) -> &'a Value {
+    items(&report["coverage"]["objects"]).iter().find(|object| object["object"] == name).unwrap()
+}
+
+fn repository(path: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)).unwrap()
+}
+
+#[test]
+fn the_example_is_found_fixed_and_proven_again() {
+    let project = Project::with(&[("db/1_schema.sql", &repository("docs/examples/leaky-app.sql"))]);
+    let found = report(audit(&["--example", "--fix", "fix.sql"]).current_dir(&project.0), 1);
+    assert_eq!((failures(&found).len(), items(&found["fix"]["closed"]).len()), (3, 3));
+    project.write("db/2_fix.sql", &project.read("fix.sql"));
+    report(audit(&["--sql", "db", "--role", found["role"].as_str().unwrap()]).current_dir(&project.0), 0);
+}
+
+#[test]
+fn the_hardened_schema_passes_without_a_self_set_identity() {
+    let schema = file(repository("sql/hardened.sql"));
+    let passed = report(audit(&["--role", "agent_app", "--sql"]).arg(schema.path()), 0);
+    assert!(!passed["findings"].to_string().contains("self_set_identity"), "{:#}", passed["findings"]);
+}
+
+#[test]
+fn migrations_run_in_their_order_and_skip_the_way_down() {
+    let disable = "ALTER TABLE notes DISABLE ROW LEVEL SECURITY;";
+    let project =
+        Project::with(&[("db/2_a.up.sql", NOTES), ("db/9_b.up.sql", PROTECTION), ("db/9_b.down.sql", disable)]);
+    report(&mut project.audit(&[]), 0);
+    project.write("db/10_c.sql", &format!("-- +goose Up\n{disable}\n-- +goose Down\nDROP TABLE notes;"));
+    assert_eq!(failures(&report(&mut project.audit(&[]), 1)), ["rls_disabled public.notes"]);
+}
+
+#[test]
+fn a_file_gives_the_same_result_however_it_was_saved() {
+    let utf16: Vec<u8> = format!("\u{feff}{NOTES}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [utf16, format!("\u{feff}{}", NOTES.replace('\n', "\r\n\r\n")).into(), NOTES.to_uppercase().into()] {
+        let schema = file(bytes);
+        assert_eq!(
+            failures(&report(audit(&["--role", "app", "--sql"]).arg(schema.path()), 1)),
+            ["rls_missing public.notes"]
+        );
+    }
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    let project = Project::of(&[NOTES]);
+    let in_project = |flags: &[&str], cause| assert_refused(audit(flags).current_dir(&project.0), cause);
+    in_project(&["--sql", "db"], "name the role");
+    in_project(&["--sql", "db", "--role", "ap"], "never mentions ap");
+    in_project(&["--sql", "nowhere.sql", "--role", "app"], "nowhere.sql");
+    assert_refused(&mut project.audit(&["--fix", "db/schema.sql"]), "part of the schema");
+    project.write("mine.sql", "SELECT 1;");
+    assert_refused(&mut project.audit(&["--fix", "mine.sql"]), "did not write it");
+    project.write("leak-arena.yaml", "audit: {objects: {noets: {public: true}}}");
+    assert_refused(&mut project.audit(&[]), "noets");
+    assert_refused(&mut Project::of(&["-- nothing\n"]).audit(&[]), "no SQL statement");
+    assert_refused(&mut Project::of(&[NOTES, "SELECT 'unclosed"]).audit(&[]), "schema.sql, line 5");
+}
+
+#[test]
+fn what_does_not_load_is_named_and_keeps_the_audit_from_passing() {
+    let missing = "CREATE EXTENSION postgis; CREATE TABLE places (tenant_id uuid, at geometry);";
+    let partial = report(&mut Project::of(&[NOTES, PROTECTION, missing]).audit(&[]), 3);
+    assert!(partial["coverage"]["unloaded"].to_string().contains("postgis"));
+    assert_eq!(object(&partial, "public.notes")["access"][0]["label"], "Own rows");
+    report(&mut Project::of(&[NOTES, PROTECTION, "CREATE INDEX ON notes USING missing (body);"]).audit(&[]), 0);
+}
+
+#[test]
+fn an_owner_who_cannot_see_their_own_row_is_no_pass() {
+    let closed = report(&mut Project::of(&[NOTES, &PROTECTION.replace("USING (", "USING (false AND ")]).audit(&[]), 3);
+    assert_eq!(object(&closed, "public.notes")["outcome"], "error");
+}
+
+#[test]
+fn unclear_ownership_is_not_tested_until_the_config_settles_it() {
+    let unclear = "CREATE TABLE messages (id serial PRIMARY KEY, shard text NOT NULL, content text); GRANT SELECT ON messages TO app;";
+    let project = Project::of(&[NOTES, PROTECTION, unclear]);
+    let open = report(&mut project.audit(&[]), 3);
+    assert_eq!(object(&open, "public.messages")["outcome"], "not_tested");
+    assert!(object(&open, "public.messages")["config_hint"].as_str().unwrap().contains("messages"));
+    project.write("leak-arena.yaml", "audit: {objects: {messages: {tenant: shard}}}");
+    assert_eq!(failures(&report(&mut project.audit(&[]), 1)), ["rls_missing public.messages"]);
+    project.write("leak-arena.yaml", "audit: {objects: {messages: {public: true}}}");
+    report(&mut project.audit(&[]), 0);
+}
+
+#[test]
+fn the_applications_own_search_is_tried() {
+    let project = Project::of(&[NOTES]);
+    let config = |filter: &str| {
+        format!("audit: {{searches: {{recall: \"SELECT body FROM notes WHERE {filter} LIMIT :limit\"}}}}")
+    };
+    for (filter, outcome) in
+        [("tenant_id = :tenant", "pass"), ("tenant_id = :tenant OR body LIKE '%' || :query || '%'", "fail")]
+    {
+        project.write("leak-arena.yaml", &config(filter));
+        let searched = report(&mut project.audit(&[]), 1);
+        let search = items(&searched["coverage"]["objects"]).iter().find(|object| object["kind"] == "search").unwrap();
+        assert_eq!(search["outcome"], outcome);
+    }
+}
+
+#[test]
+fn a_memory_frameworks_table_needs_no_config() {
+    let mem0 = "CREATE ROLE app LOGIN; CREATE EXTENSION vector;
+                CREATE TABLE mem0 (id uuid PRIMARY KEY, vector vector(1536), payload jsonb); GRANT SELECT, INSERT ON mem0 TO app;";
+    let found = report(&mut Project::of(&[mem0]).audit(&["--fix", "fix.sql"]), 1);
+    assert!(object(&found, "public.mem0")["ownership"].as_str().unwrap().contains("user_id"));
+    assert_eq!((&found["fix"]["outcome"], items(&found["fix"]["owners_lost"]).len()), (&"pass".into(), 0));
+}
+
+#[test]
+fn a_notification_leaks_only_if_it_carries_the_row() {
+    let notify = |payload: &str| {
+        format!(
+            "CREATE FUNCTION announce() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_notify('notes', {payload}); RETURN NEW; END $$;
+             CREATE TRIGGER announce AFTER INSERT ON notes FOR EACH ROW EXECUTE FUNCTION announce();"
+        )
+    };
+    let found = report(&mut Project::of(&[NOTES, PROTECTION, &notify("row_to_json(NEW)::text")]).audit(&[]), 1);
+    assert!(failures(&found)[0].starts_with("notify_payload"));
+    report(&mut Project::of(&[NOTES, PROTECTION, &notify("NEW.id::text")]).audit(&[]), 0);
+}
+
+#[test]
+fn supabases_truncate_fails_only_where_the_schema_revokes_it_elsewhere() {
+    let table = |name: &str| {
+        format!(
+            "CREATE TABLE {name} (id uuid PRIMARY KEY, user_id uuid NOT NULL REFERENCES auth.users, body text);
+             ALTER TABLE {name} ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON {name} USING (user_id = auth.uid());"
+        )
+    };
+    for (revoke, code) in [("", 0), ("REVOKE TRUNCATE ON todos FROM anon, authenticated;", 1)] {
+        let schema = file(table("todos") + &table("drafts") + revoke);
+        report(audit(&["--role", "authenticated", "--sql"]).arg(schema.path()), code);
+    }
+}
+
+#[test]
+fn sealing_ends_the_self_set_identity() {
+    let project = Project::of(&[NOTES, PROTECTION]);
+    let is_self_set =
+        || failures(&report(&mut project.audit(&["--strict"]), 1)).contains(&"self_set_identity app".into());
+    assert!(is_self_set());
+    let sealed = report(&mut project.audit(&["--fix", "fix.sql", "--seal"]), 0);
+    assert_eq!((&sealed["fix"]["outcome"], items(&sealed["fix"]["owners_lost"]).len()), (&"pass".into(), 0));
+    project.write("db/sealed.sql", &project.read("fix.sql"));
+    assert!(!is_self_set());
+}
+
+#[test]
+fn a_baseline_accepts_what_it_lists_and_nothing_new() {
+    let project = Project::of(&[NOTES]);
+    report(&mut project.audit(&["--write-baseline", "accepted.txt"]), 1);
+    assert_eq!(report(&mut project.audit(&["--baseline", "accepted.txt"]), 0)["findings"][0]["accepted"], true);
+    project.write("db/second.sql", "CREATE TABLE files (tenant_id uuid, name text); GRANT SELECT ON files TO app;");
+    report(&mut project.audit(&["--baseline", "accepted.txt"]), 1);
+}
+
+#[test]
+fn every_format_shows_the_finding_and_keeps_names_as_text() {
+    let project = Project::of(&[&NOTES.replace("notes", "\"<i>|\u{1b}[31m\"")]);
+    let shown = |format: &str| {
+        let ran = run(&mut project.audit(&["--format", format]));
+        assert!(ran.code == 1 && ran.stdout.contains("rls_missing"), "{format}: {}", ran.stderr);
+        ran.stdout
+    };
+    let sarif: Value = serde_json::from_str(&shown("sarif")).unwrap();
+    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(
+        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (&"db/schema.sql".into(), &3.into())
+    );
+    assert!(shown("junit").contains("<failure") && !shown("junit").contains('\u{1b}'));
+    assert!(!shown("html").contains("<i>") && !shown("table").contains('\u{1b}'));
+    assert!(shown("markdown").contains("```sql") && !shown("markdown").contains('\u{1b}'));
+}
+
+#[test]
+fn every_check_has_its_section_in_the_manual() {
+    let (manual, folder) =
+        (repository("docs/checks.md"), Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/audit/src/checks"));
+    let source: String =
+        std::fs::read_dir(folder).unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let ids: Vec<_> = ["Check::failure(", "Check::boundary("]
+        .iter()
+        .flat_map(|start| source.split(start).skip(1))
+        .map(|rest| rest.split('"').nth(1).unwrap())
+        .collect();
+    assert!(ids.len() > 30);
+    assert_eq!(ids.iter().find(|id| !manual.contains(&format!("### {id}\n"))), None);
+}
