@@ -90,7 +90,7 @@ async fn the_api_audits_only_the_targets_that_the_operator_named() {
     assert_eq!(server.try_post("/api/audit", json!({"target": database.dsn("app")})).await.0, 422);
     for (target, outcome) in [("shop", "pass"), ("example", "fail")] {
         let job = server.post("/api/audit", json!({"target": target})).await;
-        let path = format!("/api/runs/{}", job["id"].as_str().unwrap());
+        let path = format!("/api/runs/{}", job["run"]["id"].as_str().unwrap());
         eventually("the audit ends", async || server.get(&path).await["report"].is_object()).await;
         assert_eq!(server.get(&path).await["report"]["outcome"], outcome);
     }

@@ -140,10 +140,7 @@ pub fn is_unclear(bench: &Bench, at: usize) -> bool {
     let is_loose_id = |column: &crate::catalog::Column| {
         let is_constrained = table.foreign_keys.iter().any(|key| key.columns.contains(&column.name))
             || table.uniques.iter().any(|unique| unique.columns == [column.name.clone()]);
-        names::words(&column.name).len() > 1
-            && names::words(&column.name).last().is_some_and(|last| last == "id")
-            && !is_constrained
-            || names::level_of_column(&column.name).is_some()
+        names::is_reference(&column.name) && !is_constrained || names::level_of_column(&column.name).is_some()
     };
     let compares_rows = |using: &String| {
         table.columns.iter().any(|column| using.contains(column.sql.as_str()))

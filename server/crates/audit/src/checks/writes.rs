@@ -3,7 +3,7 @@
 //! No statement has a WHERE or a RETURNING clause: either would bring in the read policy, and hide an open
 //! write policy. The auditor then looks at what really changed, since a trigger may have corrected it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use arena_postgres::sql;
@@ -284,6 +284,13 @@ impl<'a> Subject<'a> {
                     self.update(owner_values(&theirs))
                         .map(|statement| landing(vec![Step::Try(statement)], 'w', "moved its own row beside")),
                 );
+                for (varied, changes) in self.branching(victim) {
+                    attacks.extend(self.insert(&varied).map(|steps| landing(steps, 'a', "forged a row beside")));
+                    let moved = self.update(owner_values(&theirs).into_iter().chain(changes));
+                    attacks.extend(
+                        moved.map(|statement| landing(vec![Step::Try(statement)], 'w', "moved its own row beside")),
+                    );
+                }
             }
 
             // The caller's own name, in the victim's tenant or under the victim's parent row.
@@ -317,8 +324,36 @@ impl<'a> Subject<'a> {
                 );
             }
         }
+        for (_, changes) in self.branching(me) {
+            attacks.extend(
+                self.update(changes).map(|statement| (self.touching(statement, 'w', "changed", Vec::new()), None)),
+            );
+        }
         attacks.extend(self.promotions(&own_row));
         attacks
+    }
+
+    /// An actor's row with each choice of the values that a write policy looks at, and the columns that differ.
+    fn branching(&self, actor: usize) -> Vec<(Draft, Vec<(usize, Value)>)> {
+        let (bench, table) = (self.bench, self.base());
+        let (recipe, column) = (&bench.world.recipes[&self.table], |&(branch, _): &(usize, usize)| {
+            bench.model.branches[self.table][branch].column
+        });
+        let writing =
+            || ['a', 'w'].into_iter().flat_map(|command| table.policies_for(bench.role_of(&self.caller), command));
+        let is_looked_at = |at: usize| {
+            writing()
+                .flat_map(|policy| policy.conditions())
+                .any(|condition| condition.contains(table.columns[at].sql.as_str()))
+        };
+        let variants = recipe.variants.iter().filter(|variant| variant.iter().map(column).all(is_looked_at));
+        let varied = |variant: &Vec<(usize, usize)>| {
+            let draft = recipe.draft(bench.catalog, bench.model, bench.world, actor, variant, None);
+            let columns: BTreeSet<usize> = variant.iter().map(column).filter(|&at| !self.is_owner_column(at)).collect();
+            let changes = columns.into_iter().map(|at| (at, draft.values[at].clone())).collect();
+            (draft, changes)
+        };
+        variants.map(varied).collect()
     }
 
     /// An insert, judged by whether the victim then reads it as their own: a memory planted in their agent.

@@ -212,6 +212,11 @@ impl<'a> Graph<'a> {
                 (Some((table, column)), ..) => {
                     vec![Node::Part(Part { table, column, path: found.path, segment: found.segment })]
                 }
+                _ if found.qualifier.is_some()
+                    && let Some(field) = self.field_of_a_result(text, &found.name) =>
+                {
+                    vec![field]
+                }
                 (_, Some(function), Some((_, argument))) if found.path.is_empty() => {
                     vec![Node::Variable(function, argument.name.clone())]
                 }
@@ -231,7 +236,11 @@ impl<'a> Graph<'a> {
             return is_identity.then_some(Node::Source(claim)).into_iter().collect();
         }
         match (concatenated(tokens), call(tokens).filter(|call| call.length == tokens.len())) {
-            (parts, _) if parts.len() > 1 => within(parts),
+            // A label made of several values equals none of them.
+            (parts, _) if parts.len() > 1 => {
+                let mut each = parts.into_iter().map(|part| within(vec![part])).filter(|nodes| !nodes.is_empty());
+                each.next().filter(|_| each.next().is_none()).unwrap_or_default()
+            }
             (_, Some(call)) => {
                 let named = call.arguments.first().and_then(|name| string(name));
                 let getter = self.texts.callees(&call).find_map(|callee| self.getters.get(&callee)).cloned();
@@ -257,6 +266,16 @@ impl<'a> Graph<'a> {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// `me.tenant`, where `me` is a record that a function fills in.
+    fn field_of_a_result(&self, text: &Text, field: &str) -> Option<Node> {
+        let assigns = |callee: &usize| {
+            let body = crate::text::lexer::tokens(&self.texts.catalog.functions[*callee].body);
+            body.windows(2).any(|pair| pair[0].is(field) && pair[1].is(":="))
+        };
+        let callee = calls(&text.tokens).find_map(|(_, call)| self.texts.callees(&call).find(assigns))?;
+        Some(Node::Variable(callee, field.into()))
     }
 
     /// Like [`Self::origins`], and notes how each source is used.

@@ -229,8 +229,7 @@ fn join_columns(catalog: &Catalog, graph: &mut Graph) {
         for (position, column) in relation.columns.iter().enumerate() {
             let node = whole(table, position);
             graph.id(&node);
-            let is_key_like =
-                names::level_of_column(&column.name).is_some() || column.name.to_lowercase().ends_with("_id");
+            let is_key_like = names::level_of_column(&column.name).is_some() || names::is_reference(&column.name);
             let is_reference = relation.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
             if is_key_like {
                 let same = by_name.entry((&column.name, &column.r#type.base)).or_insert_with(|| node.clone()).clone();

@@ -319,6 +319,11 @@ pub fn level_of_table(name: &str) -> Option<(Certainty, Level)> {
     }
 }
 
+/// As in `school_id` or `schoolId`.
+pub fn is_reference(column: &str) -> bool {
+    matches!(&words(column)[..], [_, .., last] if last == "id")
+}
+
 pub fn is_flag(name: &str) -> bool {
     has(name.rsplit('.').next().unwrap_or(name), FLAGS)
 }

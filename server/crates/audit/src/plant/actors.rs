@@ -11,7 +11,7 @@ use sqlx::{Executor, PgConnection, Row};
 use super::fillers::{self, Filler, Value, array_of};
 use crate::Config;
 use crate::catalog::{Catalog, Role};
-use crate::infer::{Carrier, Family, Key, ListForm, Model, Source, listed_values, names};
+use crate::infer::{Carrier, Family, Key, Level, ListForm, Model, Source, listed_values, names};
 
 /// The first tenant's administrator. Planted first, so that whatever a tenant's creator gets is not the member's.
 pub const ADMIN: usize = 0;
@@ -254,7 +254,8 @@ async fn key_values(
                 && kind.base != "int2"
                 && std::ptr::eq(style, &styles[0])
                 && kind.labels.is_empty();
-            for value in style.iter().take(3).filter(|_| !is_free) {
+            let used = if key.level == Level::Constant { 1 } else { 3 };
+            for value in style.iter().take(used).filter(|_| !is_free) {
                 if !fillers::accepts(connection, relation, column, &Value::Text(value.clone())).await? {
                     continue 'styles;
                 }

@@ -147,8 +147,18 @@ impl Recipe {
             recipe.present.push(present);
         }
         if ownership.is_owned() && !ownership.is_directory {
+            // A reviewer or an assignee may be absent, and the row is still its owner's.
+            let owner = ownership
+                .main(Level::User, relation)
+                .filter(|_| ownership.is_personal || ownership.at(Level::Tenant).count() == 0);
             let is_free = |branch: &Branch| {
-                !ownership.slots.iter().any(|slot| slot.column == branch.column && slot.path == branch.path)
+                let mut slots =
+                    ownership.slots.iter().filter(|slot| slot.column == branch.column && slot.path == branch.path);
+                slots.all(|slot| {
+                    slot.level == Level::User
+                        && owner.is_none_or(|owner| owner.column != slot.column)
+                        && branch.constants().count() == 0
+                })
             };
             recipe.variants = combinations(
                 branches
