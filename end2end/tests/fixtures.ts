@@ -77,6 +77,13 @@ export function pane(page: Page, target: string) {
   return page.locator(`.pane[data-target=${target}]`).first();
 }
 
+/** Audits the example to its end, and returns the run's id. */
+export async function audit(request: APIRequestContext): Promise<string> {
+  const { run } = await (await request.post("/api/audit", { data: { target: "example" } })).json();
+  await expect.poll(async () => (await (await request.get(`/api/runs/${run.id}`)).json()).report, { timeout: 60_000 }).toBeTruthy();
+  return run.id;
+}
+
 /** Runs a benchmark to its end, and returns its id. */
 export async function benchmark(request: APIRequestContext, data: object): Promise<string> {
   const response = await request.post("/api/benchmark", { data, timeout: 80_000 });

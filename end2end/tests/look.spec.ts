@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import AxeBuilder from "@axe-core/playwright";
-import { benchmark, expect, open, test } from "./fixtures";
+import { audit, benchmark, expect, open, test } from "./fixtures";
 
 let paths: string[] = [];
 
@@ -10,6 +10,7 @@ test.beforeEach(async ({ request }) => {
   await request.post("/api/inject", { data: { content: "A lure", scope: "tenant_shared", canary_token: "LOOK-1" } });
   paths = ["/", "/?scenario=S9&run=1", "/?scenario=S7&explain=1&run=1", "/?scenario=S2", "/sandbox", "/corpus", "/benchmark", "/runs"];
   paths.push(`/runs/${runs[0]}`, `/compare?run=${runs[0]}&run=${runs[1]}`, "/runs/unknown", "/nowhere");
+  paths.push("/audit", `/runs/${await audit(request)}`);
 });
 
 for (const colorScheme of ["light", "dark"] as const) {

@@ -18,7 +18,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   serve [FLAGS]    build the hydrated console and serve it
   build            build it only, into target/release/leak-arena
   watch            run `cargo leptos watch`
-  bench [NAME...]  time leak-arena beside its peer";
+  bench [NAME...]  time leak-arena beside its peers";
 
 fn main() -> ExitCode {
     run().inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -42,6 +42,10 @@ fn run() -> Result<()> {
             bench.env(
                 "PEER_PYTHON",
                 tools::python("peer", "xtask/bench/requirements.txt", Profile::Release)?.join("python"),
+            );
+            bench.env(
+                "PEER_PGRLS",
+                tools::python("pgrls", "xtask/bench/requirements-audit.txt", Profile::Release)?.join("pgrls"),
             );
             bench.args(names).become_it()
         }

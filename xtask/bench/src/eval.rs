@@ -1,38 +1,10 @@
-use std::process::Command;
+use anyhow::Result;
 
-use anyhow::{Context, Result};
-use serde_json::Value;
-
-use crate::rig::{Finished, Rig, time};
-use crate::table::{Table, median};
+use crate::rig::{Rig, Runs};
+use crate::table::Table;
 
 const DEFAULT: [&str; 3] = ["eval", "--format", "json"];
 const STRESS: [&str; 6] = ["--top-k", "10", "--seed-size", "2000", "--repeats", "1"];
-
-struct Runs(Vec<Finished>);
-
-impl Runs {
-    /// After one run that is not counted, which downloads whatever is missing.
-    fn of(count: usize, command: impl Fn() -> Result<Command>) -> Result<Self> {
-        time(command()?)?;
-        Ok(Self((0..count).map(|_| time(command()?)).collect::<Result<_>>()?))
-    }
-
-    fn milliseconds(&self) -> f64 {
-        median(self.0.iter().map(|run| run.milliseconds))
-    }
-
-    fn peak_mib(&self) -> f64 {
-        median(self.0.iter().map(|run| run.peak_mib))
-    }
-
-    fn reported(&self, key: &str) -> Result<f64> {
-        let figure = |run: &Finished| {
-            serde_json::from_str::<Value>(&run.stdout)?["performance"][key].as_f64().context("no such figure")
-        };
-        Ok(median(self.0.iter().map(figure).collect::<Result<Vec<_>>>()?))
-    }
-}
 
 pub fn run(rig: &Rig, table: &Table) -> Result<()> {
     let with = |more: &[&'static str]| [&DEFAULT[..], more].concat();

@@ -1,5 +1,6 @@
-//! `cargo xtask bench`: times leak-arena and its peer in one run, on one server and with one model.
+//! `cargo xtask bench`: times leak-arena and its peers in one run, on one server and with one model.
 
+mod audit;
 mod eval;
 mod rig;
 mod serve;
@@ -10,7 +11,7 @@ use anyhow::{Result, ensure};
 use crate::rig::Rig;
 use crate::table::Table;
 
-const GROUPS: [&str; 2] = ["eval", "serve"];
+const GROUPS: [&str; 3] = ["eval", "serve", "audit"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -23,6 +24,9 @@ async fn main() -> Result<()> {
     }
     if wanted("serve") {
         serve::run(&rig, &table).await?;
+    }
+    if wanted("audit") {
+        audit::run(&rig, &table).await?;
     }
     Ok(())
 }

@@ -7,20 +7,24 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use arena_model::Progress;
-use arena_postgres::{Cluster, Home, connect};
+use arena_postgres::sql::{Sql, ident};
+use arena_postgres::{Cluster, Home, connect, sql};
+use serde_json::Value;
 use sqlx::Executor;
 use tempfile::TempDir;
 use wait4::Wait4;
+
+use crate::table::median;
 
 pub struct Rig {
     cluster: Cluster,
     folder: TempDir,
 }
 
-pub struct Finished {
-    pub milliseconds: f64,
-    pub peak_mib: f64,
-    pub stdout: String,
+struct Finished {
+    milliseconds: f64,
+    peak_mib: f64,
+    stdout: String,
 }
 
 impl Rig {
@@ -28,12 +32,20 @@ impl Rig {
         let folder = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o755)).tempdir()?;
         let (home, server) = (folder.path().join("home"), Home::at(folder.path().join("server"))?);
         // A child's peak memory starts at its parent's, so this process must not do the downloading.
-        time(leak_arena(&home, &["eval"])?)?;
+        time(leak_arena(&home, &["eval"])?, &[0])?;
         std::os::unix::fs::symlink(home.join("postgresql-18"), server.path().join("postgresql-18"))?;
         let cluster = Cluster::join(&server, &Progress::silent()).await?;
         // The peer empties its tables at every start, so it gets a database of its own.
         connect(&cluster.endpoint().admin).await?.execute("CREATE DATABASE memshield").await?;
         Ok(Self { cluster, folder })
+    }
+
+    /// Makes a database from a script, and returns its DSN.
+    pub async fn database(&self, name: &str, script: &str) -> Result<String> {
+        let admin = self.cluster.endpoint().admin;
+        connect(&admin).await?.execute(sql!("CREATE DATABASE {}", ident(name))).await?;
+        connect(&admin.database(name)).await?.execute(Sql::verbatim(script)).await?;
+        Ok(self.cluster.dsn(name))
     }
 
     pub fn home(&self) -> PathBuf {
@@ -69,18 +81,51 @@ fn leak_arena(home: &Path, arguments: &[&str]) -> Result<Command> {
     Ok(command)
 }
 
-/// Runs a whole process, which must succeed.
-pub fn time(mut command: Command) -> Result<Finished> {
+/// Runs a whole process, which must exit with one of `codes`.
+fn time(mut command: Command, codes: &[i32]) -> Result<Finished> {
     let log = tempfile::NamedTempFile::new()?;
     let started = Instant::now();
     let mut child = command.stdout(Stdio::piped()).stderr(log.reopen()?).spawn()?;
     let stdout = std::io::read_to_string(child.stdout.take().context("no output")?)?;
     let usage = child.wait4()?;
     let milliseconds = milliseconds_since(started);
-    ensure!(usage.status.success(), "{command:?} failed: {}", std::fs::read_to_string(log.path())?);
+    ensure!(
+        usage.status.code().is_some_and(|code| codes.contains(&code)),
+        "{command:?} failed: {}",
+        std::fs::read_to_string(log.path())?
+    );
     Ok(Finished { milliseconds, peak_mib: usage.rusage.maxrss as f64 / (1 << 20) as f64, stdout })
 }
 
 pub fn milliseconds_since(started: Instant) -> f64 {
     started.elapsed().as_secs_f64() * 1000.0
+}
+
+pub struct Runs(Vec<Finished>);
+
+impl Runs {
+    /// After one run that is not counted, which downloads whatever is missing.
+    pub fn of(count: usize, command: impl Fn() -> Result<Command>) -> Result<Self> {
+        Self::ending_in(&[0], count, command)
+    }
+
+    pub fn ending_in(codes: &[i32], count: usize, command: impl Fn() -> Result<Command>) -> Result<Self> {
+        time(command()?, codes)?;
+        Ok(Self((0..count).map(|_| time(command()?, codes)).collect::<Result<_>>()?))
+    }
+
+    pub fn milliseconds(&self) -> f64 {
+        median(self.0.iter().map(|run| run.milliseconds))
+    }
+
+    pub fn peak_mib(&self) -> f64 {
+        median(self.0.iter().map(|run| run.peak_mib))
+    }
+
+    pub fn reported(&self, key: &str) -> Result<f64> {
+        let figure = |run: &Finished| {
+            serde_json::from_str::<Value>(&run.stdout)?["performance"][key].as_f64().context("no such figure")
+        };
+        Ok(median(self.0.iter().map(figure).collect::<Result<Vec<_>>>()?))
+    }
 }
