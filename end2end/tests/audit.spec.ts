@@ -20,5 +20,5 @@ test("the example's audit shows who reaches what, each proof, and the migration"
   expect(sarif.runs[0].results.filter((result: { level: string }) => result.level === "error")).toHaveLength(3);
 
   await open(page, "/runs");
-  await expect(page.getByRole("row", { name: /example/ }).first()).toContainText("Audit");
+  await expect(page.getByRole("row", { name: /example/ }).first()).toContainText("Schema audit");
 });

@@ -150,7 +150,14 @@ pub fn is_unclear(bench: &Bench, at: usize) -> bool {
     let asks_who = table.policies_for(bench.role, 'r').filter_map(|policy| policy.using.as_ref()).any(compares_rows)
         && !names::is_lookup(&table.name);
     let is_static = bench.world.seeded.contains(&at) || names::is_lookup(&table.name);
+    let names = |table: &'_ Relation| table.columns.iter().map(|column| column.name.clone()).collect::<Vec<_>>();
+    let copies = |(other, original): (usize, &Relation)| {
+        bench.model.ownership[other].is_owned()
+            && original.columns.len() == table.columns.len()
+            && names(original) == names(table)
+    };
     asks_who
+        || bench.catalog.tables().any(copies)
         || !bench.world.seeded.contains(&at) && has_vectors
         || !is_static && table.columns.iter().any(|column| is_content(column) || is_loose_id(column))
 }

@@ -1,4 +1,4 @@
-//! Decides which of the graph's classes are identities, and of what: a tenant or a user.
+//! Finds the identities of a schema, the places in rows that hold them, and the sources that state them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -9,6 +9,7 @@ use arena_postgres::sql::{Sql, ident, literal};
 
 use super::Reach;
 use super::graph::{Graph, Node, Part};
+use super::levels::Levels;
 use super::names::{self, Certainty};
 use super::texts::{Origin, Texts};
 use crate::catalog::{Catalog, Role};
@@ -143,6 +144,7 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
     join_columns(catalog, &mut graph);
     state_configured(catalog, config, &mut graph)?;
     texts.all.iter().for_each(|text| graph.read(text));
+    join_namesakes(catalog, &mut graph);
     bind_per_role_policies(texts, role, &mut graph);
     recognise_frameworks(catalog, &mut graph);
 
@@ -244,6 +246,34 @@ fn join_columns(catalog: &Catalog, graph: &mut Graph) {
     }
 }
 
+/// Whatever its name, a column that a policy compares with the identity means the same in a table without one.
+fn join_namesakes(catalog: &Catalog, graph: &mut Graph) {
+    let sourced: BTreeSet<usize> = graph
+        .nodes
+        .iter()
+        .filter(|(node, _)| matches!(node, Node::Source(_)))
+        .map(|(_, &id)| graph.class(id))
+        .collect();
+    let mut compared = BTreeMap::new();
+    for part in graph.guarded.iter().filter(|part| part.path.is_empty() && part.segment.is_none()) {
+        let (column, node) = (&catalog.relations[part.table].columns[part.column], Node::Part(part.clone()));
+        let class = graph.nodes.get(&node).map(|&id| graph.class(id));
+        let is_identity =
+            |class| sourced.contains(&class) && graph.level(class).is_none_or(|(_, level)| level != Level::Constant);
+        if class.is_some_and(is_identity) && !names::is_generic(&column.name) {
+            compared.insert((&column.name, &column.r#type.base), node);
+        }
+    }
+    for (table, relation) in catalog.tables() {
+        for (position, column) in relation.columns.iter().enumerate() {
+            let is_reference = relation.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
+            if let Some(same) = compared.get(&(&column.name, &column.r#type.base)).filter(|_| !is_reference) {
+                graph.join(same, &whole(table, position));
+            }
+        }
+    }
+}
+
 fn part_named(catalog: &Catalog, table: usize, place: &str) -> Option<Part> {
     let mut steps = place.split('.').map(String::from);
     Some(Part { table, column: catalog.relations[table].column(&steps.next()?)?, path: steps.collect(), segment: None })
@@ -314,113 +344,6 @@ fn recognise_frameworks(catalog: &Catalog, graph: &mut Graph) {
         {
             graph.state(&Node::Part(part), Level::User);
         }
-    }
-}
-
-struct Levels<'a> {
-    catalog: &'a Catalog,
-    graph: &'a Graph<'a>,
-    classes: &'a BTreeMap<usize, Vec<&'a Node>>,
-    reach: &'a [Reach],
-}
-
-impl Levels<'_> {
-    fn parts(&self, class: usize) -> impl Iterator<Item = &Part> {
-        self.classes[&class].iter().filter_map(|node| if let Node::Part(part) = node { Some(part) } else { None })
-    }
-
-    /// The table whose primary key it is.
-    fn root(&self, class: usize) -> Option<usize> {
-        let is_primary = |part: &&Part| {
-            let table = &self.catalog.relations[part.table];
-            let column = &table.columns[part.column].name;
-            table.uniques.iter().any(|unique| unique.is_primary && unique.columns == [column.clone()])
-                && !table.foreign_keys.iter().any(|key| key.columns.contains(column))
-        };
-        self.parts(class).find(is_primary).map(|part| part.table)
-    }
-
-    fn holds(&self, decided: &BTreeMap<usize, Level>, table: usize, level: Level) -> bool {
-        decided.iter().any(|(&class, &found)| found == level && self.parts(class).any(|part| part.table == table))
-    }
-
-    /// The level of each class that is an identity: the sure ones first, since the rest are judged beside them.
-    fn decide(&self) -> BTreeMap<usize, Level> {
-        let is_sourced = |class: usize| {
-            let is_identity = |node: &&Node| matches!(node, Node::Source(carrier) if carrier.name().is_none_or(|name| name.contains('.') || matches!(carrier, Carrier::Claim(..))));
-            self.classes[&class].iter().any(is_identity)
-                || self.parts(class).any(|part| self.graph.of_role.contains_key(part))
-        };
-        let has_parts = |class: usize| self.parts(class).next().is_some();
-        let mut decided = BTreeMap::new();
-        for &class in self.classes.keys() {
-            match self.graph.level(class) {
-                Some((_, Level::Constant)) if !has_parts(class) => {}
-                Some((certainty, level)) if certainty > Certainty::Maybe || is_sourced(class) => {
-                    decided.insert(class, level);
-                }
-                // An `owner` or `created_by` that nothing ties to a user may be free text, and does no harm as one.
-                Some((_, Level::User))
-                    if self.root(class).is_none_or(|root| self.parts(class).any(|part| part.table != root)) =>
-                {
-                    decided.insert(class, Level::User);
-                }
-                _ => {}
-            }
-        }
-        let undecided = |decided: &BTreeMap<usize, Level>| {
-            self.classes
-                .keys()
-                .copied()
-                .filter(|class| !decided.contains_key(class) && has_parts(*class))
-                .collect::<Vec<_>>()
-        };
-        let mut unnamed: Vec<usize> = undecided(&decided).into_iter().filter(|&class| is_sourced(class)).collect();
-        unnamed.sort_by_key(|&class| std::cmp::Reverse(self.parts(class).count()));
-        for class in unnamed {
-            let has_tenant = decided.values().any(|&level| level == Level::Tenant);
-            let inside_one = self.root(class).map_or(has_tenant, |root| self.holds(&decided, root, Level::Tenant));
-            let is_role = self.classes[&class].contains(&&Node::Source(Carrier::Role));
-            decided.insert(class, if inside_one && !is_role { Level::User } else { Level::Tenant });
-        }
-        if !decided.values().any(|&level| level == Level::Tenant) {
-            let tenant = undecided(&decided)
-                .into_iter()
-                .filter(|&class| self.has_members(&decided, class) || self.is_named_tenant(&decided, class));
-            let outermost = tenant.min_by_key(|&class| self.root(class).unwrap_or(usize::MAX));
-            decided.extend(outermost.map(|class| (class, Level::Tenant)));
-        }
-        decided
-    }
-
-    /// Whether policies admit its rows by looking up a table that pairs it with users.
-    fn has_members(&self, decided: &BTreeMap<usize, Level>, class: usize) -> bool {
-        let root = self.root(class);
-        let is_membership = |table: usize| {
-            let admits = |other: &Part| other.table != table && self.reach[other.table].relations.contains(&table);
-            Some(table) != root
-                && self.holds(decided, table, Level::User)
-                && !names::is_sharing(&self.catalog.relations[table].name)
-                && self.parts(class).any(admits)
-        };
-        root.is_none_or(|root| {
-            !names::is_content(&self.catalog.relations[root].name)
-                && !names::is_lookup(&self.catalog.relations[root].name)
-        }) && self.parts(class).any(|part| {
-            is_membership(part.table)
-                && (root.is_some()
-                    || !self.graph.guarded.contains(part)
-                    || names::is_directory(&self.catalog.relations[part.table].name))
-        })
-    }
-
-    /// An `account_id` or the like, unless each is one user's.
-    fn is_named_tenant(&self, decided: &BTreeMap<usize, Level>, class: usize) -> bool {
-        let nobody_is_named = self.classes.values().flatten().all(|node| !matches!(node, Node::Source(_)));
-        let is_owned = |table| self.holds(decided, table, Level::User);
-        matches!(self.graph.level(class), Some((_, Level::Tenant)))
-            && nobody_is_named
-            && !self.root(class).is_some_and(is_owned)
     }
 }
 

@@ -1,9 +1,12 @@
 //! Works out who owns each row and how the application states who is asking, from names, keys and policies.
 
 mod branches;
+mod equalities;
 mod graph;
 mod keys;
+mod levels;
 pub mod names;
+mod origins;
 mod ownership;
 mod texts;
 

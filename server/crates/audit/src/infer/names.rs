@@ -21,6 +21,8 @@ const MAYBE_USERS: &[&str] = &[
     "uploader",
     "sender",
 ];
+const AGENTS: &[&str] =
+    &["by", "to", "author", "creator", "actor", "uploader", "sender", "assignee", "reviewer", "editor"];
 const CONSTANTS: &[&str] = &["app", "application", "env", "environment", "aud", "iss"];
 const FLAGS: &[&str] = &[
     "role",
@@ -319,6 +321,11 @@ pub fn level_of_table(name: &str) -> Option<(Certainty, Level)> {
     }
 }
 
+/// A name that means something else in every table.
+pub fn is_generic(column: &str) -> bool {
+    matches!(&words(column)[..], [only] if ID_WORDS.contains(&only.as_str()) || ["path", "prefix", "email"].contains(&only.as_str()))
+}
+
 /// As in `school_id` or `schoolId`.
 pub fn is_reference(column: &str) -> bool {
     matches!(&words(column)[..], [_, .., last] if last == "id")
@@ -334,6 +341,11 @@ pub fn names_the_owner(column: &str) -> bool {
     has(column, &["user", "owner", "uid", "prefix", "namespace"])
         && (all.len() <= 2 || all[0] == "owner")
         && !has(column, &["by"])
+}
+
+/// Whether a user column says only who made or handles the row.
+pub fn names_an_agent(column: &str) -> bool {
+    has(column, AGENTS)
 }
 
 pub fn is_personal(table: &str) -> bool {
@@ -373,7 +385,7 @@ pub fn is_anonymous(role: &str) -> bool {
 }
 
 pub fn is_role(column: &str) -> bool {
-    has(column, &["role", "permission"])
+    has(column, &["role", "permission", "rank"])
 }
 
 pub fn is_privileged(value: &str) -> bool {

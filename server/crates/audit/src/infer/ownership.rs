@@ -1,5 +1,7 @@
 //! Whose each table's rows are.
 
+use std::collections::BTreeSet;
+
 use super::keys::Found;
 use super::{Branch, Level, Reach, Slot, names};
 use crate::Config;
@@ -97,6 +99,32 @@ pub fn find(
     let has_tenants = found.keys.iter().any(|key| key.level == Level::Tenant);
     let knows_users =
         found.sources.iter().any(|source| source.key.is_some_and(|key| found.keys[key].level == Level::User));
+    // Under any name, a column says whose a row is if some table shows its rows only to that user.
+    let confining: BTreeSet<&str> = catalog
+        .tables()
+        .flat_map(|(at, table)| {
+            let confines = move |slot: &&Slot| {
+                let conditions = || {
+                    table
+                        .policies
+                        .iter()
+                        .filter(|policy| policy.is_permissive && "r*".contains(policy.command))
+                        .flat_map(|policy| &policy.using)
+                };
+                let is_primary =
+                    table.uniques.iter().any(|unique| unique.is_primary && unique.columns == [slot.name(table)]);
+                slot.level == Level::User
+                    && slot.is_guarded
+                    && !is_primary
+                    && !names::is_directory(&table.name)
+                    && conditions().next().is_some()
+                    && conditions().all(|condition| condition.contains(slot.name(table)))
+            };
+            found.slots[at].iter().filter(confines).map(|slot| slot.name(table))
+        })
+        .collect();
+    let names_the_owner =
+        |name: &str| names::names_the_owner(name) || confining.contains(name) && !names::names_an_agent(name);
     let mut all = vec![Ownership::default(); catalog.relations.len()];
     for (at, table) in catalog.tables() {
         let own = Ownership {
@@ -142,7 +170,7 @@ pub fn find(
             !has_tenants && !names::is_lookup(&table.name)
                 || slot.is_guarded
                 || is_directory
-                || names::names_the_owner(slot.name(table))
+                || names_the_owner(slot.name(table))
         };
         let is_owned = own.at(Level::Tenant).count() > 0 || own.at(Level::User).any(says_whose);
         let is_public = config.object(&table.title()).is_some_and(|object| object.public)
@@ -183,7 +211,7 @@ pub fn find(
             parents.sort_by_key(|(_, key, target)| (!is_required(key), all[*target].is_directory));
 
             let own = &all[at];
-            let owner = own.at(Level::User).map(|slot| slot.name(table)).find(|name| names::names_the_owner(name));
+            let owner = own.at(Level::User).map(|slot| slot.name(table)).find(|name| names_the_owner(name));
             let (has_user, has_tenant) = (own.at(Level::User).count() > 0, own.at(Level::Tenant).count() > 0);
             let is_communal = names::is_communal(&table.name);
             let inherits = parents.first().is_some_and(|(_, key, target)| {

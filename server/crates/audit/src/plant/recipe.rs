@@ -129,7 +129,13 @@ impl Recipe {
                     ownership.at(Level::Tenant).count() > 0 || !ownership.parents.is_empty() || !ownership.is_owned();
                 let ruling = names::TENANT_ADMINS
                     .iter()
-                    .filter_map(|role| known.iter().find(|value| value.eq_ignore_ascii_case(role)))
+                    .filter_map(|role| known.iter().find(|value| value.eq_ignore_ascii_case(role)).map(String::as_str))
+                    // Failing those, a role that a policy singles out, such as a supervisor.
+                    .chain(branch.into_iter().flat_map(Branch::constants).filter(|role| {
+                        !names::is_privileged(role)
+                            && !names::ORDINARY_ROLES.contains(role)
+                            && filler != Filler::text(*role)
+                    }))
                     .filter(|_| holds_a_role);
                 let ruling = ruling.map(Filler::text).chain(
                     (kind.base == "bool"
