@@ -19,7 +19,9 @@ pub fn assemble(bench: &Bench, ledger: &Ledger, spec: &Spec, source: &str, live:
     }
     let functions = bench.catalog.functions.iter().enumerate().filter(|(at, function)| {
         let reads_data = !function.is_trigger && !bench.model.function_reach[*at].relations.is_empty();
-        reads_data || ledger.failure_of(&Object::Function(*at)).is_some()
+        reads_data
+            || ledger.failure_of(&Object::Function(*at)).is_some()
+            || ledger.problems.contains_key(&Object::Function(*at))
     });
     let objects = (0..bench.catalog.relations.len())
         .map(Object::Relation)
@@ -160,7 +162,7 @@ fn result(bench: &Bench, ledger: &Ledger, object: &Object, roles: &[String]) -> 
             (Some(Outcome::Fail), _) => (Outcome::Fail, "Leaks"),
             _ if !is_granted => (Outcome::Pass, "No access"),
             (_, Some(problem)) => (problem.outcome, "Not checked"),
-            (Some(_), _) => (Outcome::Boundary, "Own rows"),
+            (Some(_), _) => (Outcome::Boundary, if own.is_empty() { "No private rows" } else { "Own rows" }),
             _ if !own.is_empty() => (Outcome::Pass, "Own rows"),
             _ if ownership == "nobody" || ownership.starts_with("public") => (Outcome::Pass, "Shared data"),
             _ => (Outcome::Pass, "No rows"),

@@ -150,11 +150,13 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
     else {
         return Ok(());
     };
+    let mut has_run = false;
     for call in arguments::calls(bench, at, STRANGER).into_iter().take(CALLS_TRIED) {
         let mut session = Session::open(bench, &caller).await?;
         if session.connection.execute(sql!("SET LOCAL ROLE {}; {}", ident(&caller.role), call)).await.is_err() {
             continue;
         }
+        has_run = true;
         let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
         let cause = format!(
             "{} sets the identity for the session. On a pooled connection, the next request that sets none runs as the last user.",
@@ -176,6 +178,10 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
                 + "\n";
         ledger.add(draft);
         break;
+    }
+    let names_identity = bench.model.sources.iter().any(|source| matches!(&source.carrier, Carrier::Setting(name) | Carrier::Claim(name, _) if function.body.contains(name)));
+    if !has_run && names_identity {
+        ledger.cannot_check(Object::Function(at), "It seems to set the identity for the whole session, which a pooled connection would keep, but every call failed.".into());
     }
     Ok(())
 }

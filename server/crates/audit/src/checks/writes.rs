@@ -393,7 +393,8 @@ impl<'a> Subject<'a> {
 
     /// Sets each column that policies branch on, in the caller's own row, to each value that they look for.
     fn promotions(&self, own_row: &[usize]) -> Vec<(Probe<'a>, Option<Check>)> {
-        let is_gate = self.bench.model.ownership[self.table].is_directory
+        let model = self.bench.model;
+        let is_gate = (model.ownership[self.table].is_directory || model.guarded_by(self.table).next().is_some())
             && self.caller.situation == Situation::Normal
             && self.caller.actor != Some(ADMIN);
         let branches = self.bench.model.branches[self.table].iter().filter(|branch| is_gate && branch.path.is_empty());

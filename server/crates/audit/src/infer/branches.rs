@@ -163,7 +163,7 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
     let mut by_table: Vec<Vec<Branch>> = catalog.relations.iter().map(|_| Vec::new()).collect();
     for ((table, column, path), branch) in found.into_iter().filter(|(_, branch)| !branch.values.is_empty()) {
         let declared = &catalog.relations[table].columns[column];
-        if !declared.is_generated && !declared.r#type.is_vector() {
+        if !declared.is_generated && (!declared.r#type.is_vector() || branch.constants().next().is_none()) {
             by_table[table].push(Branch {
                 column,
                 name: path.last().unwrap_or(&declared.name).clone(),

@@ -97,9 +97,16 @@ impl Graph<'_> {
             sides[0] = &sides[0][..1];
         }
         let nodes = sides.map(|side| self.note(text, side));
+        let is_prefix_match = ["like", "~~", "^@"].contains(&operator.as_str());
         for (this, other) in [(0, 1), (1, 0)] {
             for node in &nodes[this] {
                 let Node::Part(part) = node else {
+                    let passed = self.passed.get(node).filter(|_| is_prefix_match).cloned().unwrap_or_default();
+                    let columns =
+                        passed.iter().filter_map(|node| if let Node::Part(part) = node { Some(part) } else { None });
+                    if columns.filter(|part| self.composite(text, part, sides[other])).count() > 0 {
+                        return;
+                    }
                     let usage = self.usage.entry(node.clone()).or_default();
                     usage.constants.extend(constants(sides[other]));
                     usage.is_ordered |= ["<", ">", "<=", ">="].contains(&operator.as_str());
@@ -114,7 +121,7 @@ impl Graph<'_> {
                 if !MATCHES.contains(&operator.as_str())
                     || self.contained(text, part, sides[other])
                     || self.composite(text, part, sides[other])
-                    || operator != "=" && self.under_a_root(text, part, sides[other])
+                    || is_prefix_match && self.under_a_root(text, part, sides[other])
                 {
                     return;
                 }
@@ -166,7 +173,10 @@ impl Graph<'_> {
         let column = &self.texts.catalog.relations[part.table].columns[part.column].name;
         let is_path = ["prefix", "namespace", "path"].contains(&column.as_str());
         let separator = fixed.chars().find(|character| SEPARATORS.contains(character)).or(is_path.then_some('.'));
-        if pieces.len() < 2
+        // A constant prefix beside a test of one segment, with no way around either, is the form of every row.
+        let has = |word| text.tokens.iter().any(|token| token.is(word));
+        let is_the_form = fixed.ends_with('%') && separator.is_some() && has("split_part") && !has("or");
+        if pieces.len() < 2 && !is_the_form
             || part.segment.is_some()
             || (separator.is_none() && string(pieces[0]).is_none_or(|prefix| prefix == "%"))
         {
@@ -183,7 +193,7 @@ impl Graph<'_> {
             };
             for (position, segment) in fixed.split(separator.unwrap_or('\0')).enumerate() {
                 (index, after_key) = if position > 0 { (index + 1, false) } else { (index, after_key) };
-                if !after_key && !segment.is_empty() {
+                if !after_key && !segment.is_empty() && !(is_the_form && segment == "%") {
                     self.affixes.entry(at(index)).or_insert_with(|| segment.replace('%', "notes").replace('\\', ""));
                 }
             }

@@ -46,12 +46,14 @@ pub struct Graph<'a> {
     pub of_role: BTreeMap<Part, String>,
     /// Functions that read whichever setting or claim their first argument names, with the text before it.
     pub getters: HashMap<usize, Carrier>,
+    /// For each function's argument, the columns and sources that callers pass to it.
+    pub passed: BTreeMap<Node, BTreeSet<Node>>,
     pub json_setting: String,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(texts: &'a Texts<'a>, json_setting: String) -> Self {
-        let (nodes, usage, guarded, affixes, of_role, getters) = Default::default();
+        let (nodes, usage, guarded, affixes, of_role, getters, passed) = Default::default();
         let mut graph = Self {
             texts,
             nodes,
@@ -62,12 +64,14 @@ impl<'a> Graph<'a> {
             affixes,
             of_role,
             getters,
+            passed,
             json_setting,
         };
         // Twice, for a getter that wraps another.
         for text in texts.all.iter().chain(&texts.all) {
             graph.find_getter(text);
         }
+        texts.all.iter().for_each(|text| graph.find_passed(text));
         graph
     }
 

@@ -115,6 +115,7 @@ impl Levels<'_> {
                 && !names::is_lookup(&self.catalog.relations[root].name)
         }) && self.parts(class).any(|part| {
             is_membership(part.table)
+                && (root.is_some() || !names::is_generic(&self.catalog.relations[part.table].columns[part.column].name))
                 && (root.is_some()
                     || !self.graph.guarded.contains(part)
                     || names::is_directory(&self.catalog.relations[part.table].name))

@@ -23,7 +23,8 @@ const MAYBE_USERS: &[&str] = &[
 ];
 const AGENTS: &[&str] =
     &["by", "to", "author", "creator", "actor", "uploader", "sender", "assignee", "reviewer", "editor"];
-const CONSTANTS: &[&str] = &["app", "application", "env", "environment", "aud", "iss"];
+const CONSTANTS: &[&str] =
+    &["app", "application", "env", "environment", "aud", "iss", "lang", "language", "locale", "timezone", "currency"];
 const FLAGS: &[&str] = &[
     "role",
     "admin",

@@ -4,7 +4,7 @@ use super::graph::{Graph, Node, Part};
 use super::texts::{Origin, Text, Texts};
 use super::{Carrier, Family, ListForm};
 use crate::text::expression::{
-    Tokens, bare, call, calls, concatenated, json_path, operand_at, reference, split, string,
+    Reference, Tokens, bare, call, calls, concatenated, json_path, operand_at, reference, split, string,
 };
 use crate::text::lexer::tokens;
 
@@ -50,6 +50,36 @@ impl Graph<'_> {
         }
     }
 
+    pub fn find_passed(&mut self, text: &Text) {
+        for (_, call) in calls(&text.tokens) {
+            for callee in self.texts.callees(&call).collect::<Vec<_>>() {
+                for (given, declared) in call.arguments.iter().zip(&self.texts.catalog.functions[callee].arguments) {
+                    let direct = self
+                        .origins(text, given, 0)
+                        .into_iter()
+                        .filter(|node| matches!(node, Node::Part(_) | Node::Source(_)));
+                    self.passed.entry(Node::Variable(callee, declared.name.clone())).or_default().extend(direct);
+                }
+            }
+        }
+    }
+
+    /// `argument ->> 'key'`, or a segment of an argument: the same part of whatever is passed to it.
+    fn inside_passed(&self, argument: &Node, found: &Reference) -> Vec<Node> {
+        let inside = |node: &Node| match node {
+            Node::Part(part) => Some(Node::Part(Part {
+                path: [&part.path[..], &found.path].concat(),
+                segment: found.segment.clone(),
+                ..part.clone()
+            })),
+            Node::Source(Carrier::Setting(name)) if !found.path.is_empty() => {
+                Some(Node::Source(Carrier::Claim(name.clone(), found.path.clone())))
+            }
+            _ => None,
+        };
+        self.passed.get(argument).into_iter().flatten().filter_map(inside).collect()
+    }
+
     /// Whatever an operand's value comes from.
     pub fn origins(&self, text: &Text, operand: Tokens, depth: usize) -> Vec<Node> {
         let tokens = bare(operand);
@@ -86,8 +116,10 @@ impl Graph<'_> {
                 {
                     vec![field]
                 }
-                (_, Some(function), Some((_, argument))) if found.path.is_empty() => {
-                    vec![Node::Variable(function, argument.name.clone())]
+                (_, Some(function), Some((_, argument))) => {
+                    let variable = Node::Variable(function, argument.name.clone());
+                    let is_whole = found.path.is_empty() && found.segment.is_none();
+                    if is_whole { vec![variable] } else { self.inside_passed(&variable, &found) }
                 }
                 (_, Some(function), None) if found.path.is_empty() => vec![Node::Variable(function, found.name)],
                 (_, Some(_), None) if found.qualifier.is_none() && reads_identity(text, self.texts) => {

@@ -167,10 +167,16 @@ pub fn find(
 
         // In a schema with tenants, a table that only notes who made a row is not thereby that user's.
         let says_whose = |slot: &Slot| {
-            !has_tenants && !names::is_lookup(&table.name)
+            // A book's `author` or a wine's `profile` is prose, unless something ties it to a caller.
+            let name = slot.name(table);
+            let is_prose = table.columns[slot.column].r#type.is_text()
+                && names::words(name).len() == 1
+                && found.keys[slot.key].columns.len() == 1
+                && found.sources.iter().all(|source| source.key != Some(slot.key));
+            !has_tenants && !names::is_lookup(&table.name) && !is_prose
                 || slot.is_guarded
                 || is_directory
-                || names_the_owner(slot.name(table))
+                || names_the_owner(name)
         };
         let is_owned = own.at(Level::Tenant).count() > 0 || own.at(Level::User).any(says_whose);
         let is_public = config.object(&table.title()).is_some_and(|object| object.public)

@@ -205,16 +205,18 @@ impl Planter<'_> {
             }
         }
         if ownership.is_owned() && !catalog.relations[table].trigger_functions.is_empty() {
-            self.fire_triggers(&mut recipe).await?;
+            for actor in [STRANGER, COLLEAGUE] {
+                self.fire_triggers(&mut recipe, actor).await?;
+            }
         }
         self.world.recipes.insert(table, recipe);
         Ok(())
     }
 
-    /// Updates and deletes one more row of a stranger's, so that triggers on those copy it too.
-    async fn fire_triggers(&mut self, recipe: &mut Recipe) -> Result<()> {
+    /// Updates and deletes one more row of an actor's, so that triggers on those copy it too.
+    async fn fire_triggers(&mut self, recipe: &mut Recipe, actor: usize) -> Result<()> {
         let (table, known) = (&self.catalog.relations[recipe.table], self.world.rows.len());
-        let Some(ghost) = self.write(recipe, STRANGER, &[], None).await?.ok().filter(|&row| row >= known) else {
+        let Some(ghost) = self.write(recipe, actor, &[], None).await?.ok().filter(|&row| row >= known) else {
             return Ok(());
         };
         let row = &self.world.rows[ghost];
@@ -234,7 +236,7 @@ impl Planter<'_> {
             sql!("UPDATE {} SET {} = {} WHERE {}", table.sql, column.sql, column.sql, this),
             sql!("DELETE FROM {} WHERE {}", table.sql, this),
         ] {
-            if self.run(STRANGER, &statement).await.is_ok() {
+            if self.run(actor, &statement).await.is_ok() {
                 self.world.rows[ghost].statements.push(statement);
             }
         }
