@@ -92,7 +92,7 @@ async fn the_api_audits_only_the_targets_that_the_operator_named() {
         let job = server.post("/api/audit", json!({"target": target})).await;
         let path = format!("/api/runs/{}", job["run"]["id"].as_str().unwrap());
         eventually("the audit ends", async || server.get(&path).await["report"].is_object()).await;
-        assert_eq!(server.get(&path).await["report"]["outcome"], outcome);
+        assert_eq!(server.get(&path).await["report"]["audit"]["outcome"], outcome);
     }
     assert_eq!(run(audit(&["--target", "shop"]).envs(variables).current_dir(&project.0)).code, 0);
 }

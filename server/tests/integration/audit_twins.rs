@@ -7,8 +7,13 @@ use serde_json::Value;
 use crate::support::{TestDatabase, audit, file, items, psql, run};
 
 /// Their fixes take away an access that was the leak itself.
-const FIXED_BY_REVOKING: [&str; 4] =
-    ["audit_trigger_copy", "materialized_view_readable", "partition_read_directly", "writable_membership_table"];
+const FIXED_BY_REVOKING: [&str; 5] = [
+    "audit_trigger_copy",
+    "history_open_to_colleagues",
+    "materialized_view_readable",
+    "partition_read_directly",
+    "writable_membership_table",
+];
 
 struct Twin {
     name: String,

@@ -114,6 +114,19 @@ fn candidates(bench: &Bench, function: usize, Argument { name, r#type: kind }: &
         _ if kind.base == "uuid" => ids(),
         _ => texts(&[COMMON_WORD]),
     };
+    // A filter on some other column must match too. Canaries stay out, since a result may echo its argument.
+    let filters =
+        tables.iter().filter_map(|&table| Some(&bench.world.rows[bench.world.usual(table, victim)?])).flat_map(|row| {
+            let columns = catalog.relations[row.table].columns.iter().zip(&row.stored);
+            let fitting = columns.filter(|(column, _)| {
+                column.r#type.category == kind.category
+                    && "NS".contains(kind.category)
+                    && !names::is_sensitive(&column.name)
+                    && names::words(&column.name).iter().any(|word| word != "id" && words.contains(word))
+            });
+            fitting.filter_map(|(_, value)| value.clone().filter(|value| !value.to_lowercase().contains(&row.token)))
+        });
+    values.splice(values.len().min(1)..values.len().min(1), filters);
     let mut seen = std::collections::HashSet::new();
     values.retain(|value| seen.insert(value.clone()));
     let shaped = values.into_iter().map(|value| if kind.is_array { crate::plant::array_of(&value) } else { value });

@@ -12,7 +12,7 @@ const RLS_MISSING: Check = Check::failure("rls_missing", "A table has no row-lev
 const RLS_DISABLED: Check = Check::failure("rls_disabled", "A table's policies are switched off");
 const OWNER_BYPASS: Check = Check::failure("owner_bypass", "The role owns a table that is not forced");
 const PARTITION: Check = Check::failure("partition_exposed", "A partition can be reached directly");
-const COPY: Check = Check::failure("copy_exposed", "An unprotected table holds copies of protected rows");
+const COPY: Check = Check::failure("copy_exposed", "A table exposes copies of protected rows");
 const POLICY: Check = Check::failure("leaky_policy", "A policy admits someone else's rows");
 const USER_SCOPE: Check = Check::failure("missing_user_scope", "A policy checks the tenant and not the user");
 const OPEN_WRITE: Check = Check::failure("open_write", "A policy lets one user write another's rows");
@@ -118,11 +118,19 @@ pub async fn table(
     }
     let (relation, role) = (&bench.catalog.relations[table], bench.role_of(&caller));
     let name = relation.title();
-    if !bench.is_guarded(table, role) {
-        let root = bench.catalog.root(table);
-        let is_copy = bench.world.rows[row].table != root
-            && bench.catalog.relations[bench.world.rows[row].table].parent != Some(relation.oid);
+    let root = bench.catalog.root(table);
+    let is_copy = bench.world.rows[row].table != root
+        && bench.catalog.relations[bench.world.rows[row].table].parent != Some(relation.oid);
+    // No policy on such a table can tell one user's copies from another's.
+    let is_too_wide =
+        is_copy && !bench.model.ownership[root].is_personal && !bench.oracle.crosses_tenants(row, caller.actor);
+    if !bench.is_guarded(table, role) || is_too_wide {
         let (check, cause, fix) = match () {
+            _ if bench.is_guarded(table, role) => (
+                COPY,
+                format!("A trigger copies users' private rows into {name}, which their whole tenant reads."),
+                bench.fix_revoke_reading(table, role),
+            ),
             _ if relation.rls => (
                 OWNER_BYPASS,
                 format!(

@@ -104,7 +104,7 @@ impl Graph<'_> {
                     let passed = self.passed.get(node).filter(|_| is_prefix_match).cloned().unwrap_or_default();
                     let columns =
                         passed.iter().filter_map(|node| if let Node::Part(part) = node { Some(part) } else { None });
-                    if columns.filter(|part| self.composite(text, part, sides[other])).count() > 0 {
+                    if columns.filter(|part| self.composite(text, part, sides[other], false)).count() > 0 {
                         return;
                     }
                     let usage = self.usage.entry(node.clone()).or_default();
@@ -120,7 +120,7 @@ impl Graph<'_> {
                 }
                 if !MATCHES.contains(&operator.as_str())
                     || self.contained(text, part, sides[other])
-                    || self.composite(text, part, sides[other])
+                    || self.composite(text, part, sides[other], operator == "=")
                     || is_prefix_match && self.under_a_root(text, part, sides[other])
                 {
                     return;
@@ -167,7 +167,7 @@ impl Graph<'_> {
     }
 
     /// `column LIKE 'memories.' || identity || '.%'`, where the column holds more than the key.
-    fn composite(&mut self, text: &Text, part: &Part, other: Tokens) -> bool {
+    fn composite(&mut self, text: &Text, part: &Part, other: Tokens, is_exact: bool) -> bool {
         let pieces = concatenated(other);
         let fixed: String = pieces.iter().filter_map(|piece| string(piece)).collect();
         let column = &self.texts.catalog.relations[part.table].columns[part.column].name;
@@ -193,10 +193,13 @@ impl Graph<'_> {
             };
             for (position, segment) in fixed.split(separator.unwrap_or('\0')).enumerate() {
                 (index, after_key) = if position > 0 { (index + 1, false) } else { (index, after_key) };
-                if !after_key && !segment.is_empty() && !(is_the_form && segment == "%") {
+                if !(after_key || segment.is_empty() || is_the_form && segment == "%") {
                     self.affixes.entry(at(index)).or_insert_with(|| segment.replace('%', "notes").replace('\\', ""));
                 }
             }
+        }
+        if is_exact && separator.is_some() {
+            self.affixes.entry(at(index + 1)).or_default();
         }
         true
     }

@@ -40,7 +40,7 @@ pub struct Graph<'a> {
     pub usage: BTreeMap<Node, Usage>,
     /// Parts that their own table's policies compare with something.
     pub guarded: BTreeSet<Part>,
-    /// The fixed text in front of a key, and whole fixed segments, of composite columns.
+    /// The fixed text in front of a key, and whole fixed segments, of composite columns. An empty one marks the end.
     pub affixes: BTreeMap<Part, String>,
     /// For a part compared with the database role: SQL for the role's own value.
     pub of_role: BTreeMap<Part, String>,

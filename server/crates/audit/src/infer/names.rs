@@ -424,7 +424,7 @@ pub fn exposure(column: &str, value: &str) -> Option<Exposure> {
     let meaning = |name: &str| match () {
         _ if has(name, PRIVATE) => Some(Exposure::Private),
         _ if has(name, PUBLIC) => Some(Exposure::Public),
-        _ => (has(name, SHARED) || has(name, &["share"])).then_some(Exposure::Shared),
+        _ => (has(name, SHARED) || has(name, &["share", "wide", "common"])).then_some(Exposure::Shared),
     };
     let says_so = || meaning(column).filter(|_| !is_privileged(column));
     match value {

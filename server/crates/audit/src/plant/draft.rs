@@ -44,7 +44,7 @@ impl Draft {
         let is_divided =
             |column: usize| ownership.slots.iter().any(|slot| slot.column == column && slot.segment.is_some());
         for (column, separator, index, text) in
-            ownership.fixed_segments.iter().filter(|(column, ..)| is_divided(*column))
+            ownership.fixed_segments.iter().filter(|(column, .., text)| is_divided(*column) && !text.is_empty())
         {
             if !ownership
                 .slots
@@ -63,6 +63,11 @@ impl Draft {
                     self.values[slot.column] =
                         Value::Text(if table.columns[slot.column].r#type.is_array { array_of(&value) } else { value })
                 }
+            }
+        }
+        for (column, separator, end, _) in ownership.fixed_segments.iter().filter(|(.., text)| text.is_empty()) {
+            if let Value::Text(text) = &mut self.values[*column] {
+                *text = text.split(separator).take(*end).collect::<Vec<_>>().join(separator);
             }
         }
     }
@@ -130,7 +135,7 @@ impl Draft {
     fn set_segment(&mut self, column: usize, separator: &str, index: usize, text: &str) {
         let own = format!("item{}", self.serial);
         let current = if let Value::Text(current) = &self.values[column] {
-            current.strip_suffix(&own).unwrap_or_default()
+            current.strip_suffix(&own).unwrap_or(if current.contains(&self.token) { "" } else { current })
         } else {
             ""
         };
