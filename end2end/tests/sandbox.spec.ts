@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import { expect, hydrated, open, pane, test } from "./fixtures";
 
+test.beforeEach(({ request }) => request.post("/api/reset"));
 test.afterEach(({ request }) => request.post("/api/reset"));
 
 async function write(page: Page, example: string, content?: string) {
