@@ -77,7 +77,7 @@ fn the_example_is_found_fixed_and_proven_again() {
 #[test]
 fn the_hardened_schema_passes_without_a_self_set_identity() {
     let schema = file(repository("sql/hardened.sql"));
-    let passed = report(audit(&["--role", "agent_app", "--sql"]).arg(schema.path()), 0);
+    let passed = report(audit(&["--strict", "--role", "agent_app", "--sql"]).arg(schema.path()), 0);
     assert!(!passed["findings"].to_string().contains("self_set_identity"), "{:#}", passed["findings"]);
 }
 
@@ -202,13 +202,22 @@ fn supabases_truncate_fails_only_where_the_schema_revokes_it_elsewhere() {
 #[test]
 fn sealing_ends_the_self_set_identity() {
     let project = Project::of(&[NOTES, PROTECTION]);
-    let is_self_set =
-        || failures(&report(&mut project.audit(&["--strict"]), 1)).contains(&"self_set_identity app".into());
-    assert!(is_self_set());
+    assert_eq!(
+        failures(&report(&mut project.audit(&["--strict"]), 1)),
+        ["existence_oracle public.notes", "self_set_identity app"]
+    );
     let sealed = report(&mut project.audit(&["--fix", "fix.sql", "--seal"]), 0);
     assert_eq!((&sealed["fix"]["outcome"], items(&sealed["fix"]["owners_lost"]).len()), (&"pass".into(), 0));
     project.write("db/sealed.sql", &project.read("fix.sql"));
-    assert!(!is_self_set());
+    assert_eq!(failures(&report(&mut project.audit(&["--strict"]), 1)), ["existence_oracle public.notes"]);
+}
+
+#[test]
+fn residue_is_shown_only_where_a_canary_was_stored() {
+    for (body, remains) in [("body text", true), ("amount integer", false)] {
+        let passed = report(&mut Project::of(&[&NOTES.replace("body text", body), PROTECTION]).audit(&[]), 0);
+        assert_eq!(passed["findings"].to_string().contains("deleted_bytes_remain"), remains);
+    }
 }
 
 #[test]
@@ -245,7 +254,7 @@ fn every_check_has_its_section_in_the_manual() {
         (repository("docs/checks.md"), Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/audit/src/checks"));
     let source: String =
         std::fs::read_dir(folder).unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    let ids: Vec<_> = ["Check::failure(", "Check::boundary("]
+    let ids: Vec<_> = ["Check::failure(", "Check::boundary(", "Check::inherent("]
         .iter()
         .flat_map(|start| source.split(start).skip(1))
         .map(|rest| rest.split('"').nth(1).unwrap())

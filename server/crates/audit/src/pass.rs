@@ -143,7 +143,7 @@ impl Schema {
         let failing = ledger
             .drafts
             .into_iter()
-            .filter(|draft| is_open(draft.check.id) && (spec.strict || draft.check.outcome == Outcome::Fail));
+            .filter(|draft| is_open(draft.check.id) && draft.check.judged(spec.strict) == Outcome::Fail);
         let fixes = failing.map(|draft| (format!("{}: {}", draft.check.id, draft.cause), draft.fix)).collect();
         Ok(Pass { report, fixes, sealing: fix::seal(&catalog, &model) })
     }

@@ -109,7 +109,7 @@ fn finding(bench: &Bench, draft: &Draft, spec: &Spec) -> Finding {
     let mut finding = Finding {
         check: draft.check.id.into(),
         title: draft.check.title.into(),
-        outcome: if spec.strict { Outcome::Fail } else { draft.check.outcome },
+        outcome: draft.check.judged(spec.strict),
         object: title(bench, &draft.object),
         affects: draft.affects.iter().map(|object| title(bench, object)).collect(),
         role: draft.role.clone(),

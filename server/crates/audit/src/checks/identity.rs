@@ -11,7 +11,7 @@ use crate::probe::{Bench, Draft, Ledger, Object, Probe, Session, Step};
 
 const SELF_SET: Check = Check::boundary("self_set_identity", "The role states its own identity");
 const SHARED_SESSION: Check =
-    Check::boundary("shared_session", "What one caller leaves on a connection, the next can read");
+    Check::inherent("shared_session", "What one caller leaves on a connection, the next can read");
 const SEAL_BROKEN: Check = Check::failure("seal_broken", "A sealed identity can be forged");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {

@@ -10,6 +10,7 @@ mod functions;
 mod identity;
 mod notify;
 mod reads;
+mod residue;
 mod roles;
 mod searches;
 mod stale;
@@ -30,15 +31,25 @@ pub struct Check {
     pub id: &'static str,
     pub title: &'static str,
     pub outcome: Outcome,
+    /// No schema can close it, so not even a strict audit fails on it.
+    is_inherent: bool,
 }
 
 impl Check {
     const fn failure(id: &'static str, title: &'static str) -> Self {
-        Self { id, title, outcome: Outcome::Fail }
+        Self { id, title, outcome: Outcome::Fail, is_inherent: false }
     }
 
     const fn boundary(id: &'static str, title: &'static str) -> Self {
-        Self { id, title, outcome: Outcome::Boundary }
+        Self { id, title, outcome: Outcome::Boundary, is_inherent: false }
+    }
+
+    const fn inherent(id: &'static str, title: &'static str) -> Self {
+        Self { is_inherent: true, ..Self::boundary(id, title) }
+    }
+
+    pub fn judged(&self, strict: bool) -> Outcome {
+        if strict && !self.is_inherent { Outcome::Fail } else { self.outcome }
     }
 }
 
@@ -66,9 +77,10 @@ pub async fn run(bench: &mut Bench<'_>, progress: &Progress) -> Result<Ledger> {
     cascade::check(bench, &mut ledger, &mut member).await?;
     empty_owner::check(bench, &mut ledger).await?;
     identity::check(bench, &mut ledger, &mut member).await?;
-    // These two commit, so they come last.
+    // These three commit, so they come last.
     stale::check(bench, &mut ledger).await?;
     notify::check(bench, &mut ledger).await?;
+    residue::check(bench, &mut ledger).await?;
     coverage::check(bench, &mut ledger);
     progress.step("Done", 2 * total, 2 * total);
     Ok(ledger)

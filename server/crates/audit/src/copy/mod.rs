@@ -43,14 +43,17 @@ pub struct Copy {
     _cluster: Cluster,
 }
 
+/// Whatever defaults the SQL gives the database, the superuser resolves no name in the user's schemas.
+async fn connect_as_root(options: &PgConnectOptions) -> Result<PgConnection> {
+    connect(&options.clone().username(THROWAWAY_SUPERUSER).options([("search_path", "pg_catalog"), ("role", "none")]))
+        .await
+}
+
 impl Copy {
     pub async fn start(home: &Home, progress: &Progress) -> Result<Self> {
         let cluster = Cluster::throwaway(home, progress).await?;
         let options = cluster.endpoint().admin;
-        // Whatever defaults the SQL gives the database, the superuser resolves no name in the user's schemas.
-        let as_root =
-            options.clone().username(THROWAWAY_SUPERUSER).options([("search_path", "pg_catalog"), ("role", "none")]);
-        let (mut root, mut watching) = (connect(&as_root).await?, connect(&as_root).await?);
+        let (mut root, mut watching) = (connect_as_root(&options).await?, connect_as_root(&options).await?);
         root.execute(include_str!("../../data/bootstrap.sql")).await?;
         let watchdog = tokio::spawn(async move {
             loop {
@@ -88,6 +91,10 @@ impl Copy {
         );
         self.root.execute(allow).await?;
         Ok(())
+    }
+
+    pub async fn as_root(&self) -> Result<PgConnection> {
+        connect_as_root(&self.options).await
     }
 
     pub async fn as_auditor(&self) -> Result<PgConnection> {
