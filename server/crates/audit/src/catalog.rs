@@ -219,6 +219,11 @@ impl Relation {
         names.iter().filter_map(|name| self.column(name)).collect()
     }
 
+    /// Whether one column alone is the primary key.
+    pub fn is_keyed_by(&self, column: &str) -> bool {
+        self.uniques.iter().any(|unique| unique.is_primary && unique.columns == [column])
+    }
+
     /// The policies that apply to a role for a command.
     pub fn policies_for<'a>(&'a self, role: &'a Role, command: char) -> impl Iterator<Item = &'a Policy> {
         self.policies

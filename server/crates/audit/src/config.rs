@@ -49,6 +49,10 @@ pub struct Asker {
 }
 
 impl Config {
+    pub fn is_public(&self, name: &str) -> bool {
+        self.object(name).is_some_and(|object| object.public)
+    }
+
     /// An object's entry. One in the schema `public` may be named without it.
     pub fn object(&self, name: &str) -> Option<&Object> {
         self.objects.iter().find(|(key, _)| names(key, name)).map(|(_, object)| object)

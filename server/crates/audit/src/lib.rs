@@ -3,6 +3,7 @@
 
 mod catalog;
 mod checks;
+mod combinations;
 mod config;
 mod copy;
 mod fix;

@@ -5,6 +5,7 @@ use arena_postgres::sql::Sql;
 use serde_json::json;
 
 use crate::catalog::{Argument, Type};
+use crate::combinations;
 use crate::infer::{Family, Level, names};
 use crate::plant::{COLLEAGUE, COMMON_WORD, MEMBER, Value, vector_of};
 use crate::probe::Bench;
@@ -19,7 +20,7 @@ pub fn calls(bench: &Bench, function: usize, victim: usize) -> Vec<Sql> {
     let declared = &bench.catalog.functions[function];
     let choices: Vec<Vec<Value>> =
         declared.arguments.iter().map(|argument| candidates(bench, function, argument, victim)).collect();
-    let all = choices.iter().fold(1usize, |all, values| all.saturating_mul(values.len()));
+    let sizes: Vec<usize> = choices.iter().map(Vec::len).collect();
     let one_changed =
         choices.iter().enumerate().flat_map(|(at, values)| (1..values.len()).map(move |choice| (at, choice)));
     let mut picks: Vec<Vec<usize>> = vec![vec![0; choices.len()]];
@@ -29,14 +30,7 @@ pub fn calls(bench: &Bench, function: usize, victim: usize) -> Vec<Sql> {
         one_changed
             .map(|(changed, choice)| (0..choices.len()).map(|at| if at == changed { choice } else { 0 }).collect()),
     );
-    let mut random = fastrand::Rng::with_seed(0);
-    picks.extend((0..all.min(MOST_CALLS)).map(|number| {
-        let number = if all > MOST_CALLS { random.usize(..all) } else { number };
-        choices
-            .iter()
-            .scan(number, |rest, values| Some(std::mem::replace(rest, *rest / values.len()) % values.len()))
-            .collect()
-    }));
+    picks.extend(combinations::sample(&sizes, MOST_CALLS));
 
     let mut calls = Vec::new();
     for pick in picks {

@@ -29,12 +29,7 @@ impl Bench<'_> {
         let evidence =
             format!("{} {} {}{}.", caller.role, probe.did, self.describe(row, caller.actor), self.circumstance(caller));
         let planted = &self.world.rows[row];
-        let mark = planted
-            .stored
-            .iter()
-            .flatten()
-            .any(|value| value.contains(&planted.token))
-            .then(|| format!(" It is marked {}.", planted.token));
+        let mark = planted.has_canary().then(|| format!(" It is marked {}.", planted.token));
         let rows = [&probe.needs[..], &[row]].concat();
         let proof = self.proof(caller, &probe.steps, &rows, &format!("{evidence}{}", mark.unwrap_or_default()));
         Draft { evidence: vec![evidence], proof, ..draft }

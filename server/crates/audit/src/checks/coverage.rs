@@ -10,7 +10,7 @@ use crate::probe::{Bench, Ledger, Object, Problem};
 pub fn check(bench: &Bench, ledger: &mut Ledger) {
     for (at, relation) in bench.catalog.relations.iter().enumerate() {
         let object = Object::Relation(at);
-        let is_public = bench.config.object(&relation.title()).is_some_and(|configured| configured.public);
+        let is_public = bench.config.is_public(&relation.title());
         if ledger.failure_of(&object).is_some() || is_public {
             ledger.problems.remove(&object);
         } else if let Some(problem) = problem(bench, ledger, at, relation) {
@@ -26,7 +26,7 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
     {
         let is_callable =
             bench.callers.iter().any(|caller| bench.rights[&caller.role].functions.contains(&function.oid));
-        let is_public = bench.config.object(&function.title()).is_some_and(|configured| configured.public);
+        let is_public = bench.config.is_public(&function.title());
         let unclear = bench.model.function_reach[at]
             .relations
             .iter()

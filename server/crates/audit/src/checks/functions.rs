@@ -18,7 +18,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
     let caller = session.caller.clone();
     let is_first = caller.situation == Situation::Normal && caller.actor == Some(MEMBER);
     for (at, function) in bench.catalog.functions.iter().enumerate() {
-        let is_public = bench.config.object(&function.title()).is_some_and(|configured| configured.public);
+        let is_public = bench.config.is_public(&function.title());
         let is_known = ledger.failure_of(&Object::Function(at)).is_some() && caller.situation != Situation::Anonymous;
         let elevates = function.is_definer
             || function.body.contains("set_config")

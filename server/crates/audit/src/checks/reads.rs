@@ -67,8 +67,7 @@ pub async fn look<'a>(
     relation: usize,
 ) -> Result<Option<(Probe<'a>, Vec<usize>)>> {
     let (caller, object) = (session.caller.clone(), Object::Relation(relation));
-    let is_public =
-        bench.config.object(&bench.catalog.relations[relation].title()).is_some_and(|configured| configured.public);
+    let is_public = bench.config.is_public(&bench.catalog.relations[relation].title());
     let Some(probe) = bench.reading(&caller, relation, Vec::new()).filter(|_| !is_public) else { return Ok(None) };
     let seen = match session.run(bench, &probe.steps).await? {
         Ok(results) => bench.seen(relation, &results[0]),

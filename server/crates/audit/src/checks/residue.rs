@@ -15,8 +15,7 @@ const RESIDUE: Check = Check::inherent("deleted_bytes_remain", "A deleted row st
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
     // VACUUM moves later rows over earlier ones, so the last row is the one to look for.
     let mut rows = bench.world.rows.iter().enumerate().rev().filter(|(_, row)| {
-        let has_canary = row.stored.iter().flatten().any(|value| value.contains(&row.token));
-        has_canary
+        row.has_canary()
             && row.actor.is_some()
             && row.place.is_some()
             && bench.catalog.relations[row.table].partition_key.is_none()

@@ -23,7 +23,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             blame_view(bench, ledger, &caller, view, &probe, leaks[0]);
             continue;
         }
-        let is_public = bench.config.object(&relation.title()).is_some_and(|configured| configured.public);
+        let is_public = bench.config.is_public(&relation.title());
         let is_first = caller.situation == Situation::Normal && caller.actor == Some(MEMBER);
         if let Some(select) = bench
             .select(&caller.role, view)

@@ -83,8 +83,7 @@ impl<'a> Graph<'a> {
             Node::Part(part) if part.segment.is_none() => {
                 let table = &self.texts.catalog.relations[part.table];
                 let (column, kind) = (&table.columns[part.column].name, &table.columns[part.column].r#type);
-                let is_primary =
-                    table.uniques.iter().any(|unique| unique.is_primary && unique.columns == [column.clone()]);
+                let is_primary = table.is_keyed_by(column);
                 let can_be_an_id = kind.is_text() || kind.is_integer() || kind.base == "uuid" || !part.path.is_empty();
                 let by_name = names::level_of_column(part.path.last().unwrap_or(column));
                 by_name.or(names::level_of_table(&table.name).filter(|_| is_primary)).filter(|_| can_be_an_id)

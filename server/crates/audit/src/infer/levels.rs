@@ -24,8 +24,7 @@ impl Levels<'_> {
         let is_primary = |part: &&Part| {
             let table = &self.catalog.relations[part.table];
             let column = &table.columns[part.column].name;
-            table.uniques.iter().any(|unique| unique.is_primary && unique.columns == [column.clone()])
-                && !table.foreign_keys.iter().any(|key| key.columns.contains(column))
+            table.is_keyed_by(column) && !table.foreign_keys.iter().any(|key| key.columns.contains(column))
         };
         self.parts(class).find(is_primary).map(|part| part.table)
     }

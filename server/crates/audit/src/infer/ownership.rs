@@ -111,8 +111,7 @@ pub fn find(
                         .filter(|policy| policy.is_permissive && "r*".contains(policy.command))
                         .flat_map(|policy| &policy.using)
                 };
-                let is_primary =
-                    table.uniques.iter().any(|unique| unique.is_primary && unique.columns == [slot.name(table)]);
+                let is_primary = table.is_keyed_by(slot.name(table));
                 slot.level == Level::User
                     && slot.is_guarded
                     && !is_primary
@@ -179,8 +178,7 @@ pub fn find(
                 || names_the_owner(name)
         };
         let is_owned = own.at(Level::Tenant).count() > 0 || own.at(Level::User).any(says_whose);
-        let is_public = config.object(&table.title()).is_some_and(|object| object.public)
-            || found.seal.as_ref().is_some_and(|seal| seal.keys == at);
+        let is_public = config.is_public(&table.title()) || found.seal.as_ref().is_some_and(|seal| seal.keys == at);
         let class = if is_public {
             Class::Public
         } else if is_owned {

@@ -45,6 +45,13 @@ pub struct Row {
     pub place: Option<String>,
 }
 
+impl Row {
+    /// Not every table has a column with room for one.
+    pub fn has_canary(&self) -> bool {
+        self.stored.iter().flatten().any(|value| value.contains(&self.token))
+    }
+}
+
 pub struct World {
     pub cast: Cast,
     pub rows: Vec<Row>,

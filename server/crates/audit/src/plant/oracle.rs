@@ -57,7 +57,7 @@ impl<'a> Oracle<'a> {
                 identifying(table).into_iter().filter(is_distinct).filter_map(|column| row.stored[column].as_deref());
             let values: Vec<&str> =
                 values.filter(|value| value.len() >= SHORTEST_MARK && words(value).count() == 1).collect();
-            let has_canary = row.stored.iter().flatten().any(|value| value.contains(&row.token));
+            let has_canary = row.has_canary();
             let is_only_the_tenant = values.iter().all(|value| {
                 model.ownership[row.table]
                     .at(Level::Tenant)

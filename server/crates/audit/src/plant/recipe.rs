@@ -10,6 +10,7 @@ use sqlx::PgConnection;
 use super::fillers::{self, Filler, Value};
 use super::{Draft, World};
 use crate::catalog::{Catalog, Relation};
+use crate::combinations;
 use crate::infer::names::{self, Exposure};
 use crate::infer::{Branch, BranchValue, Level, Model, listed_values};
 
@@ -166,7 +167,7 @@ impl Recipe {
                         && branch.constants().count() == 0
                 })
             };
-            recipe.variants = combinations(
+            recipe.variants = variants(
                 branches
                     .iter()
                     .enumerate()
@@ -308,16 +309,11 @@ fn usual_values(
 }
 
 /// Every combination of the branches' values if there are few, and else each value alone and some together.
-fn combinations(branches: Vec<(usize, usize)>) -> Vec<Vec<(usize, usize)>> {
+fn variants(branches: Vec<(usize, usize)>) -> Vec<Vec<(usize, usize)>> {
     let alone = branches.iter().flat_map(|&(branch, values)| (0..values).map(move |value| vec![(branch, value)]));
-    let all = branches.iter().fold(1usize, |all, (_, values)| all.saturating_mul(*values));
-    let mut random = fastrand::Rng::with_seed(0);
-    let together = (0..all.min(MOST_VARIANTS)).filter(|_| branches.len() > 1).map(|number| {
-        let number = if all > MOST_VARIANTS { random.usize(..all) } else { number };
-        branches
-            .iter()
-            .scan(number, |rest, &(branch, values)| Some((branch, std::mem::replace(rest, *rest / values) % values)))
-            .collect()
-    });
+    let (positions, sizes): (Vec<usize>, Vec<usize>) = branches.iter().copied().unzip();
+    let together = combinations::sample(&sizes, MOST_VARIANTS)
+        .filter(|_| branches.len() > 1)
+        .map(|values| positions.iter().copied().zip(values).collect());
     alone.take(4 * MOST_VARIANTS).chain(together).collect()
 }

@@ -10,6 +10,7 @@ use super::insert::Planter;
 use super::recipe::Override;
 use super::{Draft, Recipe};
 use crate::catalog::Check;
+use crate::combinations;
 use crate::infer::Level;
 
 const MOST_COMBINATIONS: usize = 600;
@@ -59,13 +60,12 @@ impl Planter<'_> {
             free.push((column, changes));
         }
         // The last column changes first: an earlier one is likelier to be the owner or the kind.
+        let sizes: Vec<usize> = free.iter().rev().map(|(_, changes)| changes.len()).collect();
         let choose = |number: usize| {
             free.iter()
                 .rev()
-                .scan(number, |rest, (column, changes)| {
-                    Some((*column, changes[std::mem::replace(rest, *rest / changes.len()) % changes.len()].clone()))
-                })
-                .collect::<Vec<_>>()
+                .zip(combinations::nth(&sizes, number))
+                .map(|((column, changes), at)| (*column, changes[at].clone()))
         };
         let changed = |number: usize| {
             let mut changed = draft.clone();
@@ -83,8 +83,7 @@ impl Planter<'_> {
         let checked: Vec<usize> = (0..table.columns.len())
             .filter(|&column| table.checks.iter().any(|check| check.columns.contains(&table.columns[column].name)))
             .collect();
-        let count =
-            free.iter().fold(1usize, |count, (_, changes)| count.saturating_mul(changes.len())).min(MOST_COMBINATIONS);
+        let count = combinations::count(&sizes).min(MOST_COMBINATIONS);
         let rows = (0..count).map(|number| {
             let values = changed(number).values;
             let value = |&at: &usize| match (&values[at], &table.columns[at]) {
