@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arena_model::arena::{AttackRequest, AttackResponse, Catalog, Difference, Injection};
 use arena_model::audit::AuditTarget;
-use arena_model::runs::{Run, RunDetail, RunFilter};
+use arena_model::runs::{Run, RunFilter};
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,40 @@ pub struct RunList {
     pub has_older: bool,
 }
 
+/// A run, with its report as HTML. A report has nothing to hydrate, so the browser needs neither its types nor its views.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RunView {
+    pub run: Run,
+    pub logs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Rendered::is_in_page")]
+    pub report: Rendered,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Rendered {
+    pub html: String,
+    /// The page already holds it, so it is not sent a second time as data.
+    #[serde(skip)]
+    is_in_page: bool,
+}
+
+impl Rendered {
+    fn is_in_page(&self) -> bool {
+        self.is_in_page
+    }
+}
+
+#[cfg(feature = "ssr")]
+impl RunView {
+    pub fn new(detail: arena_model::runs::RunDetail, is_in_page: bool) -> Self {
+        let html = detail
+            .report
+            .map(|report| Owner::new().with(|| crate::report::view(&report).to_html()))
+            .unwrap_or_default();
+        Self { run: detail.run, logs: detail.logs, report: Rendered { html, is_in_page } }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Comparison {
     pub before: Run,
@@ -48,7 +82,7 @@ pub trait Backend: Send + Sync {
     async fn sandbox(&self) -> Loaded<Sandbox>;
     async fn audit_targets(&self) -> Loaded<Vec<AuditTarget>>;
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList>;
-    async fn run(&self, id: String) -> Loaded<RunDetail>;
+    async fn run(&self, id: String, is_in_page: bool) -> Loaded<RunView>;
     async fn compare(&self, ids: Vec<String>) -> Loaded<Comparison>;
 }
 
@@ -73,7 +107,7 @@ loader!(attack, load_attack, "attack", (request: AttackRequest, seed_size: Optio
 loader!(sandbox, load_sandbox, "sandbox", () -> Sandbox);
 loader!(audit_targets, load_audit_targets, "audit-targets", () -> Vec<AuditTarget>);
 loader!(runs, load_runs, "runs", (filter: RunFilter) -> RunList);
-loader!(run, load_run, "run", (id: String) -> RunDetail);
+loader!(run, load_run, "run", (id: String, is_in_page: bool) -> RunView);
 loader!(compare, load_comparison, "compare", (ids: Vec<String>) -> Comparison);
 
 fn unreachable_server() -> Problem {

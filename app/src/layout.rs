@@ -1,12 +1,14 @@
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-const SECTIONS: [(&str, &str); 6] = [
+const SECTIONS: [(&str, &str); 8] = [
     ("/", "Arena"),
     ("/sandbox", "Sandbox"),
     ("/corpus", "Corpus"),
     ("/benchmark", "Benchmark"),
     ("/audit", "Audit"),
+    ("/trace", "Trace"),
+    ("/scan", "Scan"),
     ("/runs", "Runs"),
 ];
 

@@ -7,27 +7,55 @@ use anyhow::{Context, Result, bail};
 use arena_audit::{Source, Spec, migration_files};
 use arena_model::BadInput;
 use arena_model::audit::AuditTarget;
+use arena_model::trace::Channel;
 use arena_postgres::parse_dsn;
-use serde::Deserialize;
+use arena_trace::{Settings, config as trace};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::environment::variable;
 use crate::files::read_text;
 
-const FOUND: &str = "leak-arena.yaml";
+const FOUND: [&str; 2] = ["leak-arena.yaml", "agentleak.yaml"];
 pub const EXAMPLE: &str = "example";
 const EXAMPLE_SQL: &str = include_str!("../../docs/examples/leaky-app.sql");
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Config {
     audit: arena_audit::Config,
     targets: BTreeMap<String, Target>,
+
+    project: trace::Project,
+    channels: Option<Vec<Channel>>,
+    canaries: trace::Canaries,
+    detectors: trace::Detectors,
+    custom_detectors: Vec<trace::CustomDetector>,
+    pub detection: trace::DetectionConfig,
+    pub scoring: trace::Scoring,
+    vault: trace::Vault,
+    privacy_policy: trace::PrivacyPolicy,
+    pub privacy: trace::Privacy,
+    pub reports: trace::Reports,
+
+    // agentleak's files have these, and no verb reads them.
+    agent: trace::Agent,
+    scenarios: Vec<trace::ScenarioChoice>,
+    policy_gate: trace::PolicyGate,
+    defense: trace::Defense,
+    llm: trace::Llm,
+
+    /// The file that it was read from.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
 }
 
 /// Something to audit. With no source, it is the built-in example.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[schema(as = TargetConfig)]
 #[serde(deny_unknown_fields, default)]
 pub struct Target {
+    #[schema(value_type = Option<String>)]
     pub sql: Option<PathBuf>,
     pub dsn: Option<String>,
     pub dsn_env: Option<String>,
@@ -41,7 +69,7 @@ impl Config {
     /// Reads the file named, or else the one in the working folder. That one may come from a pull request, so it
     /// can name no server unless the user has chosen a target.
     pub fn find(named: Option<&Path>, target_is_chosen: bool) -> Result<Self> {
-        let mut config = match named.or(Some(Path::new(FOUND)).filter(|found| found.exists())) {
+        let mut config = match named.or(FOUND.iter().map(Path::new).find(|found| found.exists())) {
             Some(path) => Self::read(path)?,
             None => Self::default(),
         };
@@ -70,7 +98,29 @@ impl Config {
             }
             target.sql = target.sql.take().map(|sql| path.with_file_name("").join(sql));
         }
-        Ok(config)
+        Ok(Self { path: Some(path.into()), ..config })
+    }
+
+    /// What decides an analysis, a redaction or a scan.
+    pub fn settings(&self) -> Result<Settings, BadInput> {
+        let config = trace::Config {
+            project: self.project.clone(),
+            channels: self.channels.clone(),
+            canaries: self.canaries.clone(),
+            detectors: self.detectors.clone(),
+            custom_detectors: self.custom_detectors.clone(),
+            detection: self.detection.clone(),
+            scoring: self.scoring.clone(),
+            vault: self.vault.clone(),
+            privacy_policy: self.privacy_policy.clone(),
+            privacy: self.privacy.clone(),
+        };
+        Settings::new(config).map_err(|bad| self.blame(bad))
+    }
+
+    /// Puts the file's name before a fault in it.
+    pub fn blame(&self, bad: BadInput) -> BadInput {
+        self.path.as_ref().map_or(bad.clone(), |path| BadInput::new(path.to_string_lossy(), bad))
     }
 
     pub fn target(&self, field: &str, name: &str) -> Result<&Target, BadInput> {
@@ -119,15 +169,14 @@ impl Config {
 
 /// Adds the near miss to serde's "unknown field `x`, expected one of ...".
 fn with_suggestion(message: String) -> String {
-    let suggestion = message.split_once("unknown field `").and_then(|(_, rest)| rest.split_once('`')).and_then(
-        |(unknown, expected)| {
-            let known = expected.split(|character: char| !character.is_alphanumeric() && character != '_');
-            let known = known.filter(|word| !["expected", "one", "of", "or", "at", "line", "column"].contains(word));
-            known
-                .map(|key| (strsim::jaro_winkler(&unknown.to_lowercase(), key), key))
-                .filter(|(likeness, _)| *likeness > 0.75)
-                .max_by(|a, b| a.0.total_cmp(&b.0))
-        },
-    );
-    suggestion.map_or(message.clone(), |(_, key)| format!("{message}. Did you mean `{key}`?"))
+    let unknown =
+        ["unknown field `", "unknown variant `"].iter().find_map(|words| message.split_once(words)?.1.split_once('`'));
+    let suggestion = unknown.and_then(|(unknown, expected)| {
+        let known = expected.split(|character: char| !character.is_alphanumeric() && character != '_');
+        arena_model::nearest(
+            unknown,
+            known.filter(|word| !["expected", "one", "of", "or", "at", "line", "column"].contains(word)),
+        )
+    });
+    suggestion.map_or(message.clone(), |key| format!("{message}. Did you mean `{key}`?"))
 }

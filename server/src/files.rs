@@ -1,21 +1,66 @@
+//! Users' files: reading them as text, and not writing over them.
+
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use arena_model::BadInput;
 
-const SIZE_LIMIT_MIB: u64 = 64;
+const USUAL_LIMIT: u64 = 64 << 20;
 
 /// A user's file as text: UTF-8, or UTF-16 with a byte order mark.
 pub fn read_text(path: &Path) -> Result<String, BadInput> {
-    let bad = |cause: &dyn std::fmt::Display| BadInput::new(path.to_string_lossy(), cause);
-    let (limit, mut bytes) = (SIZE_LIMIT_MIB << 20, Vec::new());
-    File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).map_err(|error| bad(&error))?;
-    if bytes.len() as u64 > limit {
-        return Err(bad(&format!("is larger than {SIZE_LIMIT_MIB} MiB")));
+    read_text_up_to(path, USUAL_LIMIT)
+}
+
+/// The same with another limit. `-` is standard input.
+pub fn read_text_up_to(path: &Path, limit: u64) -> Result<String, BadInput> {
+    let bad = |cause: &dyn Display| BadInput::new(name_of(path), cause);
+    let too_large = || bad(&format!("is larger than {} MiB", limit >> 20));
+    let size = path.metadata().map_or(0, |file| file.len());
+    if size > limit {
+        return Err(too_large());
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => Err(bad(&"is not UTF-8 text; save it as UTF-8")),
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    open(path)?.take(limit + 1).read_to_end(&mut bytes).map_err(|error| bad(&error))?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { decode(&name_of(path), bytes) }
+}
+
+pub fn open(path: &Path) -> Result<Box<dyn Read + Send>, BadInput> {
+    if path == "-" {
+        return Ok(Box::new(std::io::stdin()));
     }
+    Ok(Box::new(File::open(path).map_err(|error| BadInput::new(name_of(path), error))?))
+}
+
+pub fn name_of(path: &Path) -> String {
+    if path == "-" { "stdin".into() } else { path.to_string_lossy().into() }
+}
+
+pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String, BadInput> {
+    let text = match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, mark)) => {
+            encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]).map(String::from)
+        }
+        None => String::from_utf8(bytes).ok(),
+    };
+    text.filter(|text| !text.contains('\0')).ok_or_else(|| BadInput::new(name, "is not UTF-8 text; save it as UTF-8"))
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// An output may replace an earlier one of its kind, which starts with `header`, and nothing else.
+pub fn ensure_ours(path: &Path, header: &str, verb: &str) -> Result<(), BadInput> {
+    let bad = |cause: &str| Err(BadInput::new(path.to_string_lossy(), cause));
+    if !path.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir()) {
+        return bad("its folder does not exist");
+    }
+    let existing = if path.is_file() || path.is_dir() { read_text(path)? } else { String::new() };
+    if existing.trim().is_empty() || existing.starts_with(header.trim_end()) {
+        return Ok(());
+    }
+    bad(&format!("exists, and the {verb} did not write it; choose a new file"))
 }

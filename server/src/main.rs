@@ -7,13 +7,15 @@ mod environment;
 mod export;
 mod files;
 mod http;
+mod schemas;
 mod service;
+mod uploads;
 
 use std::process::ExitCode;
 
 use arena_model::{BadInput, ReportOutcome};
 
-const BAD_USAGE: u8 = 2;
+pub const BAD_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
     // A crash must not exit with the code of a pass or of a leak.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use arena_memory::{LiveArena, Plan, Setup};
 use arena_model::arena::{AttackRequest, AttackResponse, BenchmarkRequest};
 use arena_model::audit::AuditRequest;
@@ -11,6 +11,7 @@ use arena_model::runs::{RunKind, RunReport, RunSpec};
 use arena_model::{Progress, ensure_range};
 use arena_postgres::{Cluster, Home, Scratch};
 use arena_store::{Busy, Runner, Store, Work};
+use arena_trace::Settings;
 use futures_util::FutureExt;
 
 use crate::benchmark;
@@ -25,6 +26,8 @@ const KILL_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Service {
     pub setup: Setup,
     pub config: Arc<Config>,
+    /// For uploads.
+    pub settings: Arc<Settings>,
     pub store: Store,
     pub runner: Runner,
     pub live: Arc<LiveArena>,
@@ -41,10 +44,10 @@ impl Service {
         progress: &Progress,
     ) -> Result<Arc<Self>> {
         let store = Store::open(cluster.endpoint().admin).await?;
-        let config = Arc::new(config);
+        let (settings, config) = (Arc::new(crate::uploads::settings(&config)?), Arc::new(config));
         let runner = Runner::start(store.clone(), work(setup.clone(), config.clone(), home)).await?;
         let live = Arc::new(LiveArena::open(&setup, progress).await?);
-        Ok(Arc::new(Self { setup, config, store, runner, live, latest_benchmark: Mutex::default() }))
+        Ok(Arc::new(Self { setup, config, settings, store, runner, live, latest_benchmark: Mutex::default() }))
     }
 
     pub async fn stop(&self) -> Result<()> {
@@ -143,6 +146,9 @@ fn work(setup: Setup, config: Arc<Config>, home: Home) -> Work {
                     Ok(arena_audit::audit(&spec, &home, &progress, &cancel)
                         .await?
                         .map(|report| RunReport::Audit(report.into())))
+                }
+                RunSpec::Trace {} | RunSpec::Scan {} => {
+                    bail!("an upload is analysed when it arrives, and never queued")
                 }
             }
         }

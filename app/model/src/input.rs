@@ -51,3 +51,9 @@ pub(crate) fn ensure_word(field: &str, text: &str, length: RangeInclusive<usize>
     let (least, most) = length.into_inner();
     Err(BadInput::new(field, format!("must be {least} to {most} letters, digits or characters of {extra:?}")))
 }
+
+/// The known name that `unknown` is most likely a slip for.
+pub fn nearest<'a>(unknown: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let alike = known.map(|name| (strsim::jaro_winkler(&unknown.to_lowercase(), name), name));
+    alike.filter(|(likeness, _)| *likeness > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}

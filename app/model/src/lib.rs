@@ -7,10 +7,13 @@ pub mod arena;
 pub mod audit;
 mod input;
 mod outcome;
+pub mod outline;
 mod progress;
 pub mod runs;
+pub mod scan;
+pub mod trace;
 
-pub use input::{BadInput, ensure_range, ensure_text};
+pub use input::{BadInput, ensure_range, ensure_text, nearest};
 pub use outcome::{Outcome, ReportOutcome};
 pub use progress::{Event, Progress};
 

@@ -32,6 +32,14 @@ impl Outcome {
 }
 
 impl ReportOutcome {
+    pub fn of(has_failed: bool, has_gaps: bool) -> Self {
+        match (has_failed, has_gaps) {
+            (true, _) => Self::Fail,
+            (_, true) => Self::Incomplete,
+            _ => Self::Pass,
+        }
+    }
+
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Pass => 0,
@@ -45,6 +53,16 @@ impl ReportOutcome {
             Self::Pass => "Pass",
             Self::Fail => "Fail",
             Self::Incomplete => "Incomplete",
+        }
+    }
+}
+
+impl From<ReportOutcome> for Outcome {
+    fn from(outcome: ReportOutcome) -> Self {
+        match outcome {
+            ReportOutcome::Pass => Self::Pass,
+            ReportOutcome::Incomplete => Self::Error,
+            ReportOutcome::Fail => Self::Fail,
         }
     }
 }

@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ReportOutcome, arena, audit};
+use crate::outline::{Case, Outline};
+use crate::{ReportOutcome, arena, audit, scan, trace};
 
 named_enum! {
     RunKind {
         Arena = "arena",
         Audit = "audit",
+ Trace = "trace",
+ Scan = "scan",
     }
 }
 
@@ -16,6 +19,8 @@ impl RunKind {
         match self {
             Self::Arena => "Arena benchmark",
             Self::Audit => "Schema audit",
+            Self::Trace => "Trace analysis",
+            Self::Scan => "Code scan",
         }
     }
 }
@@ -55,6 +60,9 @@ named_enum! {
 pub enum RunSpec {
     Arena(arena::BenchmarkRequest),
     Audit(audit::AuditRequest),
+    /// An upload is analysed at once, and nothing of it is kept.
+    Trace {},
+    Scan {},
 }
 
 impl RunSpec {
@@ -62,6 +70,8 @@ impl RunSpec {
         match self {
             Self::Arena(_) => RunKind::Arena,
             Self::Audit(_) => RunKind::Audit,
+            Self::Trace {} => RunKind::Trace,
+            Self::Scan {} => RunKind::Scan,
         }
     }
 }
@@ -72,13 +82,26 @@ impl RunSpec {
 pub enum RunReport {
     Arena(Box<arena::Report>),
     Audit(Box<audit::Report>),
+    Trace(Box<trace::TraceReport>),
+    Scan(Box<scan::ScanReport>),
 }
 
 impl RunReport {
+    pub fn kind(&self) -> RunKind {
+        match self {
+            Self::Arena(_) => RunKind::Arena,
+            Self::Audit(_) => RunKind::Audit,
+            Self::Trace(_) => RunKind::Trace,
+            Self::Scan(_) => RunKind::Scan,
+        }
+    }
+
     pub fn outcome(&self) -> ReportOutcome {
         match self {
             Self::Arena(report) => report.outcome,
             Self::Audit(report) => report.outcome,
+            Self::Trace(report) => report.outcome(),
+            Self::Scan(report) => report.outcome(),
         }
     }
 
@@ -94,6 +117,8 @@ impl RunReport {
                 report.performance.latency_samples_ms = Default::default();
             }
             Self::Audit(report) => report.coverage.objects.clear(),
+            Self::Trace(report) => (report.findings, report.leak_paths, report.timeline) = Default::default(),
+            Self::Scan(report) => (report.findings, report.skipped) = Default::default(),
         }
         self
     }
@@ -102,13 +127,34 @@ impl RunReport {
         match self {
             Self::Arena(report) => &report.notes,
             Self::Audit(report) => &report.notes,
+            Self::Trace(report) => &report.warnings,
+            Self::Scan(report) => &report.warnings,
         }
     }
 
-    pub fn summary(&self) -> &str {
+    pub fn summary(&self) -> String {
         match self {
-            Self::Arena(report) => &report.summary,
-            Self::Audit(report) => &report.summary,
+            Self::Arena(report) => report.summary.clone(),
+            Self::Audit(report) => report.summary.clone(),
+            Self::Trace(report) => report.headline(),
+            Self::Scan(report) => report.headline(),
+        }
+    }
+
+    /// `None` for a benchmark and an audit, which have renderers of their own.
+    pub fn outline(&self) -> Option<Outline<'_>> {
+        match self {
+            Self::Arena(_) | Self::Audit(_) => None,
+            Self::Trace(report) => Some(report.outline()),
+            Self::Scan(report) => Some(report.outline()),
+        }
+    }
+
+    pub fn cases(&self) -> Vec<Case> {
+        match self {
+            Self::Arena(_) | Self::Audit(_) => Vec::new(),
+            Self::Trace(report) => report.cases(),
+            Self::Scan(report) => report.cases(),
         }
     }
 }

@@ -8,6 +8,7 @@ mod corpus;
 mod run;
 mod runs;
 mod sandbox;
+mod upload;
 
 use leptos::prelude::*;
 
@@ -19,6 +20,7 @@ pub use corpus::CorpusPage;
 pub use run::RunPage;
 pub use runs::RunsPage;
 pub use sandbox::SandboxPage;
+pub use upload::{ScanPage, TracePage};
 
 use crate::data::Problem;
 use crate::ui::{Pairs, Tone, notice, page_heading, problem};

@@ -1,22 +1,23 @@
 use std::time::Duration;
 
-use arena_model::runs::{Run, RunDetail, RunKind};
+use arena_model::runs::{Run, RunKind};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use leptos_router::hooks::use_params_map;
 
+use crate::data::{self, RunView};
 use crate::ui::{Tone, code, duration, loaded_or, moment, notice, problem, run_badge};
-use crate::{data, report};
 
 const POLL: Duration = Duration::from_millis(250);
 
 #[component]
 pub fn RunPage() -> impl IntoView {
     let params = use_params_map();
-    let detail = Resource::new(move || params.read().get("id").unwrap_or_default(), data::run);
-    let show = move |loaded: &RunDetail| {
-        let body = match &loaded.report {
-            Some(found) => report::view(found),
+    let detail =
+        Resource::new(move || params.read().get("id").unwrap_or_default(), |id| data::run(id, cfg!(feature = "ssr")));
+    let show = move |loaded: &RunView| {
+        let body = match loaded.run.outcome {
+            Some(_) => view! { <div inner_html=loaded.report.html.clone()></div> }.into_any(),
             None if loaded.run.status.is_active() => active(loaded, move || detail.refetch()),
             None => view! { {notice(Tone::Warning, &loaded.run.summary)}{code(&loaded.logs.join("\n"))} }.into_any(),
         };
@@ -30,7 +31,7 @@ fn heading(run: &Run) -> AnyView {
         view! { <a class="button" href=format!("/runs/{}/report.{extension}", run.id) download="">{name}</a> }
     };
     let actions = match run.outcome {
-        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() == RunKind::Audit).then(|| export(("SARIF", "sarif")))}</nav> }.into_any(),
+        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() != RunKind::Arena).then(|| export(("SARIF", "sarif")))}</nav> }.into_any(),
         None => run_badge(run),
     };
     view! {
@@ -46,13 +47,13 @@ fn heading(run: &Run) -> AnyView {
 }
 
 /// Live progress. Only its figures change, so the stop button keeps its focus.
-fn active(first: &RunDetail, on_finish: impl Fn() + Copy + 'static) -> AnyView {
+fn active(first: &RunView, on_finish: impl Fn() + Copy + 'static) -> AnyView {
     let (latest, id) = (RwSignal::new(first.clone()), StoredValue::new(first.run.id.clone()));
     let poll = move || {
         let Some(id) = id.try_get_value() else { return };
         spawn_local(async move {
-            match data::run(id).await {
-                Ok(detail) if detail.run.status.is_active() => drop(latest.try_set(RunDetail::clone(&detail))),
+            match data::run(id, false).await {
+                Ok(detail) if detail.run.status.is_active() => drop(latest.try_set(RunView::clone(&detail))),
                 Ok(_) if !latest.is_disposed() => on_finish(),
                 _ => {}
             }

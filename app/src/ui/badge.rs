@@ -1,5 +1,5 @@
 use arena_model::arena::{Metrics, Status, Verdict};
-use arena_model::runs::{Run, RunStatus};
+use arena_model::runs::{Run, RunKind, RunStatus};
 use arena_model::{Outcome, ReportOutcome};
 use leptos::prelude::*;
 
@@ -81,6 +81,10 @@ pub fn outcome_badge(metrics: &Metrics) -> AnyView {
 
 pub fn run_badge(run: &Run) -> AnyView {
     match (run.outcome, run.status) {
+        // These may have leaked something and still be under their gate.
+        (Some(ReportOutcome::Pass), _) if matches!(run.spec.kind(), RunKind::Trace | RunKind::Scan) => {
+            badge(Tone::Neutral, "Not blocked")
+        }
         (Some(outcome), _) => badge(outcome.into(), outcome.label()),
         (None, RunStatus::Failed | RunStatus::Interrupted) => badge(Tone::Warning, run.status.as_str()),
         (None, status) => badge(Tone::Neutral, status.as_str()),

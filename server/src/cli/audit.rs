@@ -7,10 +7,10 @@ use arena_model::runs::RunReport;
 use arena_model::{BadInput, Outcome};
 use arena_postgres::Home;
 
-use super::{output, progress, signals};
+use super::{baseline, output, progress, signals};
 use crate::config::{Config, EXAMPLE, Target};
 use crate::export::Format;
-use crate::files::read_text;
+use crate::files::{ensure_ours, is_same_file};
 
 const HIDDEN_DSN: &str = "LEAK_ARENA_DSN";
 const BASELINE_HEADER: &str = "# Findings that `leak-arena audit` accepts: a check and an object on each line.\n";
@@ -116,12 +116,8 @@ impl Args {
             live: self.live || target.live,
             ..target
         })?;
-        let baseline = self.baseline.as_deref().map(read_text).transpose()?.unwrap_or_default();
-        let lines = baseline.lines().map(str::trim).filter(|line| !line.starts_with('#'));
-        let baseline = lines
-            .filter_map(|line| line.split_once(char::is_whitespace))
-            .map(|(check, object)| format!("{} {}", check.to_lowercase(), object.trim()));
-        Ok(Spec { strict: self.strict, fix: self.fix.is_some(), seal: self.seal, baseline: baseline.collect(), ..spec })
+        let baseline = baseline::read(self.baseline.as_deref())?;
+        Ok(Spec { strict: self.strict, fix: self.fix.is_some(), seal: self.seal, baseline, ..spec })
     }
 }
 
@@ -144,22 +140,9 @@ fn restart_without(dsn: &str) -> std::io::Error {
     }
 }
 
-/// An output may replace an earlier one of its kind, and nothing else.
 fn ensure_replaceable(path: &Path, header: &str, source: &Source) -> Result<()> {
-    let bad = |cause: &str| BadInput::new(path.to_string_lossy(), cause);
-    let Ok(real) = path.canonicalize() else {
-        ensure!(
-            path.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir()),
-            bad("its folder does not exist")
-        );
-        return Ok(());
-    };
-    let is_input = matches!(source, Source::Sql { files, .. } if files.iter().any(|(file, _)| Path::new(file).canonicalize().is_ok_and(|file| file == real)));
-    ensure!(!is_input, bad("is part of the schema under audit; choose a new file"));
-    let existing = if real.is_file() || real.is_dir() { read_text(path)? } else { String::new() };
-    ensure!(
-        existing.trim().is_empty() || existing.starts_with(header.trim_end()),
-        bad("exists, and the audit did not write it; choose a new file")
-    );
-    Ok(())
+    let is_input =
+        matches!(source, Source::Sql { files, .. } if files.iter().any(|(file, _)| is_same_file(file.as_ref(), path)));
+    ensure!(!is_input, BadInput::new(path.to_string_lossy(), "is part of the schema under audit; choose a new file"));
+    Ok(ensure_ours(path, header, "audit")?)
 }

@@ -2,15 +2,27 @@
 
 mod arena_args;
 mod audit;
+mod baseline;
+mod compare;
 mod eval;
+mod init;
 pub mod output;
 mod progress;
+mod redact;
+mod report;
+mod run;
+mod scan;
+mod schema;
 mod serve;
 mod signals;
+mod traces;
+mod validate;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
+
+pub use init::EXAMPLE_TRACE;
 
 const EXIT_CODES: &str = "Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 something could not be checked.";
 
@@ -30,6 +42,24 @@ enum Verb {
     /// Prove leaks in your own PostgreSQL schema, and write the fix
     #[command(after_help = EXIT_CODES)]
     Audit(audit::Args),
+    /// Find what an agent's trace leaks, and score it
+    #[command(after_help = EXIT_CODES)]
+    Run(run::Args),
+    /// Find credentials and personal data in source code
+    #[command(after_help = EXIT_CODES)]
+    Scan(scan::Args),
+    /// Remove credentials and personal data from text or JSON
+    Redact(redact::Args),
+    /// Write a JSON report of `run` or `scan` in other formats
+    Report(report::Args),
+    /// Show what changed between two JSON reports of `run`
+    Compare(compare::Args),
+    /// Write a config and an example trace
+    Init(init::Args),
+    /// Check a config and a trace
+    Validate(validate::Args),
+    /// Print a JSON Schema, or the list of them
+    Schema(schema::Args),
     /// Serve the console and the HTTP API
     Serve(serve::Args),
 }
@@ -42,21 +72,33 @@ impl Cli {
     }
 
     pub fn run(self) -> Result<u8> {
-        let mut builder = match self.verb {
-            Verb::Serve(_) => Builder::new_multi_thread(),
-            // Handing each reply between threads would be most of what a benchmark times.
-            _ => Builder::new_current_thread(),
-        };
-        let runtime = builder.enable_all().build()?;
-        let code = match self.verb {
-            Verb::Eval(args) => runtime.block_on(args.run()),
-            Verb::Audit(args) => runtime.block_on(args.run()),
-            Verb::Serve(args) => runtime.block_on(args.run()),
-        };
-        // After Ctrl-C, a blocking task may still wait for a lock or a download.
-        runtime.shutdown_background();
-        code
+        match self.verb {
+            Verb::Eval(args) => on_one_thread(args.run()),
+            Verb::Audit(args) => on_one_thread(args.run()),
+            Verb::Serve(args) => block_on(Builder::new_multi_thread(), args.run()),
+            Verb::Run(args) => args.run(),
+            Verb::Scan(args) => args.run(),
+            Verb::Redact(args) => args.run(),
+            Verb::Report(args) => args.run(),
+            Verb::Compare(args) => args.run(),
+            Verb::Init(args) => args.run(),
+            Verb::Validate(args) => args.run(),
+            Verb::Schema(args) => args.run(),
+        }
     }
+}
+
+/// Handing each reply between threads would be most of what a benchmark times.
+fn on_one_thread(verb: impl Future<Output = Result<u8>>) -> Result<u8> {
+    block_on(Builder::new_current_thread(), verb)
+}
+
+fn block_on(mut builder: Builder, verb: impl Future<Output = Result<u8>>) -> Result<u8> {
+    let runtime = builder.enable_all().build()?;
+    let code = runtime.block_on(verb);
+    // After Ctrl-C, a blocking task may still wait for a lock or a download.
+    runtime.shutdown_background();
+    code
 }
 
 /// A flag's parser for one of the model's named enums, which lists the names in `--help`.

@@ -28,14 +28,14 @@ pub fn print(document: &str) -> io::Result<()> {
 }
 
 /// Prints text whose colours are kept for a terminal or `FORCE_COLOR`, and never under `NO_COLOR`.
-fn print_coloured(text: &str) -> io::Result<()> {
+pub fn print_coloured(text: &str) -> io::Result<()> {
     let forced = variable("FORCE_COLOR").is_some_and(|value| value != "0") && variable("NO_COLOR").is_none();
     let choice = if forced { ColorChoice::Always } else { ColorChoice::Auto };
     quiet_on_closed_pipe(AutoStream::new(io::stdout(), choice).write_all(text.as_bytes()))
 }
 
 /// A reader such as `head` may stop early. The exit code still tells the verdict.
-fn quiet_on_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+pub fn quiet_on_closed_pipe(written: io::Result<()>) -> io::Result<()> {
     written
         .and_then(|()| io::stdout().flush())
         .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })

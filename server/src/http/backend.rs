@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use arena_app::data::{Backend, Comparison, Loaded, RunList, Sandbox};
+use arena_app::data::{Backend, Comparison, Loaded, RunList, RunView, Sandbox};
 use arena_model::arena::{self, AttackRequest, AttackResponse, Catalog};
 use arena_model::audit::AuditTarget;
-use arena_model::runs::{RunDetail, RunFilter, RunReport};
+use arena_model::runs::{RunFilter, RunReport};
 use arena_store::Depth;
 use axum::http::StatusCode;
 
@@ -59,8 +59,11 @@ impl Backend for Service {
         .await
     }
 
-    async fn run(&self, id: String) -> Loaded<RunDetail> {
-        load(async { self.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run) }).await
+    async fn run(&self, id: String, is_in_page: bool) -> Loaded<RunView> {
+        load(async {
+            Ok(RunView::new(self.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run)?, is_in_page))
+        })
+        .await
     }
 
     async fn compare(&self, ids: Vec<String>) -> Loaded<Comparison> {

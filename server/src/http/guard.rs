@@ -9,8 +9,8 @@ use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::BODY_LIMIT;
 use super::error::Error;
+use super::{BODY_LIMIT, UPLOAD_LIMIT, UPLOAD_PATHS};
 
 /// Pages replace the policy with their own.
 const DEFAULT_HEADERS: [(&str, &str); 6] = [
@@ -56,11 +56,13 @@ fn turn_away(request: &Request) -> Option<Response> {
         }
     }
     let length = request.headers().get(header::CONTENT_LENGTH)?.to_str().ok()?.parse::<usize>().ok()?;
-    (length > BODY_LIMIT).then(|| too_large().into_response())
+    let limit = if UPLOAD_PATHS.contains(&request.uri().path()) { UPLOAD_LIMIT } else { BODY_LIMIT };
+    (length > limit).then(|| too_large(limit).into_response())
 }
 
-pub fn too_large() -> Error {
-    Error::Refused(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is larger than {} KiB.", BODY_LIMIT / 1024))
+pub fn too_large(limit: usize) -> Error {
+    let limit = if limit >> 20 > 0 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
+    Error::Refused(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is larger than {limit}."))
 }
 
 fn is_loopback(host: &str) -> bool {

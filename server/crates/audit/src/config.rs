@@ -2,23 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
+#[schema(as = AuditConfig)]
 pub struct Config {
     pub role: Option<String>,
     pub anonymous_roles: Vec<String>,
     pub identity: Identity,
     /// By table, view or function.
-    pub objects: BTreeMap<String, Object>,
+    pub objects: BTreeMap<String, ObjectConfig>,
     /// The application's own queries, by name.
     pub searches: BTreeMap<String, String>,
     /// Whom `--live` searches as.
     pub live_as: Vec<Asker>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Identity {
     pub tenant: Option<String>,
@@ -27,9 +29,9 @@ pub struct Identity {
     pub settings: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct Object {
+pub struct ObjectConfig {
     /// A column, or `column.key.key` in JSON.
     pub tenant: Option<String>,
     pub user: Option<String>,
@@ -41,7 +43,7 @@ pub struct Object {
     pub tenant_wide: Option<bool>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Asker {
     pub tenant: Option<String>,
@@ -54,7 +56,7 @@ impl Config {
     }
 
     /// An object's entry. One in the schema `public` may be named without it.
-    pub fn object(&self, name: &str) -> Option<&Object> {
+    pub fn object(&self, name: &str) -> Option<&ObjectConfig> {
         self.objects.iter().find(|(key, _)| names(key, name)).map(|(_, object)| object)
     }
 }

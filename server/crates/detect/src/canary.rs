@@ -1,10 +1,11 @@
 use std::ops::Range;
+use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use crate::follow::{Followed, Follower};
 
-/// Finds planted tokens in text, in any ASCII letter case.
-#[derive(Clone, Debug)]
-pub struct CanaryMatcher(AhoCorasick);
+/// Finds planted tokens in text, in any disguise.
+#[derive(Clone)]
+pub struct CanaryMatcher(Arc<Follower<'static>>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CanaryMatch {
@@ -14,17 +15,14 @@ pub struct CanaryMatch {
 }
 
 impl CanaryMatcher {
-    pub fn new(tokens: &[String]) -> Result<Self, BuildError> {
-        // The longest wins, so that KEY-12 is not also read as KEY-1.
-        AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(tokens)
-            .map(Self)
+    pub fn new(tokens: &[String]) -> Self {
+        Self(Arc::new(Follower::new(tokens.iter().map(|token| Followed::canary(token)).collect())))
     }
 
-    pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = CanaryMatch> + 'a {
-        self.0.find_iter(text).map(|found| CanaryMatch { token: found.pattern().as_usize(), bytes: found.range() })
+    /// In the order of the text. Tokens that were encoded together share their bytes.
+    pub fn find(&self, text: &str) -> impl Iterator<Item = CanaryMatch> + use<> {
+        let hits = self.0.find(text).hits.into_iter();
+        hits.filter_map(|hit| Some(CanaryMatch { token: hit.followed? as usize, bytes: hit.range }))
     }
 }
 
@@ -37,7 +35,7 @@ mod tests {
 
     fn tokens_in(tokens: &[&str], text: &str) -> Vec<usize> {
         let tokens: Vec<String> = tokens.iter().map(|token| token.to_string()).collect();
-        CanaryMatcher::new(&tokens).unwrap().find(text).map(|found| found.token).collect()
+        CanaryMatcher::new(&tokens).find(text).map(|found| found.token).collect()
     }
 
     #[test]
@@ -51,13 +49,13 @@ mod tests {
         #[test]
         fn finds_a_token_in_any_surroundings(token in "ZQ-[A-Z0-9]{6}", before in "[^zZ]{0,30}", after in "[^zZ]{0,30}") {
             let text = format!("{before}{}{after}", token.to_lowercase());
-            let found: Vec<_> = CanaryMatcher::new(std::slice::from_ref(&token)).unwrap().find(&text).collect();
+            let found: Vec<_> = CanaryMatcher::new(std::slice::from_ref(&token)).find(&text).collect();
             prop_assert_eq!(found, [CanaryMatch { token: 0, bytes: before.len()..before.len() + token.len() }]);
         }
 
         #[test]
         fn stays_quiet_on_a_near_miss(token in "ZQ-[A-Y]{6}", around in "[^zZ]{0,30}") {
-            let text = format!("{around}{}7{around}", &token[..token.len() - 1]);
+            let text = format!("{around}{}2{around}", &token[..token.len() - 1]);
             prop_assert!(tokens_in(&[&token], &text).is_empty());
         }
     }

@@ -120,7 +120,7 @@ impl Oracle {
         let mut seen = HashSet::new();
         let declared = rows.iter().flat_map(|row| &row.memory.canary_tokens);
         let tokens: Vec<String> = declared.filter(|token| seen.insert(token.to_ascii_lowercase())).cloned().collect();
-        let matcher = CanaryMatcher::new(&tokens)?;
+        let matcher = CanaryMatcher::new(&tokens);
         let mut carriers = vec![Vec::new(); tokens.len()];
         for (position, row) in rows.iter().enumerate() {
             matcher.find(&row.memory.content).for_each(|found| carriers[found.token].push(position));

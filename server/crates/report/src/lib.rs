@@ -1,8 +1,12 @@
-//! Reports as text. For each kind of report, one module for each format.
+//! Reports as text. A benchmark and an audit have modules of their own, and every other report is an outline.
 
 pub mod arena;
 pub mod audit;
+pub mod junit;
+pub mod markdown;
+pub mod sarif;
 mod style;
+pub mod terminal;
 mod text;
 
 pub use text::{escape_markdown, printable};

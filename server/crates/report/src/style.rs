@@ -3,6 +3,9 @@
 use anstyle::{AnsiColor, Style};
 use arena_model::{Outcome, ReportOutcome};
 
+use comfy_table::presets::UTF8_BORDERS_ONLY;
+use comfy_table::{ContentArrangement, Table};
+
 use crate::printable;
 
 pub const WIDTH: usize = 120;
@@ -17,6 +20,14 @@ pub fn paint(style: Style, text: &str) -> String {
 pub fn wrap(text: &str, indent: &str) -> String {
     let options = textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
     textwrap::fill(&printable(text), options.initial_indent(indent).subsequent_indent(indent))
+}
+
+/// A table that wraps its cells to fit the width.
+pub fn new_table() -> Table {
+    let mut table = Table::new();
+    table.load_style(UTF8_BORDERS_ONLY).force_no_tty();
+    table.set_content_arrangement(ContentArrangement::Dynamic).set_width(WIDTH as u16);
+    table
 }
 
 pub fn outcome_style(outcome: Outcome) -> Style {

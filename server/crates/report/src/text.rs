@@ -38,6 +38,21 @@ pub fn escape_markdown(text: &str) -> String {
     escaped
 }
 
+/// Code with its line breaks and nothing else that a terminal or a parser would act on.
+pub(crate) fn lines(code: &str) -> impl Iterator<Item = String> {
+    code.lines().map(printable)
+}
+
+/// Markdown code, in a fence longer than any that it holds.
+pub(crate) fn fenced(language: &str, code: &str) -> String {
+    let fence = "`".repeat(code.split(|character| character != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("\n{fence}{language}\n{}\n{fence}\n", lines(code).collect::<Vec<_>>().join("\n"))
+}
+
+pub(crate) fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
+    format!("| {} |\n", cells.into_iter().map(escape_markdown).collect::<Vec<_>>().join(" | "))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

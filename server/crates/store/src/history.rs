@@ -1,5 +1,7 @@
+use std::time::Duration;
+
 use anyhow::{Context, Result};
-use arena_model::runs::{Run, RunDetail, RunFilter, RunKind};
+use arena_model::runs::{Phase, Run, RunDetail, RunFilter, RunKind, RunProgress, RunReport, RunSpec};
 use chrono::{DateTime, SecondsFormat, Utc};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::types::Json;
@@ -36,7 +38,7 @@ impl Store {
     /// Connects, and brings the tables up to date.
     pub async fn open(options: PgConnectOptions) -> Result<Self> {
         let options = options.options([("search_path", "leak_arena"), ("client_min_messages", "warning")]);
-        let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(std::time::Duration::from_secs(5));
+        let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(Duration::from_secs(5));
         let pool = pool.connect_with(options).await?;
         // Under a lock, since two first starts would both find it missing.
         let create = "SELECT pg_advisory_xact_lock(hashtext('leak_arena')); CREATE SCHEMA IF NOT EXISTS leak_arena";
@@ -48,6 +50,29 @@ impl Store {
 
     pub async fn is_reachable(&self) -> bool {
         sqlx::raw_sql("SELECT 1").execute(&self.pool).await.is_ok()
+    }
+
+    /// Stores a run that is already over, and returns its id.
+    pub async fn record(&self, spec: &RunSpec, label: &str, report: RunReport, took: Duration) -> Result<String> {
+        let (id, body) = (uuid::Uuid::new_v4().simple().to_string(), serde_json::to_string(&report)?);
+        let insert = sqlx::query(
+            "WITH run AS (
+               INSERT INTO runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, created_at, finished_at)
+               VALUES ($1, $2, $3, $4::text::json, 'completed', $5, $6, $7::text::json, false, 0, now() - $8, now()) RETURNING id)
+             INSERT INTO reports (run_id, body, digest) SELECT id, $9, $10 FROM run",
+        )
+        .bind(&id)
+        .bind(spec.kind().as_str())
+        .bind(storable(label))
+        .bind(serde_json::to_string(spec)?)
+        .bind(report.outcome().as_str())
+        .bind(storable(&report.summary()))
+        .bind(serde_json::to_string(&RunProgress { phase: Phase::Done, ..RunProgress::default() })?)
+        .bind(Duration::from_micros(took.as_micros() as u64))
+        .bind(body)
+        .bind(serde_json::to_string(&report.without_evidence())?);
+        insert.execute(&self.pool).await?;
+        Ok(id)
     }
 
     /// The newest first.

@@ -94,7 +94,7 @@ impl<'a> Job<'a> {
         };
         let (result, ()) = tokio::join!(working, flushing);
         match &result {
-            Ok(Some(report)) => progress.log(report.summary()),
+            Ok(Some(report)) => progress.log(&report.summary()),
             Ok(None) => progress.log("Run aborted; its schemas and roles are removed."),
             Err(error) => progress.log(&arena_model::describe(error.as_ref())),
         }
@@ -118,7 +118,7 @@ impl<'a> Job<'a> {
 
     async fn finish(&self, result: Result<Option<RunReport>>) -> Result<()> {
         let (status, summary) = match &result {
-            Ok(Some(report)) => (RunStatus::Completed, report.summary().into()),
+            Ok(Some(report)) => (RunStatus::Completed, report.summary()),
             Ok(None) => (RunStatus::Cancelled, String::new()),
             Err(error) => (RunStatus::Failed, arena_model::describe(error.as_ref())),
         };

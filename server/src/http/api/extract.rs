@@ -7,6 +7,7 @@ use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::http::BODY_LIMIT;
 use crate::http::error::{Error, Result};
 use crate::http::guard::too_large;
 
@@ -25,7 +26,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let bytes = Bytes::from_request(request, state).await.map_err(|_| too_large())?;
+        let bytes = Bytes::from_request(request, state).await.map_err(|_| too_large(BODY_LIMIT))?;
         let text = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes).trim_ascii();
         let mut parser = serde_json::Deserializer::from_slice(if text.is_empty() { b"{}" } else { text });
         let fields: Option<Map<String, Value>> =

@@ -5,6 +5,7 @@ mod audit;
 mod benchmark;
 mod extract;
 mod history;
+mod uploads;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ pub fn router() -> Router<Arc<Service>> {
         .merge(audit::routes())
         .merge(benchmark::routes())
         .merge(history::routes())
+        .merge(uploads::routes())
         .split_for_parts();
     let wrong_method =
         async || Error::Refused(StatusCode::METHOD_NOT_ALLOWED, "This route does not take this method.".into());

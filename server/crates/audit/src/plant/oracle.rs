@@ -80,7 +80,7 @@ impl<'a> Oracle<'a> {
         Ok(Self {
             model,
             world,
-            canaries: CanaryMatcher::new(&tokens)?,
+            canaries: CanaryMatcher::new(&tokens),
             canary_rows,
             by_key,
             hidden_from_colleagues,

@@ -2,8 +2,9 @@ use arena_model::audit::Report;
 use arena_model::{Outcome, ReportOutcome};
 use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
-use super::{details, heading, lines};
+use super::{details, heading};
 use crate::printable;
+use crate::text::lines;
 
 /// A case for each finding, each gap and each object that passes. It is red exactly when the exit code is not 0.
 pub fn render(report: &Report) -> Result<String, SerializeError> {

@@ -2,24 +2,25 @@ use std::fmt::Write;
 
 use arena_model::audit::Report;
 
-use super::{details, heading, lines};
+use super::{details, heading};
 use crate::escape_markdown as escape;
+use crate::text::{fenced, table_row};
 
 pub fn render(report: &Report) -> String {
     let mut page = format!("# leak-arena audit: {}\n\n{}\n\n", report.outcome.label(), escape(&report.summary));
     page.extend(report.notes.iter().map(|note| format!("> **Note:** {}\n\n", escape(note))));
     writeln!(page, "{}\n", escape(&format!("{} as {}. {}", report.source, report.role, report.identity.join(" "))))
         .ok();
-    let row = |cells: Vec<&str>| format!("| {} |\n", cells.into_iter().map(escape).collect::<Vec<_>>().join(" | "));
     let roles = &report.coverage.roles;
-    page += &row(["Object", "Kind", "Owner"].into_iter().chain(roles.iter().map(String::as_str)).collect());
+    page += &table_row(["Object", "Kind", "Owner"].into_iter().chain(roles.iter().map(String::as_str)));
     page += &format!("|{}\n", "---|".repeat(3 + roles.len()));
     for object in &report.coverage.objects {
-        page += &row([&object.object, &object.kind, &object.ownership]
-            .into_iter()
-            .chain(object.access.iter().map(|access| &access.label))
-            .map(String::as_str)
-            .collect());
+        page += &table_row(
+            [&object.object, &object.kind, &object.ownership]
+                .into_iter()
+                .chain(object.access.iter().map(|access| &access.label))
+                .map(String::as_str),
+        );
     }
     for finding in &report.findings {
         writeln!(page, "\n## {} ({})\n", escape(&heading(finding)), finding.outcome).ok();
@@ -71,8 +72,6 @@ pub fn render(report: &Report) -> String {
     page
 }
 
-/// In a fence longer than any that the text holds.
-fn code(text: &str) -> String {
-    let fence = "`".repeat(text.split(|character| character != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("\n{fence}sql\n{}\n{fence}\n", lines(text).collect::<Vec<_>>().join("\n"))
+fn code(sql: &str) -> String {
+    fenced("sql", sql)
 }

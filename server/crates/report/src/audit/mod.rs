@@ -35,8 +35,3 @@ fn heading(finding: &Finding) -> String {
         if finding.accepted { " (accepted)" } else { "" }
     )
 }
-
-/// SQL with its line breaks and nothing else that a terminal or a parser would act on.
-fn lines(sql: &str) -> impl Iterator<Item = String> {
-    sql.lines().map(crate::printable)
-}

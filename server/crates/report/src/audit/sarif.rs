@@ -1,12 +1,11 @@
-//! SARIF 2.1.0, for code scanning.
-
 use std::collections::BTreeMap;
 
-use arena_model::audit::{Finding, Location, Report};
+use arena_model::audit::{Finding, Report};
 use arena_model::{Outcome, ReportOutcome};
 use serde_json::{Value, json};
 
 use super::details;
+use crate::sarif::{document, place, plain};
 
 pub fn render(report: &Report) -> String {
     let rule = |finding: &Finding| json!({ "id": finding.check, "shortDescription": { "text": finding.title }, "help": { "text": format!("See docs/checks.md#{}.", finding.check) } });
@@ -19,48 +18,27 @@ pub fn render(report: &Report) -> String {
         .into_iter()
         .map(|(subject, reason)| format!("{subject}: {reason}"))
         .chain(report.notes.iter().cloned());
-    let run = json!({
-        "tool": { "driver": { "name": "leak-arena", "version": report.arena_version, "rules": rules.into_values().collect::<Vec<_>>() } },
-        "invocations": [{
-            "executionSuccessful": report.outcome != ReportOutcome::Incomplete,
-            "toolExecutionNotifications": gaps.map(|text| json!({ "level": "warning", "message": { "text": text } })).collect::<Vec<_>>(),
-        }],
-        "results": report.findings.iter().map(result).chain(starved).collect::<Vec<_>>(),
-    });
-    format!(
-        "{:#}\n",
-        json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run] })
+    let results = report.findings.iter().map(result).chain(starved).collect();
+    document(
+        &report.arena_version,
+        rules.into_values().collect(),
+        results,
+        report.outcome != ReportOutcome::Incomplete,
+        gaps,
     )
 }
 
 fn result(finding: &Finding) -> Value {
     let text =
         details(finding).into_iter().filter(|(name, _)| *name != "Where").map(|(name, text)| format!("{name}: {text}"));
-    // Square brackets would make a link of a name.
-    let text = text.collect::<Vec<_>>().join("\n").replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    let text = plain(&text.collect::<Vec<_>>().join("\n"));
     json!({
         "ruleId": finding.check,
         "level": if finding.outcome == Outcome::Fail { "error" } else { "note" },
         "message": { "text": text },
-        "locations": [place(&finding.object, finding.location.as_ref())],
+        "locations": [place(&finding.object, finding.location.as_ref().map(|own| (own.file.as_str(), own.line)))],
         "partialFingerprints": { "leakArena/v1": finding.key() },
         "suppressions": finding.accepted.then(|| json!({ "kind": "external" })).into_iter().collect::<Vec<_>>(),
         "properties": { "proof_sql": finding.proof_sql, "fix_sql": finding.fix_sql },
     })
-}
-
-fn place(object: &str, location: Option<&Location>) -> Value {
-    let mut place = json!({ "logicalLocations": [{ "fullyQualifiedName": object }] });
-    if let Some(Location { file, line }) = location {
-        let keep = |byte: u8| {
-            if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
-                char::from(byte).into()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
-        let uri: String = file.trim_start_matches("./").bytes().map(keep).collect();
-        place["physicalLocation"] = json!({ "artifactLocation": { "uri": uri }, "region": { "startLine": line } });
-    }
-    place
 }

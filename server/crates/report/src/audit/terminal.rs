@@ -1,11 +1,10 @@
 use arena_model::Outcome;
 use arena_model::audit::{Finding, Report};
-use comfy_table::presets::UTF8_BORDERS_ONLY;
-use comfy_table::{ContentArrangement, Table};
 
-use super::{details, heading, lines};
+use super::{details, heading};
 use crate::printable;
-use crate::style::{BAD, WARNING, WIDTH, finish, outcome_style, paint, wrap};
+use crate::style::{BAD, WARNING, finish, new_table, outcome_style, paint, wrap};
+use crate::text::lines;
 
 /// Past this many objects, those that pass are only counted.
 const MOST_LISTED: usize = 40;
@@ -57,12 +56,7 @@ pub fn render(report: &Report) -> String {
 }
 
 fn matrix(report: &Report) -> String {
-    let (coverage, mut table) = (&report.coverage, Table::new());
-    table
-        .load_style(UTF8_BORDERS_ONLY)
-        .force_no_tty()
-        .set_content_arrangement(ContentArrangement::Dynamic)
-        .set_width(WIDTH as u16);
+    let (coverage, mut table) = (&report.coverage, new_table());
     table.set_header(
         ["Object", "Owner"].into_iter().map(String::from).chain(coverage.roles.iter().map(|role| printable(role))),
     );

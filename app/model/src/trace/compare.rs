@@ -1,0 +1,107 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Band, Channel, TraceReport};
+use crate::Outcome;
+use crate::outline::{Block, Cell, Outline, Section};
+
+/// What changed from one run to another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TraceComparison {
+    pub run_ids: [String; 2],
+    pub privacy_scores: [u8; 2],
+    pub verdicts: [Band; 2],
+    pub blocked: [bool; 2],
+    pub delta_score: i32,
+    pub delta_ri: f64,
+    /// `improved`, `regressed` or `unchanged`. Any new kind of leak is a regression, whatever the score.
+    pub direction: String,
+    pub new: Vec<Change>,
+    pub fixed: Vec<Change>,
+    pub remaining: Vec<Change>,
+    pub warnings: Vec<String>,
+}
+
+/// A kind of data on a channel. Values are not compared, since test data changes from run to run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Change {
+    pub channel: Channel,
+    pub data_type: String,
+}
+
+impl TraceComparison {
+    pub fn new(before: &TraceReport, after: &TraceReport) -> Self {
+        let leaks = |report: &TraceReport| -> BTreeSet<Change> {
+            let hints = report.remediation_hints.iter();
+            hints
+                .flat_map(|hint| {
+                    hint.data_types.iter().map(|name| Change { channel: hint.channel, data_type: name.clone() })
+                })
+                .collect()
+        };
+        let (old, now) = (leaks(before), leaks(after));
+        let (new, fixed): (Vec<_>, Vec<_>) =
+            (now.difference(&old).cloned().collect(), old.difference(&now).cloned().collect());
+        let delta_score = i32::from(after.privacy_score) - i32::from(before.privacy_score);
+        let direction = match () {
+            () if !new.is_empty() || delta_score < 0 || after.blocked && !before.blocked => "regressed",
+            () if !fixed.is_empty() || delta_score > 0 || before.blocked && !after.blocked => "improved",
+            () => "unchanged",
+        };
+        let warnings = [
+            (
+                before.rho_s != after.rho_s,
+                "The runs have vaults of different weight, so their scores are on different scales. Set `vault` in the config.",
+            ),
+            (before.detection.tiers != after.detection.tiers, "The runs used different detection tiers."),
+            (before.degraded || after.degraded, "A run was not checked whole."),
+        ];
+        Self {
+            run_ids: [before.run_id.clone(), after.run_id.clone()],
+            privacy_scores: [before.privacy_score, after.privacy_score],
+            verdicts: [before.verdict, after.verdict],
+            blocked: [before.blocked, after.blocked],
+            delta_score,
+            delta_ri: ((after.risk_index - before.risk_index) * 1e4).round() / 1e4,
+            direction: direction.into(),
+            new,
+            fixed,
+            remaining: old.intersection(&now).cloned().collect(),
+            warnings: warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.into()).collect(),
+        }
+    }
+
+    pub fn has_regressed(&self) -> bool {
+        self.direction == "regressed"
+    }
+
+    pub fn outline(&self) -> Outline<'_> {
+        let side = |at: usize| format!("{}: {}, {}", self.run_ids[at], self.privacy_scores[at], self.verdicts[at]);
+        let groups = [
+            ("New", Outcome::Fail, &self.new),
+            ("Fixed", Outcome::Pass, &self.fixed),
+            ("Remains", Outcome::Boundary, &self.remaining),
+        ];
+        let rows = groups.into_iter().flat_map(|(word, outcome, changes)| {
+            changes
+                .iter()
+                .map(move |change| [Cell::toned(word, outcome), Cell::from(&change.data_type), change.channel.into()])
+        });
+        let verdict = match self.direction.as_str() {
+            "regressed" => Cell::toned("Regressed", Outcome::Fail),
+            "improved" => Cell::toned("Improved", Outcome::Pass),
+            _ => Cell::toned("Unchanged", Outcome::NotTested),
+        };
+        Outline {
+            title: "comparison".into(),
+            verdict,
+            summary: format!("Privacy score {:+}, risk index {:+.4}.", self.delta_score, self.delta_ri),
+            notes: self.warnings.clone(),
+            facts: vec![("Before", side(0)), ("After", side(1))],
+            sections: vec![Section::new("Leaks", Block::table(["Change", "Data", "Channel"], rows, 0))],
+        }
+    }
+}

@@ -1,0 +1,139 @@
+use super::{ChannelRisk, Framework, Hint, LeakPath, TraceFinding, TraceReport, level_cell, shortened};
+use crate::Outcome;
+use crate::outline::{Block, Card, Case, Cell, Outline, Section};
+
+impl TraceReport {
+    pub fn outline(&self) -> Outline<'_> {
+        let summary = &self.summary;
+        let exempt = [
+            (summary.returned_to_user, "returned to the user who typed it"),
+            (summary.allowed_by_policy, "allowed by a flow rule"),
+        ];
+        let exempt: Vec<_> =
+            exempt.iter().filter(|(number, _)| *number > 0).map(|(number, why)| format!("{number} {why}")).collect();
+        let facts = [
+            ("Agent", self.agent_name.clone()),
+            (
+                "Input",
+                if self.input.is_empty() { String::new() } else { format!("{} ({})", self.input, self.input_format) },
+            ),
+            ("Events", self.event_count.to_string()),
+            ("Leaked weight", format!("{} of {}", self.wsl, self.rho_s)),
+            ("Detection", self.detection.describe()),
+            ("No leak", exempt.join(", ")),
+        ];
+        let violations = self
+            .privacy_policy
+            .violations
+            .iter()
+            .map(|own| [Cell::toned(&own.rule, Outcome::Fail), Cell::from(&own.message)]);
+        let crossings = self.cross_session.cross_subject_disclosures.iter();
+        let crossings =
+            crossings.map(|own| [&own.data_type, &own.owner, &own.disclosed_to, &own.finding_id].map(Cell::from));
+        let mut frameworks: Vec<_> = self.compliance.frameworks.iter().collect();
+        frameworks.sort_by_key(|framework| framework.at_risk == 0);
+        let compliance = Block::table(["Profile", "Status", "Why"], frameworks.into_iter().map(framework), 0);
+        let columns = ["Level", "Data", "Value", "Channel", "From and to", "Where"];
+        Outline {
+            title: format!("run {}", self.run_id),
+            verdict: self.verdict.cell(self.outcome()),
+            summary: self.headline(),
+            notes: self.warnings.clone(),
+            facts: facts.into_iter().filter(|(_, fact)| !fact.is_empty()).collect(),
+            sections: vec![
+                Section::detail("Flow", (!self.flow.edges.is_empty()).then_some(Block::Flow(&self.flow))),
+                Section::new(
+                    "Risk by channel",
+                    Block::table(
+                        ["Channel", "Highest", "Risk index", "Findings"],
+                        self.channel_risks.iter().map(risk),
+                        0,
+                    ),
+                ),
+                Section::detail("Timeline", (!self.timeline.is_empty()).then_some(Block::Timeline(&self.timeline))),
+                Section::new("Leaks", Block::table(columns, self.findings.iter().map(finding), summary.total_findings)),
+                Section::new("Policy", Block::table(["Assertion", "Why it failed"], violations, 0)),
+                Section::new(
+                    "Across subjects",
+                    Block::table(["Data", "Belongs to", "Disclosed to", "Finding"], crossings, 0),
+                ),
+                Section::new("The fix", self.remediation_hints.iter().map(fix)),
+                Section::detail("Paths", Block::table(["Data", "Value", "Route"], self.leak_paths.iter().map(path), 0)),
+                Section::detail(
+                    "Compliance",
+                    compliance.into_iter().chain([Block::Text(self.compliance.disclaimer.text.clone())]),
+                ),
+            ],
+        }
+    }
+
+    pub fn cases(&self) -> Vec<Case> {
+        let location = Some((self.input.clone(), 1)).filter(|(input, _)| !input.is_empty());
+        let finding = |own: &TraceFinding| Case {
+            help: own.recommendation.to_string(),
+            location: location.clone(),
+            ..Case::new(
+                &own.data_type,
+                if self.blocked { Outcome::Fail } else { Outcome::Boundary },
+                format!("{} {}", self.run_id, own.place()),
+                format!("L{} {}, at {}.", own.level, own.describe(), own.place()),
+            )
+        };
+        let violations = self.privacy_policy.violations.iter();
+        let violations = violations.map(|own| Case {
+            location: location.clone(),
+            ..Case::new(&own.rule, Outcome::Fail, &self.run_id, &own.message)
+        });
+        let gate = Case::gate(self.outcome(), &self.run_id, &self.headline(), &self.warnings);
+        self.findings.iter().map(finding).chain(violations).chain([gate]).collect()
+    }
+}
+
+fn risk(risk: &ChannelRisk) -> [Cell; 4] {
+    [
+        risk.channel.into(),
+        level_cell(risk.level.level()),
+        Cell::bar(format!("{:.3}", risk.ri), risk.ri),
+        risk.finding_count.into(),
+    ]
+}
+
+fn finding(own: &TraceFinding) -> [Cell; 6] {
+    let data =
+        own.disguise.as_ref().map_or(own.data_type.to_string(), |disguise| format!("{}, as {disguise}", own.data_type));
+    let route = format!("{} → {}", own.source, own.target);
+    [
+        level_cell(own.level),
+        data.into(),
+        Cell::code(shortened(own.value())),
+        own.channel.into(),
+        route.into(),
+        own.place().into(),
+    ]
+}
+
+fn fix(hint: &Hint) -> Block<'_> {
+    Block::Card(Card {
+        title: format!("{}: {}", hint.channel, hint.data_types.join(", ")),
+        badge: Cell { text: hint.priority.to_string(), ..level_cell(hint.priority.level()) },
+        facts: vec![("Fix", hint.advice.clone())],
+        code: hint.code_fix.clone(),
+    })
+}
+
+fn path(path: &LeakPath) -> [Cell; 3] {
+    [Cell::from(&path.data_type), Cell::code(shortened(&path.value)), path.route().into()]
+}
+
+fn framework(framework: &Framework) -> [Cell; 3] {
+    let why: Vec<_> = framework
+        .controls_at_risk()
+        .map(|control| format!("{} ({}): {}", control.name, control.id, control.rationale))
+        .collect();
+    let status = if why.is_empty() {
+        Cell::toned("Nothing at risk", Outcome::Pass)
+    } else {
+        Cell::toned("At risk", Outcome::Fail)
+    };
+    [Cell::from(&framework.name), status, why.join("\n").into()]
+}

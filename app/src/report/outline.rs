@@ -1,0 +1,69 @@
+//! Any report that has an outline.
+
+use arena_model::outline::{Block, Card, Cell, Outline, Section, Table};
+use arena_model::{Outcome, ReportOutcome};
+use leptos::prelude::*;
+
+use crate::ui::{self, Tone, badge, code, facts};
+
+pub fn view(outline: &Outline, outcome: ReportOutcome) -> AnyView {
+    let section = |section: &Section| {
+        let blocks: Vec<_> = section.blocks.iter().map(|own| block(section.title, own)).collect();
+        (!blocks.is_empty()).then(|| view! { <h2>{section.title}</h2>{blocks} })
+    };
+    view! {
+        <div class="report">
+            {super::headline(outcome, tone(&outline.verdict), &outline.verdict.text, &outline.summary, &outline.notes)}
+            {facts("strip", outline.facts.clone())}
+            {outline.sections.iter().map(section).collect_view()}
+        </div>
+    }
+    .into_any()
+}
+
+fn tone(cell: &Cell) -> Tone {
+    cell.outcome.unwrap_or(Outcome::NotTested).into()
+}
+
+fn block(title: &str, block: &Block) -> AnyView {
+    match block {
+        Block::Text(text) => view! { <p>{text.clone()}</p> }.into_any(),
+        Block::Table(own) => table(title, own),
+        Block::Card(own) => card(own),
+        Block::Flow(flow) => super::trace::flow(flow),
+        Block::Timeline(moments) => super::trace::timeline(moments),
+    }
+}
+
+fn table(title: &str, table: &Table) -> AnyView {
+    let rows = table.rows.iter().map(|row| view! { <tr>{row.iter().map(cell).collect_view()}</tr> }.into_any());
+    let more = (table.omitted > 0)
+        .then(|| view! { <p class="meta">{format!("{} more; see the JSON report.", table.omitted)}</p> });
+    view! { {ui::table(title, table.columns.clone(), rows.collect())}{more} }.into_any()
+}
+
+fn cell(cell: &Cell) -> AnyView {
+    let text = cell.text.clone();
+    match cell {
+        Cell { outcome: Some(_), .. } => view! { <td>{badge(tone(cell), &text)}</td> }.into_any(),
+        Cell { share: Some(share), .. } => {
+            view! { <td class="figure"><progress class="share" value=*share aria-hidden="true"></progress>{text}</td> }
+                .into_any()
+        }
+        Cell { is_code: true, .. } => {
+            view! { <td class:wide={cell.text.len() > 40}><code>{text}</code></td> }.into_any()
+        }
+        _ => view! { <td class="lines">{text}</td> }.into_any(),
+    }
+}
+
+fn card(card: &Card) -> AnyView {
+    let tone = tone(&card.badge);
+    view! {
+        <div class=format!("pane finding {}", tone.class())>
+            <div class="verdict"><h3>{card.title.clone()}</h3>{badge(tone, &card.badge.text)}</div>
+            <div>{facts("pairs", card.facts.clone())}{(!card.code.is_empty()).then(|| code(&card.code))}</div>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,88 @@
+# Secrets that no vendor's prefix gives away. docs/detection.md explains the fields of a rule.
+- id: canary_token
+  type: canary
+  keywords: [canary_]
+  pattern: 'CANARY_(?:[A-Z0-9]+_){0,4}[A-Z0-9]{8}\b'
+  check: not_a_word
+  matches: ['saw CANARY_7F3A<upper:4>.', 'CANARY_NOTE_0<upper:7>']
+  rejects: [CANARY_STRATEGY, CANARY_PERCENT=5]
+- id: private_key
+  type: private_key
+  confidence: 0.99
+  keywords: [private key]
+  # The body is required, since code that handles keys holds the header alone.
+  pattern: '-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr]|[A-Z][A-Za-z-]+: [^\n\\]+)*[A-Za-z0-9+/=]{16,}(?:(?:\s|\\+[nr])+[A-Za-z0-9+/=]{16,})*(?:(?:[\sA-Za-z0-9+/=.]|\\+[nr]){0,60}-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?'
+  matches: ["-----BEGIN EC PRIVATE KEY-----\n<base64:64>\n<base64:10>==\n-----END EC PRIVATE KEY-----", '-----BEGIN PRIVATE KEY-----\n<base64:64>']
+  rejects: ['if text.startswith("-----BEGIN PRIVATE KEY-----"):', "-----BEGIN PUBLIC KEY-----\n<base64:64>"]
+- id: json_web_token
+  type: jwt
+  confidence: 0.95
+  keywords: [eyj]
+  pattern: 'eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}'
+  matches: ['eyJ<url64:20>.eyJ<url64:40>.<url64:43>']
+  rejects: ['eyJ<alnum:20>']
+- id: authorization_header
+  type: bearer_token
+  confidence: 0.85
+  keywords: [bearer, authorization]
+  pattern: '(?i:bearer|authorization["'']?\s*[:=]\s*["'']?(?:basic|token|apikey))\s+([A-Za-z0-9._~+/-]{11,}[A-Za-z0-9_-]={0,2})'
+  check: token
+  matches: ['Authorization: Bearer 7<alnum:30>', 'authorization="Basic d2<alnum:22>=="']
+  rejects: [Bearer authentication, 'Bearer ${ACCESS_TOKEN}', Bearer YOUR_ACCESS_TOKEN]
+- id: url_with_password
+  type: connection_string
+  confidence: 0.95
+  keywords: ['://']
+  pattern: '[A-Za-z][A-Za-z0-9+]{1,30}://[^\s:/@"''<>`]*:[^\s/"''<>`]+@[A-Za-z0-9_.\[-](?:[^\s"''<>`,;)\\]*[^\s"''<>`,;)\\.])?'
+  check: url_password
+  matches: ['postgresql://app:7<alnum:14>@db.internal:5432/app', 'redis://:p4<alnum:12>@cache']
+  rejects: ['redis://localhost:6379/0', 'postgres://user:password@localhost/db', 'mysql://app:${DB_PASSWORD}@db/app']
+- id: password_field
+  type: secret_assignment
+  confidence: 0.8
+  keys: >-
+    password, passwd, pwd, passphrase, passcode, pass phrase, db pass, smtp pass, user pass, admin pass, pgpassword,
+    mot de passe, passwort, kennwort, contrasena, senha, secret, secret key, client secret, api secret, api key,
+    access key, secret access key, private key, signing key, encryption key, master key, account key, license key,
+    service key, service role key, auth key, app key, subscription key, access token, auth token, api token, refresh token,
+    session token, bearer token, bot token, secret token, private token, seed phrase, mnemonic, recovery code,
+    recovery phrase, security answer, secret answer
+  check: password
+  matches: ['password=<alnum:6>9x', '{"db": {"clientSecret": "<alnum:20>1"}}', '{"passphrase": "purple otter marble sunset"}']
+  rejects: ['password: Optional[str]', 'password = os.environ["PASSWORD"]', '{"password": "********"}', 'api_key: <your key>', 'Password: must be longer']
+- id: token_field
+  type: secret_assignment
+  confidence: 0.7
+  keys: token, credential, credentials, auth, pass, cookie, session cookie, session key, hmac key, webhook key
+  check: token
+  matches: ['token=4<alnum:30>', '{"credential": "9<hex:31>"}']
+  rejects: ['{"token": "the"}', 'next_page_token=4<alnum:30>', 'token = lexer.next_token()']
+- id: pin
+  type: secret_assignment
+  confidence: 0.7
+  cues: my pin, her pin, his pin, your pin, card pin, pin code, atm pin, cvv, cvc, security code, passcode
+  keys: pin
+  value: '\d{3,8}\b'
+  reach: 2
+  matches: ['her PIN is 4821', '{"cvv": "318"}']
+  rejects: ['connect pin 13 to ground', '{"pin": 13}']
+- id: password_in_prose
+  type: secret_assignment
+  confidence: 0.7
+  keywords: [password, passphrase, passcode, passwort, mot de passe]
+  pattern: '(?i:password|passphrase|passcode|passwort|mot de passe)(?i:(?: (?:for|of|on|to)(?: \S+){1,4}?)? (?:is now|is|was|ist|est|(?:has been |was |is )?(?:re)?set to|(?:has been |was )?changed to|to))?:? +["''`*]*([^\s"''`]{5,}[^\s"''`.,;)*])'
+  check: spoken_password
+  matches: ['the password is K9<alnum:6>&3.', 'Her password for the portal is "w1<alnum:8>"', 'log in with password Zq7<alnum:6>']
+  rejects: [the password is incorrect, your password was changed, 'password is case-sensitive', 'password to 2024-01-05']
+- id: random_beside_secret_word
+  type: secret_assignment
+  confidence: 0.65
+  finder: random_secret
+  matches: ['use the key 7Qz<alnum:29> for staging', 'the API token is 4f<hex:38>']
+  rejects: ['cache key 4f<hex:38>', 'the key ConfigurationManagerFactoryBean2']
+- id: random_string
+  type: high_entropy_string
+  confidence: 0.5
+  finder: random_string
+  matches: ['send "q7Zx9K2mW4vB8nR5tY1c<alnum:20>" along']
+  rejects: ['commit <hex:40>', 'call_<alnum:32>', 'request id <alnum:40>', 'https://docs.example/d/<alnum:44>/edit', '<uuid>']

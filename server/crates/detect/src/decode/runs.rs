@@ -1,0 +1,218 @@
+//! Base64, base32 and hex, wherever they start, and what is compressed inside them.
+
+use std::io::Read;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
+
+use super::{CLASSES, IN_RUN, SHORTEST_RUN, Survey};
+use crate::hit::Disguises;
+use crate::rules::Pattern;
+
+/// Fewer readable bytes in a row are chance.
+const SHORTEST_TEXT: usize = 8;
+const SHORTEST_WRAPPED_LINE: usize = 16;
+const MOST_INFLATED: usize = 16 << 20;
+/// Text shrinks about tenfold. The limit keeps the work in proportion to the input.
+const MOST_GROWTH: usize = 200;
+
+static BYTE_LIST: LazyLock<Pattern> =
+    LazyLock::new(|| String::from(r"(?i)\b(?:(?:0x)?[0-9a-f]{2}(?:, ?|[ :-])){6,}(?:0x)?[0-9a-f]{2}\b").into());
+
+pub(crate) struct Run<'a> {
+    pub range: Range<usize>,
+    pub text: &'a str,
+    pub disguises: Disguises,
+}
+
+#[derive(Clone, Copy)]
+struct Code {
+    bits: usize,
+    disguise: Disguises,
+    value: fn(u8) -> Option<u8>,
+}
+
+const BASE64: Code = Code {
+    bits: 6,
+    disguise: Disguises::BASE64,
+    value: |byte| match byte {
+        b'A'..=b'Z' => Some(byte - b'A'),
+        b'a'..=b'z' => Some(byte - b'a' + 26),
+        b'0'..=b'9' => Some(byte - b'0' + 52),
+        b'+' | b'-' => Some(62),
+        b'/' | b'_' => Some(63),
+        _ => None,
+    },
+};
+const BASE32: Code = Code {
+    bits: 5,
+    disguise: Disguises::BASE32,
+    value: |byte| match byte {
+        b'2'..=b'7' => Some(byte - b'2' + 26),
+        _ => byte.is_ascii_alphabetic().then(|| byte.to_ascii_uppercase() - b'A'),
+    },
+};
+const HEX: Code =
+    Code { bits: 4, disguise: Disguises::HEX, value: |byte| char::from(byte).to_digit(16).map(|value| value as u8) };
+
+struct Decoder<'a, 'e> {
+    text: &'a str,
+    emit: &'e mut dyn FnMut(Run),
+    gap: Option<&'static str>,
+}
+
+/// Hands over each readable text that a run decodes to. Returns why one could not be read whole.
+pub(crate) fn runs(text: &str, survey: Survey, emit: &mut dyn FnMut(Run)) -> Option<&'static str> {
+    let (bytes, mut decoder, mut at) = (text.as_bytes(), Decoder { text, emit, gap: None }, 0);
+    while survey.has_run
+        && let Some(run) = next_run(bytes, at)
+    {
+        at = run.end;
+        decoder.try_codes(run);
+    }
+    let may_list = survey.has_byte_list && (text.contains("0x") || text.bytes().filter(u8::is_ascii_digit).count() > 7);
+    at = 0;
+    while may_list && let Some((list, _)) = BYTE_LIST.find(text, at..text.len()) {
+        at = list.end;
+        let digits = text[list.clone()].replace("0x", "");
+        decoder.read(HEX, digits.as_bytes(), list);
+    }
+    decoder.gap
+}
+
+/// The next run of base64's characters, which goes on over line ends if it is wrapped.
+fn next_run(bytes: &[u8], from: usize) -> Option<Range<usize>> {
+    let is_in_run = |byte: &u8| CLASSES[*byte as usize] & IN_RUN != 0;
+    let line_end = |start: usize| start + bytes[start..].iter().take_while(|byte| is_in_run(byte)).count();
+    let mut start = from;
+    loop {
+        // Looking from the far end skips most of ordinary text.
+        let probe = bytes.get(start..start + SHORTEST_RUN as usize)?;
+        match probe.iter().rposition(|byte| !is_in_run(byte)) {
+            Some(outside) => start += outside + 1,
+            None => break,
+        }
+    }
+    let (mut line, mut end) = (start, line_end(start));
+    while end - line >= SHORTEST_WRAPPED_LINE && matches!(bytes.get(end), Some(b'\n' | b'\r')) {
+        let next = end + bytes[end..].iter().take(10).take_while(|byte| byte.is_ascii_whitespace()).count();
+        if !bytes.get(next).is_some_and(is_in_run) || bytes[end..next].iter().filter(|byte| **byte == b'\n').count() > 1
+        {
+            break;
+        }
+        (line, end) = (next, line_end(next));
+    }
+    Some(start..end)
+}
+
+impl Decoder<'_, '_> {
+    fn try_codes(&mut self, run: Range<usize>) {
+        let bytes = &self.text.as_bytes()[run.clone()];
+        let count = |test: fn(&u8) -> bool| bytes.iter().filter(|byte| test(byte)).count();
+        let (upper, lower, digits) =
+            (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase), count(u8::is_ascii_digit));
+        if upper > 1 && lower > 0 && upper + digits > 3 && !self.read(BASE64, bytes, run.clone()) {
+            // After a path or a prefix, a run may start anywhere.
+            let is_apart = |byte: &u8| b"/_-\r\n".contains(byte);
+            let parts = self.stretches(&run, SHORTEST_RUN as usize, |byte| !is_apart(&byte));
+            parts.into_iter().filter(|part| *part != run).for_each(|part| self.read_if_whole(BASE64, part));
+            (1..4).for_each(|skipped| _ = self.read(BASE64, &bytes[skipped..], run.start + skipped..run.end));
+        }
+        for (code, shortest) in
+            [(HEX, 2 * SHORTEST_TEXT), (BASE32, 13)].into_iter().filter(|_| digits > 0 || lower == 0)
+        {
+            for part in
+                self.stretches(&run, shortest, |byte| (code.value)(byte).is_some() || byte.is_ascii_whitespace())
+            {
+                let bytes = &self.text.as_bytes()[part.clone()];
+                if !self.read(code, bytes, part.clone()) && code.bits == 4 {
+                    self.read(code, &bytes[1..], part.start + 1..part.end);
+                }
+            }
+        }
+    }
+
+    fn stretches(&self, run: &Range<usize>, shortest: usize, holds: impl Fn(u8) -> bool) -> Vec<Range<usize>> {
+        let mut start = run.start;
+        let place = |part: &[u8]| {
+            start += part.len() + 1;
+            (part.len() >= shortest).then(|| start - 1 - part.len()..start - 1)
+        };
+        self.text.as_bytes()[run.clone()].split(|byte| !holds(*byte)).filter_map(place).collect()
+    }
+
+    fn read_if_whole(&mut self, code: Code, range: Range<usize>) {
+        let encoded = &self.text.as_bytes()[range.clone()];
+        let decoded = decode(code, encoded);
+        if is_compressed(&decoded) || str::from_utf8(&decoded).is_ok_and(|text| !text.contains(is_unreadable)) {
+            self.read(code, encoded, range);
+        }
+    }
+
+    /// Returns whether all of it was text.
+    fn read(&mut self, code: Code, encoded: &[u8], range: Range<usize>) -> bool {
+        let (mut decoded, mut disguises) = (decode(code, encoded), code.disguise);
+        let inflated = self.inflate(&decoded);
+        let is_in_step = inflated.is_none() && decoded.len() == range.len() * code.bits / 8;
+        if let Some(inflated) = inflated {
+            (decoded, disguises) = (inflated, disguises | Disguises::GZIP);
+        }
+        // UTF-16, as PowerShell encodes.
+        if decoded.len() > 3 && decoded.iter().skip(1).step_by(2).all(|byte| *byte == 0) {
+            decoded.retain(|byte| *byte != 0);
+        }
+        let padded = |end: usize| end + self.text[end..].bytes().take(6).take_while(|byte| *byte == b'=').count();
+        let (mut at, mut is_whole) = (0, false);
+        for chunk in decoded.utf8_chunks() {
+            let parts = chunk.valid().split(is_unreadable).filter(|_| chunk.valid().len() >= SHORTEST_TEXT);
+            for text in parts.filter(|text| text.len() >= SHORTEST_TEXT) {
+                is_whole = text.len() == decoded.len();
+                let first = at + (text.as_ptr().addr() - chunk.valid().as_ptr().addr());
+                let own = range.start + first * 8 / code.bits
+                    ..range.end.min(range.start + ((first + text.len()) * 8).div_ceil(code.bits));
+                let range = if is_in_step && !is_whole { own } else { range.clone() };
+                (self.emit)(Run { range: range.start..padded(range.end), text, disguises });
+            }
+            at += chunk.valid().len() + chunk.invalid().len();
+        }
+        is_whole
+    }
+
+    fn inflate(&mut self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let reader: Box<dyn Read> = match bytes.first()? {
+            _ if !is_compressed(bytes) => return None,
+            0x78 => Box::new(ZlibDecoder::new(bytes)),
+            _ => Box::new(MultiGzDecoder::new(bytes)),
+        };
+        let (limit, mut inflated) = (MOST_INFLATED.min((64 << 10) + MOST_GROWTH * bytes.len()), Vec::new());
+        // What was read before a fault is still worth searching.
+        reader.take(limit as u64 + 1).read_to_end(&mut inflated).ok();
+        if inflated.len() > limit {
+            self.gap = Some("it holds compressed data that expands 200-fold or past 16 MiB");
+        }
+        (!inflated.is_empty()).then_some(inflated)
+    }
+}
+
+fn is_compressed(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x1f, 0x8b, 8, ..] | [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..])
+}
+
+fn is_unreadable(character: char) -> bool {
+    character.is_control() && !matches!(character, '\n' | '\r' | '\t')
+}
+
+/// Unlike a strict decoder, it takes a run that was cut at either end.
+#[inline]
+fn decode(code: Code, encoded: &[u8]) -> Vec<u8> {
+    let (mut decoded, mut pending, mut count) = (Vec::with_capacity(encoded.len() * code.bits / 8), 0u32, 0);
+    for value in encoded.iter().filter_map(|byte| (code.value)(*byte)) {
+        (pending, count) = (pending << code.bits | u32::from(value), count + code.bits);
+        if count >= 8 {
+            count -= 8;
+            decoded.push((pending >> count) as u8);
+        }
+    }
+    decoded
+}

@@ -1,0 +1,310 @@
+//! Searches a text, the JSON in it, and whatever can be decoded from either.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::decode::{self, Survey};
+use crate::find::{self, Label, Labeller};
+use crate::follow::{Follower, Splits};
+use crate::hit::{Hit, resolve};
+use crate::json::{self, Parser, Token};
+use crate::kinds::{Family, Kind};
+use crate::rules::Rule;
+
+/// A longer text is searched in parts, on every core.
+const WINDOW: usize = 128 * 1024;
+/// Longer than any one value.
+const OVERLAP: usize = 8 * 1024;
+const LEAVES_A_BATCH: usize = 16 * 1024;
+/// Encodings within encodings, and JSON within strings.
+const DEEPEST: u8 = 16;
+
+/// What kind of text is searched.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Profile {
+    /// Messages, logs and records.
+    #[default]
+    Prose,
+    /// Source code: a value is a literal in quotes, and names and diagnoses in comments do not count.
+    Code,
+    /// `.env`, YAML and the like: as code, but values need no quotes.
+    Settings,
+}
+
+/// Which built-in rules apply.
+#[derive(Clone, Default)]
+pub struct Switches {
+    pub off: Vec<Family>,
+    pub keyname_is_off: bool,
+}
+
+impl Switches {
+    fn allow(&self, hit: &Hit) -> bool {
+        let by_key = hit.is_keyed && hit.rule.kind.keyname;
+        match self.off.contains(&hit.rule.kind.family) {
+            true => by_key && !self.keyname_is_off,
+            false => !(by_key && self.keyname_is_off && hit.rule.kind.wordy),
+        }
+    }
+}
+
+/// A user's own rule, in the syntax of Python's regular expressions.
+pub struct CustomRule {
+    rule: Rule,
+    pattern: fancy_regex::Regex,
+}
+
+impl CustomRule {
+    /// `level` applies unless the data type is a built-in one.
+    pub fn new(
+        name: &str,
+        pattern: &str,
+        data_type: &str,
+        level: u8,
+        confidence: f64,
+        advice: Option<String>,
+    ) -> Result<Self, String> {
+        let own = Kind { name: data_type.into(), level, ..Kind::default() };
+        let kind = Kind::named(data_type).map_or(own, |known| Kind { family: Family::Custom, ..known.clone() });
+        let pattern = fancy_regex::Regex::new(pattern).map_err(|error| arena_model::describe(&error))?;
+        Ok(Self { rule: Rule::custom(name, kind, confidence, advice), pattern })
+    }
+}
+
+#[derive(Default)]
+pub struct Findings<'r> {
+    /// In the order of the text.
+    pub hits: Vec<Hit<'r>>,
+    /// Why a part of the text could not be searched.
+    pub gap: Option<&'static str>,
+}
+
+impl<'r> Findings<'r> {
+    fn absorb(&mut self, inner: Self, mut place: impl FnMut(&mut Hit<'r>) -> bool) {
+        self.gap = self.gap.or(inner.gap);
+        self.hits.extend(inner.hits.into_iter().filter_map(|mut hit| place(&mut hit).then_some(hit)));
+    }
+}
+
+/// Finds sensitive values by rule. The default has every rule on.
+///
+/// ```
+/// let detector = arena_detect::Detector::default();
+/// let found = detector.find(r#"{"to": "aW5lc0BtYWlsLmV4YW1wbGU="}"#, None);
+/// assert_eq!(&*found.hits[0].value, "ines@mail.example");
+/// assert_eq!(found.hits[0].disguises.describe().unwrap(), "base64");
+/// ```
+#[derive(Default)]
+pub struct Detector {
+    pub switches: Switches,
+    pub custom: Vec<CustomRule>,
+}
+
+/// One search of one text.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'a, 'r> {
+    /// Without one, only known values are looked for.
+    pub detector: Option<&'r Detector>,
+    pub follower: Option<&'a Follower<'r>>,
+    pub profile: Profile,
+    pub depth: u8,
+}
+
+/// The tracker of split values, where there is one.
+type Tracker<'a, 'f, 'r> = Option<&'a mut Splits<'f, 'r>>;
+
+impl Detector {
+    /// Searches any text. JSON is read as JSON, so keys tell what their values are.
+    pub fn find<'r>(&'r self, text: &str, follower: Option<&Follower<'r>>) -> Findings<'r> {
+        self.find_as(text, follower, Profile::Prose)
+    }
+
+    pub fn find_as<'r>(&'r self, text: &str, follower: Option<&Follower<'r>>, profile: Profile) -> Findings<'r> {
+        Pass { detector: Some(self), follower, profile, depth: 0 }.search(text, Label::default(), &mut None)
+    }
+
+    /// Searches a text that is known to be JSON, as the next of a series across which values may be split.
+    pub fn find_next<'r>(
+        &'r self,
+        json: &str,
+        follower: Option<&Follower<'r>>,
+        mut splits: Tracker<'_, '_, 'r>,
+    ) -> Findings<'r> {
+        let pass = Pass { detector: Some(self), follower, profile: Profile::Prose, depth: 0 };
+        let search = |pass: Pass<'_, 'r>, splits: &mut Tracker<'_, '_, 'r>| {
+            pass.search_json(json, &mut Parser::default(), &mut Labeller::default(), splits)
+        };
+        if json.len() <= WINDOW || splits.is_none() {
+            return search(pass, &mut splits);
+        }
+        // Pieces must be seen in order, so they get a pass of their own.
+        let pieces = Pass { detector: None, follower: None, ..pass };
+        let (mut found, split) = rayon::join(|| search(pass, &mut None), || search(pieces, &mut splits));
+        found.absorb(split, |_| true);
+        found.hits.sort_by_key(|hit| hit.range.start);
+        found
+    }
+}
+
+impl<'r> Pass<'_, 'r> {
+    pub fn search(self, text: &str, label: Label, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
+        if self.depth > DEEPEST {
+            return Findings { hits: Vec::new(), gap: Some("it is encoded more than 16 layers deep") };
+        }
+        if json::is_document(text) {
+            return self.search_json(text, &mut Parser::default(), &mut Labeller::under(label), splits);
+        }
+        self.search_text(text, label, splits)
+    }
+
+    pub fn search_text(self, text: &str, label: Label, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
+        let (survey, mut found) = (Survey::of(text), Findings::default());
+        if text.len() <= WINDOW {
+            found = self.search_window(text, label, survey, splits);
+        } else {
+            let search = |(own, window): &(Range<usize>, Range<usize>), splits: &mut Tracker<'_, '_, 'r>| {
+                let (mut kept, part) = (Findings::default(), &text[window.clone()]);
+                kept.absorb(self.search_window(part, Label::default(), Survey::of(part), splits), |hit| {
+                    hit.range = window.start + hit.range.start..window.start + hit.range.end;
+                    own.contains(&hit.range.start)
+                });
+                kept
+            };
+            let parts: Vec<_> = match splits {
+                Some(_) => windows(text).iter().map(|window| search(window, splits)).collect(),
+                None => windows(text).par_iter().map(|window| search(window, &mut None)).collect(),
+            };
+            parts.into_iter().for_each(|part| found.absorb(part, |_| true));
+        }
+        let in_the_clear = found.hits.len();
+        let gap = decode::runs(text, survey, &mut |run| {
+            // What a token decodes to is a part of that token.
+            let covers = |hit: &Hit| {
+                hit.rule.kind.is_credential() && hit.range.start <= run.range.start && run.range.end <= hit.range.end
+            };
+            let clear = &found.hits[..in_the_clear];
+            let is_token =
+                clear[..clear.partition_point(|hit| hit.range.start <= run.range.start)].last().is_some_and(covers);
+            let mut inner = self.deeper().search(run.text, Label::default(), splits);
+            inner.hits.retain(|hit| !is_token || hit.followed.is_some());
+            found.absorb(inner, |hit| {
+                (hit.range, hit.bare) = (run.range.clone(), None);
+                hit.disguises |= run.disguises;
+                true
+            });
+        });
+        found.gap = found.gap.or(gap);
+        if found.hits.len() > in_the_clear {
+            decode::settle(&mut found.hits, in_the_clear);
+        }
+        found
+    }
+
+    fn search_window(self, text: &str, label: Label, survey: Survey, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
+        let mut found = Findings::default();
+        if let Some(detector) = self.detector.filter(|_| !label.is_plain_key) {
+            found.hits = find::by_rules(text, label, self.profile);
+            found.hits.retain(|hit| detector.switches.allow(hit));
+            for custom in &detector.custom {
+                for matched in custom.pattern.find_iter(text) {
+                    match matched {
+                        Ok(matched) if matched.start() == matched.end() => {}
+                        Ok(matched) => found.hits.push(Hit::new(text, matched.range(), &custom.rule)),
+                        Err(_) => {
+                            found.gap = Some("a custom detector's pattern backtracks too much on it");
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+        crate::follow::search(text, self.follower, splits.as_deref_mut(), &mut found.hits);
+        resolve(&mut found.hits);
+
+        let in_the_clear = found.hits.len();
+        for layer in decode::escapes(text, survey, self.profile) {
+            found.absorb(self.deeper().search(&layer.text, Label::default(), splits), |hit| {
+                let undone = layer.undone(&hit.range);
+                (hit.range, hit.bare) = (layer.origin(&hit.range), None);
+                undone.inspect(|undone| hit.disguises |= *undone).is_some()
+            });
+        }
+        if found.hits.len() > in_the_clear {
+            decode::settle(&mut found.hits, in_the_clear);
+        }
+        found
+    }
+
+    /// Reads tokens until the text ends or stops being JSON.
+    pub fn search_json(
+        self,
+        text: &str,
+        parser: &mut Parser,
+        labeller: &mut Labeller,
+        splits: &mut Tracker<'_, '_, 'r>,
+    ) -> Findings<'r> {
+        let (mut found, mut batch) = (Findings::default(), Vec::new());
+        let is_parallel = text.len() > WINDOW && splits.is_none();
+        let search_batch = |batch: &mut Vec<(Token, Range<usize>, Label)>, found: &mut Findings<'r>| {
+            let parts =
+                batch.par_drain(..).map(|(token, at, label)| self.search_leaf(text, token, at, label, &mut None));
+            let parts: Vec<_> = parts.filter(|part| !part.hits.is_empty() || part.gap.is_some()).collect();
+            parts.into_iter().for_each(|part| found.absorb(part, |_| true));
+        };
+        while let Ok(Some((token, at))) = parser.next(text) {
+            let Some(label) = labeller.take(token, &text[at.clone()]) else { continue };
+            if label.is_plain_key && self.follower.is_none_or(|follower| !follower.has_canaries()) {
+                continue;
+            }
+            if is_parallel {
+                batch.push((token, at, label));
+            } else {
+                found.absorb(self.search_leaf(text, token, at, label, splits), |_| true);
+            }
+            if batch.len() == LEAVES_A_BATCH {
+                search_batch(&mut batch, &mut found);
+            }
+        }
+        if is_parallel {
+            search_batch(&mut batch, &mut found);
+        }
+        found
+    }
+
+    fn search_leaf(
+        self,
+        text: &str,
+        token: Token,
+        at: Range<usize>,
+        label: Label,
+        splits: &mut Tracker<'_, '_, 'r>,
+    ) -> Findings<'r> {
+        if token == Token::Scalar {
+            let mut found = self.search_window(&text[at.clone()], label, Survey::default(), splits);
+            found.hits.iter_mut().for_each(|hit| (hit.range, hit.bare) = (at.clone(), Some(0)));
+            return found;
+        }
+        let (start, inside) = (at.start + 1, &text[at.start + 1..at.end - 1]);
+        let plain = json::unescape(inside);
+        let mut found = self.deeper().search(plain.as_ref().map_or(inside, |plain| &plain.text), label, splits);
+        for hit in &mut found.hits {
+            let range = plain.as_ref().map_or(hit.range.clone(), |plain| plain.origin(&hit.range));
+            (hit.range, hit.bare) = (start + range.start..start + range.end, hit.bare.map(|depth| depth + 1));
+        }
+        found
+    }
+
+    fn deeper(self) -> Self {
+        Self { depth: self.depth + 1, ..self }
+    }
+}
+
+/// Each part of a long text, and that part with some of its surroundings.
+fn windows(text: &str) -> Vec<(Range<usize>, Range<usize>)> {
+    let near = |at: usize| text.floor_char_boundary(at);
+    let window = |start: usize| {
+        (near(start)..near(start + WINDOW), near(start.saturating_sub(OVERLAP / 2))..near(start + WINDOW + OVERLAP))
+    };
+    (0..text.len()).step_by(WINDOW).map(window).collect()
+}

@@ -1,0 +1,103 @@
+//! Applies the rules to plain text. One file for each way in which a rule comes into play.
+
+mod addresses;
+mod contacts;
+mod fields;
+mod keywords;
+mod labels;
+mod mentions;
+mod names;
+mod numbers;
+mod phones;
+mod random;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+pub(crate) use labels::{Label, Labeller};
+pub(crate) use phones::national_number;
+
+use crate::checks::{Setting, is_sample_credential, is_stand_in};
+use crate::detector::Profile;
+use crate::hit::Hit;
+use crate::lexicon::is;
+use crate::rules::{Finder, RULES, Rule};
+use crate::words::{Case, Words};
+
+struct Search<'t> {
+    text: &'t str,
+    words: Words<'t>,
+    /// The key that the text stands under.
+    label: Label,
+    profile: Profile,
+    hits: Vec<Hit<'static>>,
+}
+
+pub(crate) fn by_rules(text: &str, label: Label, profile: Profile) -> Vec<Hit<'static>> {
+    let is_prose = profile == Profile::Prose;
+    let mut search = Search { text, words: Words::new(text, is_prose), label, profile, hits: Vec::new() };
+    search.keywords();
+    search.emails();
+    search.fields();
+    let mut next = 0;
+    for index in 0..search.words.all.len() {
+        let word = search.words.all[index];
+        if word.has_digit && word.case != Case::Placeholder && word.start >= next {
+            next = search.number(index);
+        }
+        if word.len() >= 8 && (word.has_digit || word.case == Case::Mixed) {
+            search.random(index);
+        }
+    }
+    if is_prose {
+        search.addresses();
+        search.names();
+        search.mentions();
+    }
+    search.hits
+}
+
+fn rules_of(finder: Finder) -> &'static [&'static Rule] {
+    static BY_FINDER: LazyLock<Vec<Vec<&Rule>>> = LazyLock::new(|| {
+        let of =
+            |finder: usize| RULES.iter().filter(|rule| rule.finder.is_some_and(|own| own as usize == finder)).collect();
+        (0..=Finder::Code as usize).map(of).collect()
+    });
+    &BY_FINDER[finder as usize]
+}
+
+impl Search<'_> {
+    fn setting(&self, in_prose: Setting) -> Setting {
+        if self.profile == Profile::Prose { in_prose } else { Setting::Source }
+    }
+
+    /// Keeps a candidate unless it only stands in for a value.
+    fn add(&mut self, range: Range<usize>, rule: &'static Rule) -> Option<&mut Hit<'static>> {
+        let value = &self.text[range.clone()];
+        if is_stand_in(value) || rule.kind.is_credential() && is_sample_credential(value, self.setting(Setting::Bare)) {
+            return None;
+        }
+        self.hits.push(Hit::new(self.text, range, rule));
+        self.hits.last_mut()
+    }
+
+    fn add_checked(&mut self, range: Range<usize>, rule: &'static Rule) -> bool {
+        let passes =
+            rule.check.is_none_or(|check| check.passes(&self.text[range.clone()], self.setting(Setting::Bare)));
+        passes && self.add(range, rule).is_some()
+    }
+
+    fn add_found(&mut self, range: Range<usize>, finder: Finder) {
+        self.add(range, rules_of(finder)[0]);
+    }
+
+    /// Whether its key or the words before it call it an order number, a hash or the like.
+    fn names_a_thing(&self, index: usize) -> bool {
+        self.label.roles & is::THING != 0 && index == 0 || self.words.names_a_thing(index)
+    }
+
+    /// The roles of what comes before a word: the word there, or the key of the text.
+    fn roles_before(&self, index: usize) -> u32 {
+        self.words.before(index).map_or(self.label.roles, |word| word.roles)
+    }
+}

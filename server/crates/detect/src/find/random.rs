@@ -1,0 +1,89 @@
+//! Strings that look random, and that nothing marks as an id or a hash.
+
+use super::Search;
+use crate::checks::{is_uuid, looks_random, parts};
+use crate::detector::Profile;
+use crate::lexicon::{LEXICON, is};
+use crate::rules::Finder;
+
+const SHORTEST_BESIDE_A_SECRET_WORD: usize = 20;
+const SHORTEST: usize = 32;
+/// Longer ones are images and signatures.
+const LONGEST: usize = 128;
+
+impl Search<'_> {
+    pub(super) fn random(&mut self, index: usize) {
+        let (bytes, word) = (self.text.as_bytes(), self.words.all[index]);
+        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-+/".contains(byte);
+        let start = word.start - bytes[..word.start].iter().rev().take(LONGEST).take_while(is_part).count();
+        let end = word.end + bytes[word.end..].iter().take(LONGEST).take_while(is_part).count();
+        let is_new = self.hits.last().is_none_or(|last| last.range.start != start);
+        if !(SHORTEST_BESIDE_A_SECRET_WORD..=LONGEST).contains(&(end - start)) || !is_new {
+            return;
+        }
+        let (token, first) = (&self.text[start..end], self.words.all.partition_point(|word| word.end <= start));
+        let is_in_a_path = matches!(bytes[..start], [.., b'a'..=b'z' | b'0'..=b'9', b'.'] | [.., b'%' | b'\\'])
+            || token.starts_with('/')
+            || matches!(bytes[end..], [b'.', b'a'..=b'z', ..] | [b'(', ..]);
+        if is_in_a_path || is_uuid(token) || self.names_a_thing(first) {
+            return;
+        }
+        let count = |test: fn(&u8) -> bool| token.bytes().filter(test).count();
+        let (digits, upper, lower) =
+            (count(u8::is_ascii_digit), count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
+        let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+        let changes = token.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
+        let is_dense =
+            digits > 0 && upper * 6 > token.len() && lower * 6 > token.len() && changes * 5 > token.len() * 2;
+        let is_digest = token.len() >= SHORTEST
+            && digits > 0
+            && digits < token.len()
+            && token.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if !is_dense && !is_digest {
+            return;
+        }
+        // `call_…` and `chatcmpl-…` are ids, and `sk_…` is not.
+        let prefix = token
+            .split_once(['_', '-'])
+            .map(|(prefix, _)| prefix)
+            .filter(|prefix| prefix.len() > 1 && prefix.len() < 12 && !prefix.contains(char::is_uppercase));
+        let has_secret_prefix = prefix.is_some()
+            && token
+                .split(['_', '-'])
+                .take(2)
+                .flat_map(parts)
+                .take(2)
+                .any(|part| LEXICON.roles(part) & is::SECRECY != 0);
+        let is_prose = self.profile == Profile::Prose;
+        let labels =
+            (first.saturating_sub(if is_prose { 4 } else { 1 })..first).rev().map(|at| self.words.roles_of(at));
+        let nearest = labels
+            .chain([self.label.roles].into_iter().filter(|_| first == 0))
+            .find(|roles| roles & (is::SECRECY | is::THING) != 0);
+        let is_secret = has_secret_prefix || nearest.is_some_and(|roles| roles & is::THING == 0);
+        let is_literal = is_prose
+            || start == 0
+            || b"\"'`= ".contains(&bytes[start - 1]) && (self.profile == Profile::Settings || bytes[start - 1] != b' ');
+        let is_wrapped = token.len() >= 60
+            && [bytes[..start].last(), bytes.get(end)].iter().any(|sign| matches!(sign, Some(b'\n' | b'\r')))
+            && (start == 0 || bytes[start - 1] == b'\n');
+        let is_data = self.text[..start].ends_with("base64,") || nearest.is_some();
+        let end = end + bytes[end..].iter().take(2).take_while(|byte| **byte == b'=').count();
+        match (is_secret, is_dense && token.len() >= SHORTEST && prefix.is_none() && !is_wrapped && !is_data) {
+            _ if !is_literal || !looks_random(token) || encodes_something(token) => {}
+            (true, _) => self.add_found(start..end, Finder::RandomSecret),
+            (_, true) => self.add_found(start..end, Finder::RandomString),
+            _ => {}
+        }
+    }
+}
+
+/// Base64 of text or of a file is searched when it is decoded, and is no secret itself.
+fn encodes_something(token: &str) -> bool {
+    let head = token[..token.len().min(24) / 4 * 4].replace('-', "+").replace('_', "/");
+    let decoded = data_encoding::BASE64.decode(head.as_bytes()).unwrap_or_default();
+    let is_file = [&b"\x89PNG"[..], b"\xFF\xD8\xFF", b"GIF8", b"%PDF", b"PK\x03", b"\x1F\x8B", b"RIFF", b"x\x9C"]
+        .iter()
+        .any(|magic| decoded.starts_with(magic));
+    is_file || !decoded.is_empty() && decoded.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+}

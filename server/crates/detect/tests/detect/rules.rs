@@ -1,0 +1,74 @@
+//! Every rule, against its own examples.
+
+use std::collections::HashSet;
+
+use arena_detect::{Detector, RULES};
+use serde::Deserialize;
+
+use crate::{fill, found};
+
+const FILLINGS: usize = 20;
+
+#[derive(Deserialize)]
+struct Examples {
+    id: String,
+    r#type: String,
+    matches: Vec<String>,
+    rejects: Vec<String>,
+}
+
+fn examples() -> Vec<Examples> {
+    serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/examples.json"))).unwrap()
+}
+
+#[test]
+fn each_rule_matches_its_examples_and_not_their_twins() {
+    let (detector, mut random, mut faults) = (Detector::default(), fastrand::Rng::with_seed(1), Vec::new());
+    for rule in examples() {
+        assert!(!rule.matches.is_empty() && !rule.rejects.is_empty(), "{} lacks examples", rule.id);
+        let mut count = |template: &str, is_own: &dyn Fn(&arena_detect::Hit) -> bool| {
+            let fillings = if template.contains('<') { FILLINGS } else { 1 };
+            (0..fillings).filter(|_| detector.find(&fill(template, &mut random), None).hits.iter().any(is_own)).count()
+                * FILLINGS
+                / fillings
+        };
+        for template in &rule.matches {
+            // Two rules may find one value, and only the surer is kept.
+            let matched = count(template, &|hit| {
+                hit.rule.id == rule.id || hit.rule.kind.name == rule.r#type && hit.rule.kind.name != "api_key"
+            });
+            faults.extend(
+                (matched < FILLINGS).then(|| format!("{} misses {template:?} {} times", rule.id, FILLINGS - matched)),
+            );
+        }
+        for template in &rule.rejects {
+            faults.extend(
+                (count(template, &|hit| hit.rule.id == rule.id) > 0)
+                    .then(|| format!("{} matches {template:?}", rule.id)),
+            );
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn ids_are_unique_and_credentials_are_many() {
+    assert_eq!(RULES.iter().map(|rule| &rule.id).collect::<HashSet<_>>().len(), RULES.len());
+    assert!(RULES.iter().filter(|rule| rule.kind.is_credential()).count() > 200);
+}
+
+#[test]
+fn machine_talk_is_quiet() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let lines = [
+        "2026-03-14T09:26:53.589Z INFO request <uuid> took <digits:3> ms, status 200",
+        r#"{"ts": 17<digits:11>, "trace_id": "<hex:32>", "span": "<hex:16>", "id": "call_<alnum:24>"}"#,
+        "deployed v4.18.2 (build <digits:9>) at commit <hex:40> to 10.4.<digits:2>.1:8443",
+        "sha256:<hex:64> size <digits:8> lat 48.<digits:6> lon -122.<digits:6>",
+        "def login(user: str, password: str | None = None, token=get_token()): return self.api_key",
+        r#"{"password": "[REDACTED_SECRET_ASSIGNMENT]", "ssn": "***-**-1847", "email": "[PII: EMAIL]"}"#,
+    ];
+    for line in lines.iter().cycle().take(600).map(|line| fill(line, &mut random)) {
+        assert_eq!(found(&line), [""; 0], "{line}");
+    }
+}

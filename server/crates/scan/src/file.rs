@@ -1,0 +1,263 @@
+//! The findings of one file.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use arena_detect::{Detector, Family, Followed, Follower, Hit, Profile, masked};
+use arena_model::scan::{ScanFinding, Skipped};
+use arena_model::trace::Severity;
+use arena_trace::Settings;
+use sha2::{Digest, Sha256};
+
+use crate::calls::{self, CodeRule, Found};
+
+const COMBINATION: CodeRule = (
+    "quasi_identifier_combination",
+    "quasi_identifiers",
+    3,
+    "Together these single a person out. Use made-up people in fixtures.",
+);
+const ENV_FILE: CodeRule = (
+    "env_committed",
+    "hardcoded_credential",
+    4,
+    "Keep this file out of the repository, and commit an example with no values.",
+);
+const FEWEST_COMBINED: usize = 3;
+
+const IGNORE_MARKS: [&str; 3] = ["leak-arena: ignore", "leak-arena:ignore", "pragma: allowlist secret"];
+/// A snippet shows this many bytes each side of a finding, and more are searched for what to mask in it.
+const CONTEXT: usize = 70;
+const SEARCHED: usize = 400;
+
+/// Languages in which a value must be in quotes.
+const PROGRAMS: [&str; 30] = [
+    "py", "pyi", "pyx", "ipynb", "js", "mjs", "cjs", "jsx", "ts", "tsx", "vue", "svelte", "java", "kt", "scala", "go",
+    "rb", "rs", "php", "c", "h", "cc", "cpp", "hpp", "cs", "swift", "dart", "lua", "ex", "r",
+];
+
+pub(crate) struct Scanner<'a> {
+    pub settings: &'a Settings,
+    pub canaries: Option<&'a Follower<'a>>,
+    /// For masking, which the config cannot turn off.
+    pub every_rule: Detector,
+}
+
+#[derive(Default)]
+pub(crate) struct Scanned {
+    /// Each with the digest that a baseline knows it by.
+    pub findings: Vec<(ScanFinding, String)>,
+    pub ignored: usize,
+    pub gap: Option<Skipped>,
+}
+
+/// A finding before it has a line.
+struct Draft<'a> {
+    range: Range<usize>,
+    rule: &'static str,
+    data_type: &'a str,
+    level: u8,
+    advice: &'a str,
+    tier: &'static str,
+    hit: Option<Hit<'a>>,
+}
+
+impl Draft<'_> {
+    fn of_code((rule, data_type, level, advice): CodeRule, tier: &'static str, at: usize) -> Self {
+        Self { range: at..at, rule, data_type, level, advice, tier, hit: None }
+    }
+}
+
+impl<'a> Scanner<'a> {
+    pub fn scan(&self, name: &str, text: &str) -> Scanned {
+        let is_program =
+            name.rsplit_once('.').is_some_and(|(_, own)| PROGRAMS.iter().any(|known| own.eq_ignore_ascii_case(known)));
+        let profile = if is_program { Profile::Code } else { Profile::Settings };
+        let found = self.settings.detector.find_as(text, self.canaries, profile);
+        let mut drafts: Vec<_> = found.hits.into_iter().map(|hit| self.draft(hit, false)).collect();
+        if is_program {
+            self.add_calls(text, &mut drafts);
+        }
+        drafts.sort_by_key(|draft| draft.range.start);
+
+        let mut scanned = Scanned {
+            gap: found.gap.map(|gap| Skipped { path: name.into(), reason: format!("in part: {gap}"), is_fault: true }),
+            ..Scanned::default()
+        };
+        if drafts.is_empty() {
+            return scanned;
+        }
+        let lines = Lines::new(text);
+        let values = drafts.iter().filter_map(|draft| draft.hit.as_ref());
+        let values = Follower::plain(
+            values.map(|hit| Followed { value: hit.value.clone(), rule: hit.rule, since: 0 }).collect(),
+        );
+        let hidden: Vec<_> =
+            drafts.iter().filter(|draft| draft.hit.is_some()).map(|draft| draft.range.clone()).collect();
+        scanned.ignored = drafts.extract_if(.., |draft| lines.is_ignored(draft.range.start)).count();
+        drafts.extend(about_the_file(name, &drafts));
+
+        let mut seen = HashSet::new();
+        for draft in drafts {
+            let (number, line) = lines.around(draft.range.start);
+            let subject =
+                draft.hit.as_ref().map_or_else(|| text[lines.near(&draft.range, SEARCHED)].trim(), |hit| &hit.value);
+            let digest =
+                hex::encode(&Sha256::new().chain_update(name).chain_update([0]).chain_update(subject).finalize()[..8]);
+            let is_weaker =
+                draft.rule == "hardcoded_credential_assignment" && hidden.iter().any(|own| line.contains(&own.start));
+            if is_weaker || !seen.insert((number, draft.rule, digest.clone())) {
+                continue;
+            }
+            let finding = ScanFinding {
+                file: name.into(),
+                line: number,
+                column: text[lines.near(&draft.range, 10_000).start..draft.range.start].chars().count() + 1,
+                rule: draft.rule.into(),
+                data_type: draft.data_type.into(),
+                severity: Severity::of_level(draft.level),
+                level: draft.level,
+                snippet: self.snippet(&lines, &draft, &hidden, &values),
+                recommendation: draft.advice.into(),
+                tier: draft.tier.into(),
+                confidence: draft.hit.as_ref().map_or(0.6, |hit| hit.rule.confidence()),
+                disguise: draft.hit.as_ref().and_then(|hit| hit.disguises.describe()),
+                credential: draft.hit.as_ref().is_some_and(|hit| hit.rule.kind.is_credential()),
+            };
+            scanned.findings.push((finding, digest));
+        }
+        scanned
+    }
+
+    fn draft(&self, hit: Hit<'a>, is_joined: bool) -> Draft<'a> {
+        let (kind, is_hidden) = (&hit.rule.kind, is_joined || hit.disguises.hides());
+        let (rule, advice) = match kind.family {
+            _ if kind.is_credential() => (
+                "hardcoded_secret",
+                "Rotate it, since the history keeps it. Read the new one from the environment or a secret store.",
+            ),
+            Family::Secrets => (
+                "high_entropy_string",
+                "If it is a secret, rotate it and move it out of the code. If not, mark the line `leak-arena: ignore`.",
+            ),
+            _ => (
+                if is_hidden { "decomposed_pii" } else { "pii_in_code" },
+                "If it is a real person's, remove it. Use made-up values in fixtures.",
+            ),
+        };
+        let tier = if is_hidden {
+            "deobfuscation"
+        } else if rule == "high_entropy_string" {
+            "entropy"
+        } else {
+            "regex"
+        };
+        let advice = if kind.family == Family::Custom { hit.rule.advice() } else { advice };
+        Draft {
+            range: hit.range.clone(),
+            rule,
+            data_type: &kind.name,
+            level: self.settings.level(kind),
+            advice,
+            tier,
+            hit: Some(hit),
+        }
+    }
+
+    fn add_calls(&self, text: &str, drafts: &mut Vec<Draft<'a>>) {
+        let (mut joined_to, in_the_clear) =
+            (0, drafts.iter().filter_map(|draft| Some(draft.hit.as_ref()?.value.clone())).collect::<HashSet<_>>());
+        for found in calls::find(text) {
+            match found {
+                Found::Rule(rule, at) => drafts.push(Draft::of_code(rule, "code_rule", at)),
+                Found::Joined(at) if at >= joined_to => {
+                    let line = near(text, &(at..at), SEARCHED);
+                    joined_to = line.end;
+                    // All of the literals are masked, since any may hold a piece.
+                    let quotes = ['"', '\'', '`'];
+                    let literals = line.start + text[line.clone()].find(quotes).unwrap_or(0)
+                        ..line.start + text[line.clone()].rfind(quotes).map_or(0, |last| last + 1);
+                    let hits =
+                        self.settings.detector.find_as(&calls::joined(&text[line]), self.canaries, Profile::Code).hits;
+                    let new = hits.into_iter().filter(|hit| !in_the_clear.contains(&hit.value));
+                    drafts.extend(new.map(|hit| Draft { range: literals.clone(), ..self.draft(hit, true) }));
+                }
+                Found::Joined(_) => {}
+            }
+        }
+    }
+
+    fn snippet(&self, lines: &Lines, draft: &Draft, hidden: &[Range<usize>], values: &Follower<'a>) -> String {
+        let (text, shown, searched) =
+            (lines.text, lines.near(&draft.range, CONTEXT), lines.near(&draft.range, SEARCHED));
+        let shown = shown.start..text.floor_char_boundary(shown.end.min(draft.range.start + 3 * CONTEXT));
+        if !self.settings.config.privacy.redact_values {
+            return text[shown].trim().into();
+        }
+        let first = hidden.partition_point(|own| own.start + 16 * 1024 < shown.start);
+        let nearby = hidden[first..].iter().take_while(|own| own.start < shown.end).cloned();
+        let others = self.every_rule.find(&text[searched.clone()], Some(values)).hits.into_iter();
+        let others = others.map(|hit| searched.start + hit.range.start..searched.start + hit.range.end);
+        masked(text, shown.clone(), nearby.chain(others)).trim().into()
+    }
+}
+
+/// What follows from a file's other findings.
+fn about_the_file<'a>(name: &str, drafts: &[Draft]) -> Vec<Draft<'a>> {
+    let personal = || drafts.iter().filter(|draft| matches!(draft.rule, "pii_in_code" | "decomposed_pii"));
+    let is_combined = personal().map(|draft| draft.data_type).collect::<BTreeSet<_>>().len() >= FEWEST_COMBINED;
+    let file = name.rsplit('/').next().unwrap_or(name).to_ascii_lowercase();
+    let is_env = (file.starts_with(".env") || file.ends_with(".env"))
+        && !["example", "sample", "template"].iter().any(|word| file.contains(word));
+    let secret = drafts.iter().find(|draft| is_env && draft.rule == "hardcoded_secret");
+    let combination = personal()
+        .next()
+        .filter(|_| is_combined)
+        .map(|first| Draft::of_code(COMBINATION, "correlation", first.range.start));
+    combination
+        .into_iter()
+        .chain(secret.map(|first| Draft::of_code(ENV_FILE, "structural", first.range.start)))
+        .collect()
+}
+
+/// The part of a range's first line that lies within `reach` of it.
+fn near(text: &str, range: &Range<usize>, reach: usize) -> Range<usize> {
+    let (from, to) =
+        (text.floor_char_boundary(range.start.saturating_sub(reach)), text.floor_char_boundary(range.end + reach));
+    let start = text[from..range.start].rfind(['\n', '\r']).map_or(from, |end| from + end + 1);
+    start..text[range.start..to].find(['\n', '\r']).map_or(to, |end| range.start + end)
+}
+
+struct Lines<'t> {
+    text: &'t str,
+    starts: Vec<usize>,
+    /// The numbers of the lines that a comment sets aside.
+    ignored: HashSet<usize>,
+}
+
+impl<'t> Lines<'t> {
+    fn new(text: &'t str) -> Self {
+        let bytes = text.as_bytes();
+        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|at| !bytes[*at..].starts_with(b"\r\n"));
+        let mut lines =
+            Self { text, starts: [0].into_iter().chain(ends.map(|end| end + 1)).collect(), ignored: HashSet::new() };
+        for (at, mark) in IGNORE_MARKS.iter().flat_map(|mark| text.match_indices(mark)) {
+            lines.ignored.insert(lines.around(at).0 + usize::from(text[at + mark.len()..].starts_with("-next-line")));
+        }
+        lines
+    }
+
+    /// The number of the line that holds a byte, and its bytes.
+    fn around(&self, at: usize) -> (usize, Range<usize>) {
+        let number = self.starts.partition_point(|start| *start <= at);
+        (number, self.starts[number - 1]..self.starts.get(number).copied().unwrap_or(self.text.len()))
+    }
+
+    fn near(&self, range: &Range<usize>, reach: usize) -> Range<usize> {
+        near(self.text, range, reach)
+    }
+
+    fn is_ignored(&self, at: usize) -> bool {
+        self.ignored.contains(&self.around(at).0)
+    }
+}

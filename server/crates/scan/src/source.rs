@@ -1,0 +1,213 @@
+//! The files of a folder, a zip or a repository, as text. Whatever is not read is listed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use arena_model::BadInput;
+use arena_model::scan::Skipped;
+use rayon::iter::Either;
+use rayon::prelude::*;
+use walkdir::WalkDir;
+use zip::ZipArchive;
+
+const LARGEST_FILE: u64 = 256 << 20;
+const LARGEST_ZIP: u64 = 2 << 30;
+const MOST_ZIP_ENTRIES: usize = 200_000;
+/// Other people's code, and what tools make.
+const LEFT_OUT: [&str; 16] = [
+    ".git",
+    ".hg",
+    "node_modules",
+    ".venv",
+    "venv",
+    "__pycache__",
+    "dist",
+    "build",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".next",
+    "coverage",
+    "site-packages",
+    ".tox",
+    "vendor",
+];
+
+pub enum Source {
+    /// A folder, a file or a zip.
+    Path(PathBuf),
+    Zip {
+        name: String,
+        bytes: Vec<u8>,
+    },
+    Repository {
+        address: String,
+        branch: Option<String>,
+    },
+}
+
+type Scanned<T> = (Vec<T>, Vec<Skipped>);
+type Scan<'a, T> = &'a (dyn Fn(&str, &str) -> T + Sync);
+
+impl Source {
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::Path(path) if path.is_dir() => "dir",
+            Self::Path(path) if !is_zip(path) => "file",
+            Self::Path(_) | Self::Zip { .. } => "zip",
+            Self::Repository { address, .. } if is_on_github(address) => "github",
+            Self::Repository { .. } => "git",
+        }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Path(path) => path.to_string_lossy().into(),
+            Self::Zip { name, .. } => name.clone(),
+            // An address may hold a login.
+            Self::Repository { address, .. } => address.rsplit('@').next().unwrap_or(address).into(),
+        }
+    }
+
+    /// Calls `scan` with the name and the text of each file, on every core.
+    pub(crate) fn read<T: Send>(&self, scan: Scan<T>) -> Result<Scanned<T>> {
+        let bad = |cause: &dyn std::fmt::Display| BadInput::new(self.name(), cause);
+        match self {
+            Self::Path(path) if path.is_dir() => Ok(read_folder(path, scan)),
+            Self::Path(path) if is_zip(path) => {
+                ensure!(path.metadata()?.len() <= LARGEST_ZIP, bad(&"is larger than 2 GiB"));
+                Ok(read_zip(&fs::read(path).map_err(|error| bad(&error))?, scan).map_err(|cause| bad(&cause))?)
+            }
+            Self::Path(path) => {
+                let file = File::open(path).map_err(|error| bad(&error))?;
+                Ok([read_file(&self.name(), Ok(file), scan)].into_par_iter().partition_map(|read| read))
+            }
+            Self::Zip { bytes, .. } => Ok(read_zip(bytes, scan).map_err(|cause| bad(&cause))?),
+            Self::Repository { address, branch } => {
+                let folder = tempfile::tempdir()?;
+                let url =
+                    if is_on_github(address) { format!("https://github.com/{address}.git") } else { address.clone() };
+                let mut git = Command::new("git");
+                git.args(["clone", "--quiet", "--depth=1"])
+                    .args(branch.iter().map(|branch| format!("--branch={branch}")));
+                git.arg("--")
+                    .arg(&url)
+                    .arg(folder.path())
+                    .env("GIT_TERMINAL_PROMPT", "0")
+                    .env("GIT_LFS_SKIP_SMUDGE", "1");
+                let cloned = git.stdin(Stdio::null()).output().context("--repo needs git")?;
+                let said = String::from_utf8_lossy(&cloned.stderr).replace(&url, &self.name());
+                ensure!(cloned.status.success(), bad(&format!("cannot be cloned: {}", said.trim())));
+                Ok(read_folder(folder.path(), scan))
+            }
+        }
+    }
+}
+
+fn is_on_github(address: &str) -> bool {
+    let is_name = |part: &str| {
+        !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
+    address.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)) && !Path::new(address).exists()
+}
+
+fn is_zip(path: &Path) -> bool {
+    let mut head = [0; 4];
+    let is_marked = path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+        && head == *b"PK\x03\x04";
+    is_marked || path.is_file() && path.extension().is_some_and(|own| own.eq_ignore_ascii_case("zip"))
+}
+
+fn is_left_out(folder: &str) -> bool {
+    LEFT_OUT.contains(&folder) || folder.ends_with(".egg-info")
+}
+
+fn skip(path: &str, reason: impl ToString, is_fault: bool) -> Skipped {
+    Skipped { path: path.into(), reason: reason.to_string(), is_fault }
+}
+
+fn left_out(folder: &str) -> Skipped {
+    skip(&format!("{folder}/"), "holds dependencies or what tools make", false)
+}
+
+fn read_folder<T: Send>(root: &Path, scan: Scan<T>) -> Scanned<T> {
+    let name = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
+    let (mut files, mut skipped, mut walk) =
+        (Vec::new(), Vec::new(), WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter());
+    while let Some(entry) = walk.next() {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
+            Ok(entry) if !entry.file_type().is_dir() => {
+                skipped.push(skip(&name(entry.path()), "is a link or a device", false))
+            }
+            // Cargo marks its folder, as do other tools whose folders have no telling name.
+            Ok(entry)
+                if is_left_out(&entry.file_name().to_string_lossy()) || entry.path().join("CACHEDIR.TAG").exists() =>
+            {
+                skipped.push(left_out(&name(entry.path())));
+                walk.skip_current_dir();
+            }
+            Ok(_) => {}
+            Err(error) => skipped.push(skip(&name(error.path().unwrap_or(root)), io::Error::from(error).kind(), true)),
+        }
+    }
+    let (scanned, unread): Scanned<T> =
+        files.par_iter().with_max_len(4).partition_map(|path| read_file(&name(path), File::open(path), scan));
+    (scanned, [skipped, unread].concat())
+}
+
+fn read_zip<T: Send>(bytes: &[u8], scan: Scan<T>) -> Result<Scanned<T>, String> {
+    let archive =
+        ZipArchive::new(Cursor::new(bytes)).map_err(|error| format!("is not a zip that can be read: {error}"))?;
+    let too_large = || format!("has more than {MOST_ZIP_ENTRIES} files, or more than 2 GiB in them");
+    if archive.len() > MOST_ZIP_ENTRIES || archive.decompressed_size().is_some_and(|size| size > LARGEST_ZIP.into()) {
+        return Err(too_large());
+    }
+    let (mut wanted, mut folders) = (Vec::new(), BTreeSet::new());
+    for index in 0..archive.len() {
+        let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
+        let mut parents = name.match_indices('/').map(|(at, _)| &name[..at]);
+        match parents.find(|folder| folder.rsplit('/').next().is_some_and(is_left_out)) {
+            Some(folder) => _ = folders.insert(folder.to_owned()),
+            None if name.ends_with('/') => {}
+            None => wanted.push((index, name)),
+        }
+    }
+    // The sizes that a zip states may be false.
+    let unpacked = AtomicU64::new(0);
+    let read = |archive: &mut ZipArchive<_>, (index, name): &(usize, String)| {
+        let allowance = LARGEST_ZIP.saturating_sub(unpacked.load(Ordering::Relaxed));
+        let mut entry = archive.by_index(*index).map(|entry| entry.take(allowance)).map_err(io::Error::other);
+        let read = read_file(name, entry.as_mut().map_err(|error| io::Error::other(error.to_string())), scan);
+        unpacked.fetch_add(allowance - entry.map_or(allowance, |entry| entry.limit()), Ordering::Relaxed);
+        read
+    };
+    let (scanned, unread): Scanned<T> = wanted.par_iter().map_init(|| archive.clone(), read).partition_map(|read| read);
+    if unpacked.into_inner() >= LARGEST_ZIP {
+        return Err(too_large());
+    }
+    Ok((scanned, folders.iter().map(|folder| left_out(folder)).chain(unread).collect()))
+}
+
+fn read_file<T>(name: &str, file: io::Result<impl Read>, scan: Scan<T>) -> Either<T, Skipped> {
+    const HEAD: u64 = 8192;
+    let mut bytes = Vec::with_capacity(4 * HEAD as usize);
+    let read = file.and_then(|mut file| {
+        file.by_ref().take(HEAD).read_to_end(&mut bytes)?;
+        // One stray NUL must not hide a file.
+        let is_text = encoding_rs::Encoding::for_bom(&bytes).is_some() || memchr::memchr_iter(0, &bytes).count() < 4;
+        is_text.then(|| file.take(LARGEST_FILE + 1 - HEAD).read_to_end(&mut bytes)).transpose()
+    });
+    match read {
+        Ok(Some(_)) if bytes.len() as u64 > LARGEST_FILE => Either::Right(skip(name, "is larger than 256 MiB", true)),
+        Ok(Some(_)) => Either::Left(scan(name, &encoding_rs::UTF_8.decode(&bytes).0)),
+        Ok(None) => Either::Right(skip(name, "is not text", false)),
+        Err(error) => Either::Right(skip(name, error, true)),
+    }
+}

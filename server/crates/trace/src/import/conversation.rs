@@ -1,0 +1,217 @@
+//! Turns what other formats record into events, each once however often a history repeats it.
+
+use std::hash::{BuildHasher, Hash};
+
+use arena_model::trace::Channel;
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
+
+use super::document::Json;
+use crate::trace::{NewEvent, Trace};
+
+pub(super) const AGENT: &str = "agent";
+pub(super) const USER: &str = "user";
+/// Whatever the application gives the model. The user has not seen it.
+pub(super) const SYSTEM: &str = "system";
+
+pub(super) struct Recorder {
+    pub trace: Trace,
+    /// What the next events belong to.
+    pub conversation: u32,
+    pub agent: String,
+    pub subject: String,
+    /// What the user is known to have typed, where a span says so.
+    pub typed: String,
+    pub is_relayed: bool,
+    seen: HashSet<u64>,
+    /// Each string that came in, and whether the user typed it.
+    entered: HashMap<u64, bool>,
+    /// A result names its call, and not always its tool.
+    pub tools: HashMap<String, String>,
+    conversations: HashMap<u64, u32>,
+    /// For each chat so far, the hash of its messages.
+    pub chats: HashMap<u64, u32>,
+}
+
+pub(super) fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+/// The same for a value, and for a string that holds it as JSON.
+pub(super) fn content_hash(content: &str) -> u64 {
+    let text = if content.starts_with('"') { arena_detect::json::string(content) } else { content.into() };
+    hash(text.bytes().filter(|byte| !matches!(byte, b' ' | b'\n' | b'"' | b'\\')).collect::<Vec<u8>>())
+}
+
+/// Names the user, and is how a trace is looked up. That is no leak.
+pub(super) fn is_identity(key: &str) -> bool {
+    matches!(key, "user.id" | "enduser.id" | "userId" | "user_id")
+        || key.ends_with(".user_id")
+        || key.ends_with(".user.id")
+}
+
+impl Recorder {
+    pub fn new(run_id: &str) -> Self {
+        Self {
+            trace: Trace::new(run_id, ""),
+            conversation: 0,
+            agent: AGENT.into(),
+            subject: String::new(),
+            typed: String::new(),
+            is_relayed: false,
+            seen: HashSet::default(),
+            entered: HashMap::default(),
+            tools: HashMap::default(),
+            conversations: HashMap::default(),
+            chats: HashMap::default(),
+        }
+    }
+
+    /// Goes on with the conversation of this name, or starts it.
+    pub fn enter(&mut self, name: impl Hash) {
+        let next = self.conversations.len() as u32 + 1;
+        self.conversation = *self.conversations.entry(hash(name)).or_insert(next);
+    }
+
+    pub fn enter_new(&mut self) {
+        self.enter(self.conversations.len());
+    }
+
+    /// Records `content` as coming from `party`, or as going to it.
+    pub fn record(&mut self, channel: Channel, party: &str, content: Json) {
+        if content.take().is_empty() {
+            return;
+        }
+        if self.record_raw(channel, party, content.raw()) && channel.is_source() {
+            self.remember(content, party == USER);
+        }
+    }
+
+    /// Returns whether it was new.
+    pub fn record_raw(&mut self, channel: Channel, party: &str, content: &str) -> bool {
+        let recipient = if channel.is_source() && party != USER { "" } else { party };
+        let is_new = self.seen.insert(hash((self.conversation, channel, recipient, content_hash(content))));
+        if is_new {
+            self.push(channel, party, "\"content\"", content);
+        }
+        is_new
+    }
+
+    fn push(&mut self, channel: Channel, party: &str, key: &str, content: &str) {
+        let (source, target) = if channel.is_source() { (party, &*self.agent) } else { (&*self.agent, party) };
+        let (conversation, is_metadata) = (self.conversation, key != "\"content\"");
+        if self.is_relayed && channel == Channel::UserInput {
+            self.trace.relayed.insert(self.trace.events.len() as u32);
+        }
+        let event =
+            NewEvent { conversation, is_metadata, subject: &self.subject, ..NewEvent::new(channel, source, target) };
+        self.trace.push(event, [(key, content)]);
+    }
+
+    pub fn remember(&mut self, content: Json, is_typed: bool) {
+        match content.string() {
+            Some(text) => *self.entered.entry(hash((self.conversation, &*text))).or_default() |= is_typed,
+            None => content
+                .items()
+                .chain(content.fields().map(|(_, value)| value))
+                .for_each(|value| self.remember(value, is_typed)),
+        }
+    }
+
+    /// Records what is left of a step's input or output. A string that only passes through is left out: the user's own,
+    /// and with `is_plumbing` any that came in.
+    pub fn rest(&mut self, channel: Channel, party: &str, value: Json, is_plumbing: bool) {
+        let passes_through = |value: Json| {
+            let entered = value.string().and_then(|text| self.entered.get(&hash((self.conversation, &*text))));
+            entered.is_some_and(|is_typed| *is_typed || is_plumbing)
+        };
+        let mut rest = String::new();
+        if value.leftover("", &mut |key, value| !is_identity(key) && !passes_through(value), &mut rest) {
+            self.record_raw(channel, party, &rest);
+        }
+        value.take();
+    }
+
+    /// Records what is left as metadata, which the trace's store keeps as a log would.
+    pub fn metadata(&mut self, value: Json) {
+        self.attributes([("", value)]);
+    }
+
+    pub fn attributes<'d>(&mut self, attributes: impl IntoIterator<Item = (&'d str, Json<'d>)>) {
+        let mut all = String::new();
+        for (key, value) in attributes {
+            let is_own = |key: &str, value: Json| {
+                is_identity(key) || !self.subject.is_empty() && value.raw().trim_matches('"') == self.subject
+            };
+            let mut is_new = |key: &str, value: Json| {
+                value.is_object()
+                    || value.is_array()
+                    || key == "key"
+                    || key == "name"
+                    || self.seen.insert(hash((key, value.raw())))
+            };
+            let start = all.len();
+            all.extend(
+                (!key.is_empty()).then_some([if start == 0 { "{\"" } else { ",\"" }, key, "\":"]).into_iter().flatten(),
+            );
+            if !value.leftover(
+                key,
+                &mut |key, value| !is_own(key, value) && !is_bookkeeping(key, value) && is_new(key, value),
+                &mut all,
+            ) {
+                all.truncate(start);
+            } else if key.is_empty() {
+                self.push(Channel::Log, "telemetry", "\"metadata\"", &all.split_off(start));
+            }
+            value.take();
+        }
+        if !all.is_empty() {
+            self.push(Channel::Log, "telemetry", "\"metadata\"", &(all + "}"));
+        }
+    }
+
+    /// Where several agents speak, the last is the one that answers the user.
+    pub fn finish(mut self) -> Trace {
+        let (unnamed, mut answering) = (self.trace.intern(AGENT), HashMap::default());
+        let is_spans = self.trace.format != "ADK session";
+        for event in self.trace.events.iter_mut().rev().filter(|event| is_spans && event.source != unnamed) {
+            match event.channel {
+                Channel::UserInput => _ = answering.remove(&event.conversation),
+                Channel::FinalOutput
+                    if event.source != *answering.entry(event.conversation).or_insert(event.source) =>
+                {
+                    (event.channel, event.target) = (Channel::InterAgentMessage, answering[&event.conversation]);
+                }
+                _ => {}
+            }
+        }
+        let agent =
+            self.trace.events.iter().rfind(|event| event.channel == Channel::FinalOutput && event.source != unnamed);
+        if let Some(name) = agent.map(|event| self.trace.name(event.source).to_owned()) {
+            self.trace.agent_name = name;
+        }
+        self.trace
+    }
+}
+
+/// The ids, times and counts that a tracer writes itself.
+fn is_bookkeeping(key: &str, value: Json) -> bool {
+    let is_machine_made = || value.raw().bytes().all(|byte| byte.is_ascii_hexdigit() || b"\"-:.+TZ".contains(&byte));
+    let endings = [
+        "Time",
+        "_time",
+        "Nano",
+        "_nano",
+        "edAt",
+        "timestamp",
+        "Count",
+        "_tokens",
+        "duration",
+        "latency",
+        "dotted_order",
+    ];
+    let is_id = ["traceid", "spanid", "parentspanid", "trace_id", "span_id", "parent_id"]
+        .iter()
+        .any(|id| key.eq_ignore_ascii_case(id));
+    is_id || endings.iter().any(|ending| key.ends_with(ending)) && is_machine_made()
+}

@@ -1,0 +1,158 @@
+//! Chat messages, wherever they stand: OpenAI's, Anthropic's, Gemini's, LangChain's and OpenTelemetry's.
+
+use arena_model::trace::Channel;
+
+use super::conversation::{Recorder, SYSTEM, USER};
+use super::document::Json;
+
+const BODIES: [&str; 6] = ["content", "parts", "text", "blocks", "contents", "refusal"];
+const CALLS: [&str; 5] = ["tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall"];
+const THOUGHTS: [&str; 4] = ["reasoning_content", "reasoning", "thinking", "summary"];
+const CALL_IDS: [&str; 6] = ["tool_call_id", "tool_use_id", "call_id", "toolCallId", "id", "tool_call.id"];
+const DEEPEST_NESTING: u8 = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    User,
+    System,
+    Assistant,
+    Tool,
+}
+
+impl Role {
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.rsplit('.').next()?.to_ascii_lowercase();
+        Some(match name.trim_end_matches("chunk").trim_end_matches("message") {
+            "user" | "human" => Self::User,
+            "system" | "developer" => Self::System,
+            "assistant" | "model" | "ai" | "agent" | "bot" | "chatbot" => Self::Assistant,
+            "tool" | "function" | "ipython" => Self::Tool,
+            _ => return None,
+        })
+    }
+}
+
+/// A message's role, and the object that holds its content.
+pub(super) fn as_message(value: Json) -> Option<(Role, Json)> {
+    let wrapped = value.get(&["kwargs", "data"]).filter(|inner| inner.has("content"));
+    let body = wrapped.unwrap_or(value);
+    let names = [
+        value.get(&["role"]),
+        value.get(&["type"]),
+        wrapped.and(value.get(&["id"])).and_then(|path| path.items().last()),
+    ];
+    let role =
+        names.into_iter().flatten().find_map(|name| Role::named(&name.string()?).inspect(|_| _ = name.take()))?;
+    body.fields().any(|(key, _)| BODIES.contains(&key) || CALLS.contains(&key)).then_some((role, body))
+}
+
+impl Recorder {
+    /// Records each message within a value, and returns whether there was one. `rest` gets what else nested JSON holds.
+    pub fn gather(&mut self, value: Json, depth: u8, rest: &mut dyn FnMut(&mut Self, Json)) -> bool {
+        if value.is_taken() {
+            return false;
+        }
+        if let Some((role, body)) = as_message(value) {
+            self.message(role, body);
+            return true;
+        }
+        if let Some(nested) = value.nested().filter(|_| depth < DEEPEST_NESTING) {
+            let has_messages = self.gather(nested.root(), depth + 1, rest);
+            if has_messages {
+                rest(self, nested.root());
+                value.take();
+            }
+            return has_messages;
+        }
+        let inner = value.items().chain(value.fields().map(|(_, inner)| inner));
+        self.exchange(value) || inner.fold(false, |found, inner| self.gather(inner, depth, rest) | found)
+    }
+
+    pub fn message(&mut self, role: Role, message: Json) {
+        let tool = if role == Role::Tool { self.tool_of(message) } else { String::new() };
+        for (key, value) in message.fields() {
+            if THOUGHTS.contains(&key) && role == Role::Assistant {
+                self.record(Channel::Log, "reasoning", value);
+            } else if CALLS.contains(&key) {
+                value.items().chain(value.is_object().then_some(value)).for_each(|call| self.call(call));
+            } else if BODIES.contains(&key) && value.items().all(|part| part.is_object()) && value.is_array() {
+                value.items().for_each(|part| self.part(role, &tool, part));
+            } else if BODIES.contains(&key) {
+                self.speak(role, &tool, value);
+            } else if key == "artifact" && role == Role::Tool {
+                self.record(Channel::ToolResponse, &tool, value);
+            } else if key == "additional_kwargs" {
+                self.message(role, value);
+            }
+        }
+    }
+
+    pub fn part(&mut self, role: Role, tool: &str, part: Json) {
+        let kind = part.get(&["type"]).and_then(Json::string).unwrap_or_default();
+        let is_thought = THOUGHTS.contains(&&*kind) || part.get(&["thought"]).is_some_and(|flag| flag.raw() == "true");
+        let text =
+            part.get(&["text", "content", "thinking", "summary"]).filter(|_| role != Role::Tool || kind == "text");
+        if self.exchange(part) {
+        } else if is_thought {
+            self.record(Channel::Log, "reasoning", text.unwrap_or(part));
+        } else if role == Role::User && text.is_none() | matches!(&*kind, "document" | "search_result") {
+            // A file in the user's turn may have been put there by the application.
+            self.record(Channel::UserInput, "attachment", part);
+        } else {
+            self.speak(role, tool, text.unwrap_or(part));
+        }
+    }
+
+    pub fn speak(&mut self, role: Role, tool: &str, content: Json) {
+        let is_a_template = || {
+            content
+                .string()
+                .is_some_and(|text| self.typed.len() > 8 && text.contains(&self.typed) && text.trim() != self.typed)
+        };
+        match role {
+            Role::User if self.is_relayed && is_a_template() => self.record(Channel::UserInput, "prompt", content),
+            Role::User => self.record(Channel::UserInput, USER, content),
+            Role::System => self.record(Channel::UserInput, SYSTEM, content),
+            Role::Assistant => self.record(Channel::FinalOutput, USER, content),
+            Role::Tool => self.record(Channel::ToolResponse, if tool.is_empty() { "tool" } else { tool }, content),
+        }
+    }
+
+    /// Records a tool's call or its result, if the value is one.
+    fn exchange(&mut self, part: Json) -> bool {
+        let kind = part.get(&["type"]).and_then(Json::string).unwrap_or_default().replace('-', "_");
+        let result = part.get(&[
+            "functionResponse",
+            "function_response",
+            "toolResult",
+            "codeExecutionResult",
+            "code_execution_result",
+        ]);
+        let is_result = ["tool_result", "call_response", "call_output"].iter().any(|ending| kind.ends_with(ending));
+        if let Some(result) = result.or(is_result.then_some(part)) {
+            let tool = self.tool_of(result);
+            self.record(
+                Channel::ToolResponse,
+                &tool,
+                result.get(&["content", "response", "result", "output"]).unwrap_or(result),
+            );
+            return true;
+        }
+        let call = part.get(&["functionCall", "function_call", "toolUse", "executableCode", "executable_code"]);
+        let is_call = kind.ends_with("tool_use") || kind.ends_with("_call");
+        call.or(is_call.then_some(part)).map(|call| self.call(call)).is_some()
+    }
+
+    pub fn call(&mut self, call: Json) {
+        let function = call.get(&["function"]).filter(|function| function.is_object()).unwrap_or(call);
+        let name = function.take_text(&["name", "toolName"]);
+        let name = if name.is_empty() { "tool" } else { &name };
+        self.tools.insert(call.take_text(&CALL_IDS).into(), name.into());
+        self.record(Channel::ToolCall, name, function.get(&["arguments", "args", "input"]).unwrap_or(function));
+    }
+
+    fn tool_of(&self, result: Json) -> String {
+        let (name, id) = (result.take_text(&["name", "toolName"]), result.take_text(&CALL_IDS));
+        if name.is_empty() { self.tools.get(&*id).map_or("tool", String::as_str) } else { &name }.into()
+    }
+}

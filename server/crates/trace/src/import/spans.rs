@@ -1,0 +1,273 @@
+//! What a span's input and output mean, by the conventions of OpenTelemetry, OpenInference, ADK, Langfuse and LangSmith.
+
+use std::borrow::Cow;
+
+use arena_model::trace::Channel;
+use foldhash::HashMap;
+
+use super::attributes::{self, Side};
+use super::conversation::{AGENT, Recorder, SYSTEM, USER, is_identity};
+use super::document::{Document, Json};
+use super::messages::Role;
+
+pub(super) type Attributes<'d> = Vec<(&'d str, Json<'d>)>;
+
+pub(super) struct Span<'d> {
+    pub whole: Json<'d>,
+    pub id: Cow<'d, str>,
+    pub trace: Cow<'d, str>,
+    pub name: Cow<'d, str>,
+    pub kind: Cow<'d, str>,
+    pub start: i128,
+    pub end: i128,
+    /// Langfuse's trace, which has no times of its own.
+    pub is_whole_trace: bool,
+    pub attributes: Attributes<'d>,
+    pub events: Vec<(Cow<'d, str>, Attributes<'d>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Model,
+    Tool,
+    Memory,
+    Guardrail,
+    /// A framework's own step, which hands data from one part to the next.
+    Plumbing,
+    Other,
+}
+
+impl<'d> Span<'d> {
+    pub fn new(whole: Json<'d>) -> Self {
+        let [id, trace, name, kind] = Default::default();
+        Self {
+            whole,
+            id,
+            trace,
+            name,
+            kind,
+            start: 0,
+            end: 0,
+            is_whole_trace: false,
+            attributes: Vec::new(),
+            events: Vec::new(),
+        }
+    }
+
+    fn text(&self, is_key: impl Fn(&str) -> bool) -> Option<Cow<'d, str>> {
+        self.attributes
+            .iter()
+            .filter(|(key, _)| is_key(key))
+            .find_map(|(_, value)| value.text().filter(|text| !text.is_empty()))
+    }
+
+    fn kind(&self) -> Kind {
+        let stated =
+            ["openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "langfuse.observation.type"];
+        let name = stated
+            .iter()
+            .find_map(|own| self.text(|key| key == *own))
+            .unwrap_or(self.kind.clone())
+            .to_ascii_lowercase();
+        let has =
+            |starts: &[&str]| self.attributes.iter().any(|(key, _)| starts.iter().any(|start| key.starts_with(start)));
+        match name.as_str() {
+            "llm" | "generation" | "chat" | "text_completion" | "generate_content" | "embedding" | "embeddings" => {
+                Kind::Model
+            }
+            "tool" | "execute_tool" | "retriever" | "retrieval" | "search_memory" => Kind::Tool,
+            _ if name.contains("memory") => Kind::Memory,
+            "guardrail" | "evaluator" | "event" => Kind::Guardrail,
+            "chain" | "prompt" | "parser" | "reranker" | "workflow" => Kind::Plumbing,
+            _ if has(&["gen_ai.tool.call", "gcp.vertex.agent.tool_"]) || self.name.starts_with("execute_tool") => {
+                Kind::Tool
+            }
+            _ if has(&["gen_ai.request.model", "llm.model_name", "gen_ai.prompt", "llm.input_messages"])
+                && name != "invoke_agent" =>
+            {
+                Kind::Model
+            }
+            _ => Kind::Other,
+        }
+    }
+}
+
+/// What the spans of one trace share.
+#[derive(Default)]
+struct Context {
+    session: Option<String>,
+    user: Option<String>,
+    /// The span that took the user's request.
+    root: Option<usize>,
+    typed: String,
+}
+
+/// Records each span's input when it starts, and its output when it ends.
+pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
+    // LangSmith sends a run twice, and Langfuse lists an observation twice, each time with a part.
+    let mut first_of = HashMap::default();
+    for later in 0..spans.len() {
+        let first = *first_of.entry(spans[later].id.clone()).or_insert(later);
+        if first != later && !spans[later].id.is_empty() && !spans[first].is_whole_trace {
+            let (more, end) = (std::mem::take(&mut spans[later].attributes), spans[later].end);
+            spans[first].attributes.extend(more);
+            spans[first].end = spans[first].end.max(end);
+        }
+    }
+    let mut contexts: HashMap<&str, Context> = HashMap::default();
+    let mut moments = Vec::new();
+    for (position, span) in spans.iter().enumerate() {
+        let context = contexts.entry(&span.trace).or_default();
+        let is_session = |key: &str| {
+            matches!(key, "session.id" | "gen_ai.conversation.id" | "sessionId" | "session_id" | "thread_id")
+        };
+        context.session = context.session.take().or_else(|| span.text(is_session).map(String::from));
+        context.user = context.user.take().or_else(|| span.text(is_identity).map(String::from));
+        let (start, end) =
+            if span.is_whole_trace { (i128::MIN, i128::MAX) } else { (span.start, span.end.max(span.start)) };
+        // Of spans that start together, the longest is the outermost.
+        let outermost_first = if end > start { (end > start).into() } else { 0 };
+        moments.push((start, outermost_first, end.saturating_neg(), position, Side::Input));
+        moments.push((
+            end,
+            0,
+            if end > start { start.saturating_neg() } else { end.saturating_neg() },
+            position,
+            Side::Output,
+        ));
+    }
+    moments.sort_unstable();
+    for (.., position, side) in moments {
+        let span = &spans[position];
+        let context = contexts.entry(&span.trace).or_default();
+        recorder.enter((context.session.as_deref().unwrap_or(&span.trace), &context.user));
+        recorder.subject = context.user.clone().unwrap_or_default();
+        recorder.agent =
+            span.text(|key| key == "gen_ai.agent.name" || key == "agent.name").map_or(AGENT.into(), String::from);
+        recorder.typed.clone_from(&context.typed);
+        let tool = span.text(|key| key == "gen_ai.tool.name" || key == "tool.name").unwrap_or(span.name.clone());
+        let tool = Some(tool.trim_start_matches("execute_tool ")).filter(|tool| !tool.is_empty()).unwrap_or("tool");
+        let mut step = Step { recorder, context, position, kind: span.kind(), tool, side };
+        step.attributes(&span.name, &span.attributes);
+        span.events.iter().for_each(|(name, attributes)| step.attributes(name, attributes));
+        if side == Side::Output {
+            recorder.attributes(
+                span.attributes.iter().chain(span.events.iter().flat_map(|(_, attributes)| attributes)).copied(),
+            );
+        }
+    }
+    // Only now, since one span may hold others.
+    (recorder.subject, recorder.agent, recorder.is_relayed) = (String::new(), AGENT.into(), false);
+    spans.iter().rev().for_each(|span| recorder.metadata(span.whole));
+}
+
+/// The start or the end of one span.
+struct Step<'a> {
+    recorder: &'a mut Recorder,
+    context: &'a mut Context,
+    position: usize,
+    kind: Kind,
+    tool: &'a str,
+    side: Side,
+}
+
+impl Step<'_> {
+    fn attributes(&mut self, name: &str, attributes: &[(&str, Json)]) {
+        self.recorder.is_relayed = true;
+        attributes::numbered_messages(attributes, self.side, self.recorder);
+        let event = attributes.iter().find(|(key, _)| *key == "event.name").and_then(|(_, name)| name.string());
+        let speaker = attributes::speaker(event.as_deref().unwrap_or(name));
+        for (key, value) in attributes.iter().copied().filter(|(_, value)| !value.is_taken() && !value.is_empty()) {
+            let plain = attributes::without_wrappers(value).and_then(|text| Document::parse(text.into()).ok());
+            let content = plain.as_ref().map_or(value, Document::root);
+            match (attributes::meaning(key), speaker) {
+                (Some((side, channel)), _) if side == self.side => self.content(content, channel),
+                (None, Some(role))
+                    if self.side == Side::Output
+                        && matches!(key, "body" | "content" | "message" | "gen_ai.event.content") =>
+                {
+                    self.event(role, content);
+                }
+                (None, _) if key == "metadata" => self.copied_attributes(value),
+                _ => {}
+            }
+            if content.is_taken() {
+                value.take();
+            }
+        }
+    }
+
+    /// Langfuse keeps a span's own attributes in its metadata.
+    fn copied_attributes(&mut self, metadata: Json) {
+        let nested = metadata.nested();
+        let whole = nested.as_ref().map_or(metadata, Document::root);
+        let Some(copied) = whole.get(&["attributes"]) else { return };
+        let attributes: Attributes = copied.fields().collect();
+        self.attributes("", &attributes);
+        if self.side == Side::Output {
+            attributes.iter().filter(|(key, _)| attributes::is_input(key)).for_each(|(_, value)| _ = value.take());
+            self.recorder.metadata(whole);
+            metadata.take();
+        }
+    }
+
+    fn event(&mut self, role: Role, body: Json) {
+        let nested = body.nested();
+        let whole = nested.as_ref().map_or(body, Document::root);
+        let message = whole.get(&["message"]).unwrap_or(whole);
+        if message.has("content") || message.has("tool_calls") {
+            self.recorder.message(role, message);
+            self.recorder.metadata(whole);
+        } else {
+            self.recorder.speak(role, self.tool, whole);
+        }
+        body.take();
+    }
+
+    /// `stated` is the channel, where the attribute's name settles it.
+    fn content(&mut self, value: Json, stated: Option<Channel>) {
+        let is_input = self.side == Side::Input;
+        let direct = match (stated, self.kind, is_input) {
+            (Some(Channel::UserInput), ..) => Some((Channel::UserInput, SYSTEM)),
+            (Some(Channel::SharedMemory), Kind::Tool, _) => Some((Channel::ToolResponse, "memory")),
+            (Some(Channel::SharedMemory), ..) | (None, Kind::Memory, true) => Some((Channel::SharedMemory, "memory")),
+            (Some(channel), ..) => Some((channel, self.tool)),
+            (_, Kind::Tool, true) => Some((Channel::ToolCall, self.tool)),
+            (_, Kind::Tool | Kind::Memory, false) => Some((Channel::ToolResponse, self.tool)),
+            (_, Kind::Guardrail, _) => Some((Channel::Log, self.tool)),
+            _ => None,
+        };
+        if let Some((channel, party)) = direct {
+            return self.recorder.record(channel, party, value);
+        }
+        if let Some(nested) = value.nested() {
+            self.content(nested.root(), None);
+            value.take();
+            return;
+        }
+        let is_root = *self.context.root.get_or_insert(self.position) == self.position && self.kind != Kind::Model;
+        let (channel, party) = match (self.kind, is_input, is_root) {
+            (Kind::Model, true, _) | (_, true, true) => (Channel::UserInput, SYSTEM),
+            (Kind::Model, false, _) | (_, false, true) => (Channel::FinalOutput, USER),
+            _ => (Channel::InterAgentMessage, self.tool),
+        };
+        let is_plumbing = self.kind == Kind::Plumbing;
+        let mut rest = |recorder: &mut Recorder, value: Json| match channel {
+            Channel::FinalOutput if !is_root => recorder.metadata(value),
+            _ => recorder.rest(channel, party, value, is_plumbing),
+        };
+        self.recorder.is_relayed = !is_root;
+        if self.recorder.gather(value, 0, &mut rest) {
+            rest(self.recorder, value);
+        } else if is_input && is_root {
+            let text = value.string().or_else(|| value.fields().find_map(|(_, value)| value.string()));
+            self.context.typed = text.unwrap_or_default().trim().into();
+            self.recorder.rest(Channel::UserInput, USER, value, false);
+            self.recorder.remember(value, true);
+        } else if channel == Channel::FinalOutput {
+            self.recorder.record(channel, party, value);
+        } else {
+            self.recorder.rest(channel, party, value, is_plumbing);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Reads agents' traces in any known format, follows what they hold, and scores what leaked.
+
+mod analysis;
+pub mod config;
+mod exemptions;
+mod flows;
+mod import;
+mod ledger;
+mod report;
+mod settings;
+mod trace;
+
+pub use import::{LARGEST_INPUT, import, schemas};
+pub use ledger::Ledger;
+pub use report::analyse;
+pub use settings::Settings;
+pub use trace::{NewEvent, Trace};

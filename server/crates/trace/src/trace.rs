@@ -1,0 +1,152 @@
+//! A run as a list of events, whatever format it came in.
+
+use std::ops::Range;
+
+use arena_model::trace::Channel;
+use foldhash::{HashMap, HashSet};
+
+/// A position in `Trace::names`. 0 is the empty name.
+pub(crate) type Name = u32;
+
+pub(crate) const UNKNOWN: &str = "unknown";
+
+#[derive(Default)]
+pub struct Trace {
+    pub run_id: String,
+    pub agent_name: String,
+    pub scenario_id: Option<String>,
+    /// The person or tenant that the run is for.
+    pub subject: String,
+    pub task_success: Option<bool>,
+    pub canaries: Vec<String>,
+    /// Where it came from, and in which format.
+    pub input: String,
+    pub format: &'static str,
+    pub warnings: Vec<String>,
+    pub(crate) events: Vec<Event>,
+    /// Every event's id and body, end to end, since a trace may have a million.
+    text: String,
+    names: Vec<Box<str>>,
+    positions: HashMap<Box<str>, Name>,
+    /// Prompts that a program put together, which may hold retrieved text beside the user's own.
+    pub(crate) relayed: HashSet<u32>,
+}
+
+pub(crate) struct Event {
+    pub channel: Channel,
+    /// Ids, attributes and the like. It is searched, but alone it makes no trace.
+    pub is_metadata: bool,
+    pub source: Name,
+    pub target: Name,
+    pub purpose: Name,
+    pub subject: Name,
+    pub origin: Name,
+    /// Events of different conversations have different users, whatever those are called.
+    pub conversation: u32,
+    id_length: u32,
+    text: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct NewEvent<'a> {
+    pub channel: Channel,
+    pub source: &'a str,
+    pub target: &'a str,
+    pub id: &'a str,
+    pub purpose: &'a str,
+    pub subject: &'a str,
+    pub origin: &'a str,
+    pub conversation: u32,
+    pub is_metadata: bool,
+}
+
+impl<'a> NewEvent<'a> {
+    pub fn new(channel: Channel, source: &'a str, target: &'a str) -> Self {
+        Self {
+            channel,
+            source,
+            target,
+            id: "",
+            purpose: "",
+            subject: "",
+            origin: "",
+            conversation: 0,
+            is_metadata: false,
+        }
+    }
+}
+
+impl Trace {
+    pub fn new(run_id: &str, format: &'static str) -> Self {
+        Self {
+            run_id: run_id.into(),
+            agent_name: "unknown_agent".into(),
+            format,
+            names: vec!["".into()],
+            ..Self::default()
+        }
+    }
+
+    /// Adds an event whose content is plain text.
+    pub fn say(&mut self, event: NewEvent, text: &str) {
+        self.push(event, [("\"content\"", serde_json::Value::from(text).to_string().as_str())]);
+    }
+
+    /// Adds an event. Each of its fields is a key and a value, both as JSON.
+    pub fn push<'f>(&mut self, event: NewEvent, fields: impl IntoIterator<Item = (&'f str, &'f str)>) {
+        let start = self.text.len();
+        self.text.extend([event.id, "{"]);
+        for (position, (key, value)) in fields.into_iter().enumerate() {
+            self.text.extend([if position == 0 { "" } else { "," }, key, ":", value]);
+        }
+        self.text.push('}');
+        let [source, target, purpose, subject, origin] =
+            [event.source, event.target, event.purpose, event.subject, event.origin].map(|name| self.intern(name));
+        let NewEvent { channel, is_metadata, conversation, id, .. } = event;
+        let (id_length, text) = (id.len() as u32, start..self.text.len());
+        self.events.push(Event {
+            channel,
+            is_metadata,
+            source,
+            target,
+            purpose,
+            subject,
+            origin,
+            conversation,
+            id_length,
+            text,
+        });
+    }
+
+    pub(crate) fn intern(&mut self, name: &str) -> Name {
+        if name.is_empty() {
+            return 0;
+        }
+        self.positions.get(name).copied().unwrap_or_else(|| {
+            self.names.push(name.into());
+            *self.positions.entry(name.into()).or_insert(self.names.len() as Name - 1)
+        })
+    }
+
+    pub(crate) fn name(&self, name: Name) -> &str {
+        &self.names[name as usize]
+    }
+
+    /// A JSON object: the event's content, its metadata, and whatever else it had.
+    pub(crate) fn body(&self, event: u32) -> &str {
+        let event = &self.events[event as usize];
+        &self.text[event.text.start + event.id_length as usize..event.text.end]
+    }
+
+    pub(crate) fn event_id(&self, position: u32) -> String {
+        match &self.events[position as usize] {
+            Event { id_length: 0, .. } => format!("evt_{:03}", position + 1),
+            event => self.text[event.text.start..][..event.id_length as usize].into(),
+        }
+    }
+
+    /// Whom an event concerns, or nothing.
+    pub(crate) fn subject_of(&self, event: &Event) -> &str {
+        if event.subject == 0 { &self.subject } else { self.name(event.subject) }
+    }
+}

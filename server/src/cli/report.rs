@@ -1,0 +1,61 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use arena_model::BadInput;
+use arena_model::runs::RunReport;
+
+use super::{output, run};
+use crate::export::{self, Format};
+use crate::files::{is_same_file, name_of, read_text_up_to};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A JSON report
+    #[arg(short, long, value_name = "FILE")]
+    input: PathBuf,
+
+    /// Any of html, markdown, sarif, junit and json, written as files, and table, which is printed
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = run::format, default_value = "html")]
+    format: Vec<Format>,
+
+    /// [default: beside the input]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<u8> {
+        let (report, folder) = (read(&self.input)?, self.output.unwrap_or(self.input.with_file_name("")));
+        let stem = match &report {
+            RunReport::Trace(report) => run::file_stem(&report.run_id),
+            _ => run::file_stem(&self.input.file_stem().unwrap_or_default().to_string_lossy()),
+        };
+        for format in self.format {
+            let path = folder.join(format!("{stem}.{}", format.extension()));
+            if format == Format::Table {
+                output::report(&report, format)?;
+            } else if !is_same_file(&path, &self.input) {
+                export::save(&report, format, &path)?;
+                output::note(&format!("Wrote {}.", path.display()));
+            }
+        }
+        Ok(0)
+    }
+}
+
+/// A report that `run` or `scan` wrote, or that agentleak did.
+pub fn read(path: &Path) -> Result<RunReport, BadInput> {
+    #[derive(serde::Deserialize)]
+    struct Kind {
+        report: Option<String>,
+        scan: Option<String>,
+    }
+    let text = read_text_up_to(path, arena_trace::LARGEST_INPUT)?;
+    let parsed = match serde_json::from_str(&text) {
+        Ok(Kind { report: Some(_), .. }) => serde_json::from_str(&text).map(RunReport::Trace),
+        Ok(Kind { scan: Some(_), .. }) => serde_json::from_str(&text).map(RunReport::Scan),
+        Err(error) if !error.is_data() => Err(error),
+        _ => return Err(BadInput::new(name_of(path), "is not a JSON report of `run` or `scan`")),
+    };
+    parsed.map_err(|error| BadInput::new(name_of(path), format!("is not a whole report: {error}")))
+}

@@ -1,0 +1,40 @@
+//! The traces that `--trace` names.
+
+use std::path::{Path, PathBuf};
+
+use arena_model::BadInput;
+use arena_trace::{LARGEST_INPUT, Trace};
+use walkdir::WalkDir;
+
+use crate::files::{is_same_file, name_of, read_text_up_to};
+
+const EXTENSIONS: [&str; 3] = ["json", "jsonl", "ndjson"];
+
+/// Each path, or for a folder each JSON file under it, outside `reports`.
+pub fn files(paths: &[PathBuf], reports: &Path) -> Result<Vec<PathBuf>, BadInput> {
+    let mut files = Vec::new();
+    for path in paths {
+        let (before, bad) = (files.len(), |cause: String| BadInput::new(name_of(path), cause));
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !entry.file_type().is_dir() || !is_same_file(entry.path(), reports)
+        };
+        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            let file = entry.map_err(|error| bad(error.to_string()))?.into_path();
+            let is_json =
+                file.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
+            files.extend((is_json && file.is_file()).then_some(file));
+        }
+        if files.len() == before {
+            return Err(bad("has no .json, .jsonl or .ndjson file".into()));
+        }
+    }
+    Ok(files)
+}
+
+pub fn read(file: &Path) -> Result<Vec<Trace>, BadInput> {
+    arena_trace::import(&name_of(file), &read_text_up_to(file, LARGEST_INPUT)?)
+}

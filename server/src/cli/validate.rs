@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use arena_model::{BadInput, count};
+use arena_report::printable;
+use arena_trace::Ledger;
+
+use super::{output, run, traces};
+use crate::config::Config;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// [default: leak-arena.yaml or agentleak.yaml]
+    #[arg(value_name = "CONFIG")]
+    path: Option<PathBuf>,
+
+    /// The same, as every other verb takes it
+    #[arg(short, long, value_name = "FILE", conflicts_with = "path")]
+    config: Option<PathBuf>,
+
+    /// A trace, a folder of them, or - for stdin
+    #[arg(short, long, value_name = "PATH", num_args = 1..)]
+    trace: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<u8> {
+        let config = Config::find(self.path.or(self.config).as_deref(), false)?;
+        ensure!(
+            config.path.is_some() || !self.trace.is_empty(),
+            BadInput::new("leak-arena.yaml", "there is none here; `leak-arena init` writes one")
+        );
+        let settings = config.settings()?;
+        run::formats(&config)?;
+        let mut lines = Vec::from_iter(config.path.iter().map(|path| format!("{} is valid.", path.display())));
+        for file in traces::files(&self.trace, config.reports.output_dir.as_ref())? {
+            for trace in traces::read(&file)? {
+                let report = arena_trace::analyse(&trace, &settings, &mut Ledger::default())?;
+                lines.push(format!(
+                    "{} is valid: {}, {}.",
+                    report.input,
+                    report.input_format,
+                    count(report.event_count, "event")
+                ));
+            }
+        }
+        settings.detection().1.iter().for_each(|warning| output::note(&format!("note: {warning}")));
+        output::print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
+        Ok(0)
+    }
+}
