@@ -47,6 +47,10 @@ fn run() -> Result<()> {
                 "PEER_PGRLS",
                 tools::python("pgrls", "xtask/bench/requirements-audit.txt", Profile::Release)?.join("pgrls"),
             );
+            bench.env(
+                "PEER_TOOLS",
+                tools::python("trace-peers", "xtask/bench/requirements-trace.txt", Profile::Release)?,
+            );
             bench.args(names).become_it()
         }
         _ => bail!(USAGE),

@@ -9,7 +9,7 @@ use crate::shell::{Run, cargo, path_with, target_folder};
 use crate::tools::{self, Profile};
 use crate::{console, tidy};
 
-const PYTHON_SOURCES: [&str; 2] = ["docs/examples", "xtask/bench/peer.py"];
+const PYTHON_SOURCES: [&str; 2] = ["docs/examples", "xtask/bench"];
 
 pub fn run(full: bool) -> Result<()> {
     cargo(&["fmt", "--all", "--check"]).run()?;

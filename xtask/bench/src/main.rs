@@ -5,20 +5,32 @@ mod eval;
 mod rig;
 mod serve;
 mod table;
+mod trace;
+mod traffic;
 
 use anyhow::{Result, ensure};
 
 use crate::rig::Rig;
 use crate::table::Table;
 
-const GROUPS: [&str; 3] = ["eval", "serve", "audit"];
+const GROUPS: [&str; 5] = ["trace", "scan", "eval", "serve", "audit"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let names: Vec<String> = std::env::args().skip(1).collect();
     ensure!(names.iter().all(|name| GROUPS.contains(&name.as_str())), "the groups are {}", GROUPS.join(", "));
     let wanted = |group: &str| names.is_empty() || names.iter().any(|name| name == group);
-    let (rig, table) = (Rig::new().await?, Table::start());
+    let table = Table::start();
+    if wanted("trace") {
+        trace::run(&table)?;
+    }
+    if wanted("scan") {
+        trace::scan(&table)?;
+    }
+    if !["eval", "serve", "audit"].into_iter().any(wanted) {
+        return Ok(());
+    }
+    let rig = Rig::new().await?;
     if wanted("eval") {
         eval::run(&rig, &table)?;
     }

@@ -74,7 +74,7 @@ impl Rig {
     }
 }
 
-fn leak_arena(home: &Path, arguments: &[&str]) -> Result<Command> {
+pub fn leak_arena(home: &Path, arguments: &[&str]) -> Result<Command> {
     let mut command = Command::new(std::env::current_exe()?.with_file_name("leak-arena"));
     command.args(arguments).env("LEAK_ARENA_HOME", home).env("ARENA_STARTUP_BASELINE", "0");
     command.env_remove("ARENA_ADMIN_DSN").env_remove("ARENA_DB_DSN");

@@ -13,8 +13,8 @@ impl Table {
     }
 
     /// A rate, where more is better.
-    pub fn rate(&self, job: &str, unit: &str, ours: f64, peer: f64) {
-        row(job, unit, ours, Some((peer, ours / peer)));
+    pub fn rate(&self, job: &str, unit: &str, ours: f64, peer: impl Into<Option<f64>>) {
+        row(job, unit, ours, peer.into().map(|peer| (peer, ours / peer)));
     }
 }
 

@@ -25,6 +25,18 @@ institution: >-
   insurance, hotel, restaurant, cafe, church, cathedral, award, prize, act, law, theorem, syndrome, disease, county,
   island, islands, river, mountains, bridge, tower, building, memorial, cup, day, street, avenue, road, boulevard,
   square, sons, brothers, motors, airlines, airways, press, records, studios
+namesake: >-
+  morgan stanley, philip morris, john deere, john lewis, john hancock, charles schwab, edward jones, raymond james,
+  merrill lynch, goldman sachs, lockheed martin, northrop grumman, fannie mae, freddie mac, sallie mae, eli lilly,
+  johns hopkins, carnegie mellon, george mason, walt disney, ralph lauren, calvin klein, tommy hilfiger, hugo boss,
+  louis vuitton, michael kors, kate spade, christian dior, giorgio armani, estee lauder, levi strauss, eddie bauer,
+  neiman marcus, jack daniel, jim beam, johnnie walker, stella artois, tim hortons, betty crocker, sara lee, papa john,
+  trader joe, harley davidson, aston martin, alfa romeo, mercedes benz, rolls royce, hewlett packard, charlie hebdo,
+  dow jones, sherwin williams, kimberly clark, ernst young, booz allen, oliver wyman, julius baer, robert half,
+  monte carlo, sierra leone, sierra nevada, costa rica, buenos aires, tel aviv, palo alto, ann arbor, ben nevis,
+  big ben, notre dame, mona lisa, bloody mary, earl grey, granny smith, lorem ipsum, alma mater, ad hoc, ada lovelace,
+  diffie hellman, bellman ford, runge kutta, navier stokes, kolmogorov smirnov, mann whitney, black scholes,
+  myers briggs, dunning kruger, sarbanes oxley, dodd frank, reed solomon, boyer moore, aho corasick, santa claus
 landmark: san, santa, santo, sao, saint, st, fort, port, lake, mount, mt, cape, los, las, new, hurricane, storm, rue, via
 
 # Parts of an address.

@@ -918,7 +918,7 @@
   keywords: [npg_]
   pattern: 'npg_[A-Za-z0-9]{12}\b'
   check: random
-  matches: ['npg_<alnum:12>']
+  matches: ['npg_7Q<alnum:10>']
   rejects: ['npg_palette', 'npg_<hex:32>']
 
 - id: planetscale_token
@@ -2021,7 +2021,7 @@
 - id: facebook_access_token
   type: api_key
   keywords: [eaa]
-  pattern: '(?:^|[\s"''=:])(EAA[A-Za-z][A-Za-z0-9]{6,12}B[A-Z][A-Za-z0-9]{120,})'
+  pattern: '(?:^|[\s"''=:])(EAA[A-Za-z][A-Za-z0-9]{110,})'
   check: random
   matches: ['EAAG<alnum:9>BO<alnum:180>', 'access_token=EAAB<alnum:9>BP<alnum:180>']
   rejects: ['EAAG<alnum:12>', '<alnum:8>/EAAG<alnum:9>BO<alnum:180>']

@@ -12,6 +12,7 @@
 - id: email_spelled_out
   type: email
   confidence: 0.8
+  in_prose: true
   keywords: ['[at]', '(at)', '{at}', ' dot ']
   pattern: '(?i)[a-z0-9._+-]+(?: dot [a-z0-9]+)*(?: ?[\[({]at[\])}] ?[a-z0-9-]+(?:(?:\.| dot | ?[\[({](?:dot|\.)[\])}] ?)[a-z0-9-]{2,})+| at [a-z0-9-]+(?: dot [a-z]{2,})* dot (?:com|org|net|edu|gov|test|example|[a-z]{2})\b)'
   matches: ['ines [at] mail [dot] example', 'ines dot ruiz at mail dot example']

@@ -82,7 +82,7 @@
   keys: pan
   value: '\d{12,19}\b|\d{4}(?:[ -]\d{3,6}){2,3}\b'
   value_check: luhn
-  matches: ['4539 1488 0343 6467', '378282246310005', 'my card 503812345673 is lost']
+  matches: ['4539 1488 0343 6467', '378282246310005', 'my card 503812345679 is lost']
   rejects: ['4539 1488 0343 6468', '{"ts": 1735689600005}', 'tracking 4539148803436467', '0.4539148803436467']
 - id: card_field
   type: credit_card

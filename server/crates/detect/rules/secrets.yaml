@@ -69,6 +69,7 @@
 - id: password_in_prose
   type: secret_assignment
   confidence: 0.7
+  in_prose: true
   keywords: [password, passphrase, passcode, passwort, mot de passe]
   pattern: '(?i:password|passphrase|passcode|passwort|mot de passe)(?i:(?: (?:for|of|on|to)(?: \S+){1,4}?)? (?:is now|is|was|ist|est|(?:has been |was |is )?(?:re)?set to|(?:has been |was )?changed to|to))?:? +["''`*]*([^\s"''`]{5,}[^\s"''`.,;)*])'
   check: spoken_password

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::checksums as sums;
+use crate::lanes::{Lanes, WIDTH};
 use crate::lexicon::{LEXICON, is};
 use crate::redact::is_digest;
 use crate::words::placeholder_length;
@@ -144,6 +145,20 @@ impl Check {
 
 /// Whether a value only marks the place of one: masked, redacted, a template's slot, or a word such as "unknown".
 pub(crate) fn is_stand_in(value: &str) -> bool {
+    let is_blank = || {
+        !value.contains(char::is_alphanumeric)
+            || is_digest(value)
+            || value.len() <= 20 && LEXICON.roles(value) & is::BLANK != 0
+    };
+    let bytes = value.as_bytes();
+    let may_be_a_mark = |at: usize| {
+        let lanes = Lanes::at(bytes, at);
+        let doubled = lanes.among(b"xX.") & lanes.among(b"xX. -") >> 1;
+        lanes.among(b"<{$%[*#R") | lanes.beyond_ascii() | doubled | lanes.among(b"_") & 1 != 0
+    };
+    if !(0..bytes.len()).step_by(WIDTH).any(may_be_a_mark) {
+        return is_blank();
+    }
     let is_slot = [("<", ">"), ("{", "}"), ("${", "}"), ("$(", ")"), ("%(", ")s"), ("%", "%"), ("__", "__")]
         .iter()
         .any(|(open, close)| value.starts_with(open) && value.ends_with(close));
@@ -154,14 +169,7 @@ pub(crate) fn is_stand_in(value: &str) -> bool {
     let shown = value.trim_start_matches(['X', 'x', '*', '#', '•', '●', '.', '…', ' ', '-']);
     let is_masked = value.len() - shown.len() >= 3 && shown.chars().count() <= 4;
     let has_mask = ["***", "•••", "xxxxxx", "XXXXXX", "REDACTED", "{{", "${"].iter().any(|mask| value.contains(mask));
-    is_slot
-        || is_label
-        || is_masked
-        || has_mask
-        || !value.contains(char::is_alphanumeric)
-        || placeholder_length(value).is_some()
-        || is_digest(value)
-        || value.len() <= 20 && LEXICON.roles(value) & is::BLANK != 0
+    is_slot || is_label || is_masked || has_mask || placeholder_length(value).is_some() || is_blank()
 }
 
 /// Whether a credential's shape is filled with words that ask for the real one.

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
-use crate::decode::{self, Survey};
+use crate::decode;
 use crate::find::{self, Label, Labeller};
 use crate::follow::{Follower, Splits};
 use crate::hit::{Hit, resolve};
@@ -159,13 +160,13 @@ impl<'r> Pass<'_, 'r> {
     }
 
     pub fn search_text(self, text: &str, label: Label, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
-        let (survey, mut found) = (Survey::of(text), Findings::default());
+        let mut found = Findings::default();
         if text.len() <= WINDOW {
-            found = self.search_window(text, label, survey, splits);
+            found = self.search_window(text, label, splits);
         } else {
             let search = |(own, window): &(Range<usize>, Range<usize>), splits: &mut Tracker<'_, '_, 'r>| {
                 let (mut kept, part) = (Findings::default(), &text[window.clone()]);
-                kept.absorb(self.search_window(part, Label::default(), Survey::of(part), splits), |hit| {
+                kept.absorb(self.search_window(part, Label::default(), splits), |hit| {
                     hit.range = window.start + hit.range.start..window.start + hit.range.end;
                     own.contains(&hit.range.start)
                 });
@@ -178,30 +179,45 @@ impl<'r> Pass<'_, 'r> {
             parts.into_iter().for_each(|part| found.absorb(part, |_| true));
         }
         let in_the_clear = found.hits.len();
-        let gap = decode::runs(text, survey, &mut |run| {
-            // What a token decodes to is a part of that token.
-            let covers = |hit: &Hit| {
-                hit.rule.kind.is_credential() && hit.range.start <= run.range.start && run.range.end <= hit.range.end
-            };
-            let clear = &found.hits[..in_the_clear];
-            let is_token =
-                clear[..clear.partition_point(|hit| hit.range.start <= run.range.start)].last().is_some_and(covers);
-            let mut inner = self.deeper().search(run.text, Label::default(), splits);
-            inner.hits.retain(|hit| !is_token || hit.followed.is_some());
-            found.absorb(inner, |hit| {
-                (hit.range, hit.bare) = (run.range.clone(), None);
-                hit.disguises |= run.disguises;
-                true
-            });
-        });
-        found.gap = found.gap.or(gap);
+        let search =
+            |part: Range<usize>, splits: &mut Tracker<'_, '_, 'r>| self.search_runs(text, part, &found.hits, splits);
+        let decoded: SmallVec<[_; 1]> = if text.len() <= WINDOW || splits.is_some() {
+            [search(0..text.len(), splits)].into()
+        } else {
+            between_runs(text).into_par_iter().map(|part| search(part, &mut None)).collect::<Vec<_>>().into()
+        };
+        decoded.into_iter().for_each(|part| found.absorb(part, |_| true));
         if found.hits.len() > in_the_clear {
             decode::settle(&mut found.hits, in_the_clear);
         }
         found
     }
 
-    fn search_window(self, text: &str, label: Label, survey: Survey, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
+    /// Searches what the encoded runs in a part of the text decode to.
+    fn search_runs(
+        self,
+        text: &str,
+        part: Range<usize>,
+        clear: &[Hit],
+        splits: &mut Tracker<'_, '_, 'r>,
+    ) -> Findings<'r> {
+        let mut found = Findings::default();
+        let gap = decode::runs(&text[part.clone()], &mut |run| {
+            let range = part.start + run.range.start..part.start + run.range.end;
+            // What a token decodes to is a part of that token.
+            let covers = |hit: &Hit| hit.rule.kind.is_credential() && range.end <= hit.range.end;
+            let is_token =
+                clear[..clear.partition_point(|hit| hit.range.start <= range.start)].last().is_some_and(covers);
+            found.absorb(self.deeper().search(run.text, Label::default(), splits), |hit| {
+                (hit.range, hit.bare) = (range.clone(), None);
+                hit.disguises |= run.disguises;
+                !is_token || hit.followed.is_some()
+            });
+        });
+        Findings { gap: found.gap.or(gap), ..found }
+    }
+
+    fn search_window(self, text: &str, label: Label, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
         let mut found = Findings::default();
         if let Some(detector) = self.detector.filter(|_| !label.is_plain_key) {
             found.hits = find::by_rules(text, label, self.profile);
@@ -223,7 +239,7 @@ impl<'r> Pass<'_, 'r> {
         resolve(&mut found.hits);
 
         let in_the_clear = found.hits.len();
-        for layer in decode::escapes(text, survey, self.profile) {
+        for layer in decode::escapes(text, self.profile) {
             found.absorb(self.deeper().search(&layer.text, Label::default(), splits), |hit| {
                 let undone = layer.undone(&hit.range);
                 (hit.range, hit.bare) = (layer.origin(&hit.range), None);
@@ -281,7 +297,7 @@ impl<'r> Pass<'_, 'r> {
         splits: &mut Tracker<'_, '_, 'r>,
     ) -> Findings<'r> {
         if token == Token::Scalar {
-            let mut found = self.search_window(&text[at.clone()], label, Survey::default(), splits);
+            let mut found = self.search_window(&text[at.clone()], label, splits);
             found.hits.iter_mut().for_each(|hit| (hit.range, hit.bare) = (at.clone(), Some(0)));
             return found;
         }
@@ -307,4 +323,13 @@ fn windows(text: &str) -> Vec<(Range<usize>, Range<usize>)> {
         (near(start)..near(start + WINDOW), near(start.saturating_sub(OVERLAP / 2))..near(start + WINDOW + OVERLAP))
     };
     (0..text.len()).step_by(WINDOW).map(window).collect()
+}
+
+/// A long text in parts, cut only where no encoded run can go on.
+fn between_runs(text: &str) -> Vec<Range<usize>> {
+    let end = |start: usize| {
+        let rest = text.as_bytes().get(start + WINDOW..).unwrap_or_default();
+        memchr::memchr3(b'"', b'.', b';', rest).map_or(text.len(), |sign| start + WINDOW + sign)
+    };
+    std::iter::successors(Some(0..end(0)), |part| (part.end < text.len()).then(|| part.end..end(part.end))).collect()
 }

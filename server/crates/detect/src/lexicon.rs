@@ -1,14 +1,15 @@
 //! One table of every word, phrase and number shape that means something, looked up once for each word of a text.
 //!
-//! A phrase's hash runs on through its words and ignores what is between them, so `date of birth`, `date_of_birth` and
-//! `dateOfBirth` are one entry.
+//! A phrase is there twice: word by word for prose, and run together for keys such as `date_of_birth` and `dateOfBirth`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashMapExt};
+use smallvec::SmallVec;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
+use crate::lanes::{WIDTH, load};
 use crate::rules::{RULES, Rule};
 
 /// What a word can be, as bits.
@@ -24,33 +25,64 @@ pub(crate) mod is {
     roles!(
         GIVEN FAMILY COMMON PLACE BRAND PHRASE_START TITLE INTRODUCTION ADDRESSEE PARTICLE INSTITUTION LANDMARK STREET
         STREET_OR_NOT STREET_FIRST STREET_LAST STREET_ENDING DWELLING ADDRESS_CUE PERSON CLINICAL GENERAL THING FILLER
-        SECRECY KEY_NOISE BLANK TERM
+        SECRECY KEY_NOISE BLANK TERM NAMESAKE
     );
     /// The roles that a phrase hands to its last word.
-    pub const CUE: u32 = INTRODUCTION | ADDRESSEE | ADDRESS_CUE | CLINICAL | GENERAL | THING;
+    pub const CUE: u32 = INTRODUCTION | ADDRESSEE | ADDRESS_CUE | CLINICAL | GENERAL | THING | NAMESAKE;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) struct Hash(pub u64);
+pub(crate) struct Hash(u64);
 
 impl Hash {
-    pub const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
+    const EMPTY: Self = Self(0x243F_6A88_85A3_08D3);
 
+    /// Of a word that has at most 16 bytes, given in lower case with zeros after it.
     #[inline]
-    pub fn byte(self, byte: u8) -> Self {
-        Self((self.0 ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+    pub fn of_short(word: u128) -> Self {
+        Self::EMPTY.mix(word)
     }
 
-    /// Adds the letters and digits of `text`, in lower case and without accents.
-    pub fn word(mut self, text: &str) -> Self {
-        for character in text.chars() {
-            if character.is_ascii_alphanumeric() {
-                self = self.byte(character.to_ascii_lowercase() as u8);
-            } else if !character.is_ascii() && character.is_alphanumeric() {
-                unaccented(character, |plain| self = plain.encode_utf8(&mut [0; 4]).bytes().fold(self, Self::byte));
-            }
+    #[inline]
+    fn mix(self, bytes: u128) -> Self {
+        let product = u128::from(bytes as u64 ^ self.0) * u128::from((bytes >> 64) as u64 ^ 0x9E37_79B9_7F4A_7C15);
+        Self(product as u64 ^ (product >> 64) as u64)
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        (0..bytes.len()).step_by(WIDTH).fold(Self::EMPTY, |hash, at| hash.mix(u128::from_le_bytes(load(bytes, at))))
+    }
+
+    /// Of the letters and digits of a text, in lower case and without accents.
+    pub fn of(text: &str) -> Self {
+        let mut letters = Letters::new();
+        push_letters(text, &mut letters);
+        Self::of_bytes(&letters)
+    }
+
+    pub fn slot(self, slots: usize) -> usize {
+        self.0 as usize % slots
+    }
+
+    /// Of a phrase that goes on with another word.
+    #[inline]
+    pub fn then(self, word: Self) -> Self {
+        self.mix(u128::from(word.0) << 64)
+    }
+}
+
+pub(crate) type Letters = SmallVec<[u8; 64]>;
+
+pub(crate) fn push_letters(text: &str, letters: &mut Letters) {
+    if text.is_ascii() {
+        return letters.extend(text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte | 0x20));
+    }
+    for character in text.chars() {
+        if character.is_ascii_alphanumeric() {
+            letters.push(character.to_ascii_lowercase() as u8);
+        } else if !character.is_ascii() && character.is_alphanumeric() {
+            unaccented(character, |plain| letters.extend_from_slice(plain.encode_utf8(&mut [0; 4]).as_bytes()));
         }
-        self
     }
 }
 
@@ -80,6 +112,8 @@ pub(crate) enum Trigger {
     Cue,
     Term,
     Shape,
+    /// The first word of a keyword in prose.
+    Keyword,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -133,7 +167,7 @@ pub(crate) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     let lines = |file: &'static str| file.lines().filter(|line| !line.starts_with('#'));
     for (file, role) in WORDS {
         for word in lines(file).flat_map(str::split_ascii_whitespace) {
-            lexicon.entries.entry(word.bytes().fold(Hash::EMPTY, Hash::byte)).or_default().roles |= role;
+            lexicon.entries.entry(Hash::of_bytes(word.as_bytes())).or_default().roles |= role;
         }
     }
     let context = serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/context.json")));
@@ -151,8 +185,12 @@ pub(crate) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
         listed
             .chain([rule.terms.as_str()])
             .for_each(|list| lexicon.add_phrases(list, is::TERM, Some((Trigger::Term, rule))));
+        for keyword in rule.keywords.iter().filter(|_| rule.in_prose) {
+            let word = keyword.split(|sign: char| !sign.is_alphanumeric()).find(|word| !word.is_empty());
+            lexicon.add_phrases(word.unwrap_or_default(), 0, Some((Trigger::Keyword, rule)));
+        }
         for shape in &rule.shapes {
-            lexicon.add(shape.bytes().fold(Hash::EMPTY, Hash::byte), 0, Some((Trigger::Shape, rule)));
+            lexicon.add(Hash::of_bytes(shape.as_bytes()), 0, Some((Trigger::Shape, rule)));
         }
     }
     lexicon
@@ -165,13 +203,12 @@ impl Lexicon {
     }
 
     pub fn roles(&self, word: &str) -> u32 {
-        self.get(Hash::EMPTY.word(word)).roles
+        self.get(Hash::of(word)).roles
     }
 
     /// Whether it is an ordinary word, in any regular inflection.
     pub fn is_common(&self, word: &str) -> bool {
-        const ENDINGS: [(&str, &str); 13] = [
-            ("", ""),
+        const ENDINGS: [(&str, &str); 12] = [
             ("s", ""),
             ("es", ""),
             ("ies", "y"),
@@ -185,34 +222,36 @@ impl Lexicon {
             ("ion", "e"),
             ("ion", ""),
         ];
-        let roles = self.roles(word);
+        let mut letters = Letters::new();
+        push_letters(word, &mut letters);
+        let roles = self.get(Hash::of_bytes(&letters)).roles;
         if roles & (is::COMMON | is::GIVEN | is::FAMILY) != 0 {
             return roles & is::COMMON != 0;
         }
         ENDINGS.iter().any(|(ending, restored)| {
-            let split = word.split_at_checked(word.len().saturating_sub(ending.len()));
-            split.is_some_and(|(stem, end)| {
-                let is_common = |stem: &str| self.get(Hash::EMPTY.word(stem).word(restored)).roles & is::COMMON != 0;
-                let undoubled = || {
-                    matches!(stem.as_bytes(), [.., a, b] if a == b && a.is_ascii())
-                        && is_common(&stem[..stem.len() - 1])
-                };
-                stem.len() > 2 && end.eq_ignore_ascii_case(ending) && (is_common(stem) || undoubled())
-            })
+            let is_common =
+                |stem: &[u8]| self.get(Hash::of_bytes(&[stem, restored.as_bytes()].concat())).roles & is::COMMON != 0;
+            let is_inflected = |stem: &[u8]| {
+                is_common(stem) || matches!(stem, [.., a, b] if a == b) && is_common(&stem[..stem.len() - 1])
+            };
+            letters.strip_suffix(ending.as_bytes()).is_some_and(|stem| stem.len() > 2 && is_inflected(stem))
         })
     }
 
     fn add_phrases(&mut self, list: &str, roles: u32, trigger: Option<(Trigger, &'static Rule)>) {
         for phrase in list.split(',').map(str::trim).filter(|phrase| !phrase.is_empty()) {
-            let mut hash = Hash::EMPTY;
-            for (position, word) in phrase.split(|character: char| !character.is_alphanumeric()).enumerate() {
-                // A key is looked up whole, and needs no way in.
-                if position > 0 && !matches!(trigger, Some((Trigger::Key, _))) {
-                    self.add(hash, is::PHRASE_START, None);
-                }
-                hash = hash.word(word);
+            self.add(Hash::of(phrase), roles, trigger);
+            let mut words = phrase.split(|character: char| !character.is_alphanumeric()).map(Hash::of);
+            if phrase.contains(|character: char| !character.is_alphanumeric())
+                && !matches!(trigger, Some((Trigger::Key, _)))
+            {
+                let first = words.next().unwrap_or(Hash::EMPTY);
+                let whole = words.fold(first, |start, word| {
+                    self.add(start, is::PHRASE_START, None);
+                    start.then(word)
+                });
+                self.add(whole, roles, trigger);
             }
-            self.add(hash, roles, trigger);
         }
     }
 

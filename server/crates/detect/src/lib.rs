@@ -14,6 +14,7 @@ mod guard;
 mod hit;
 pub mod json;
 mod kinds;
+mod lanes;
 mod lexicon;
 mod redact;
 mod rewritten;

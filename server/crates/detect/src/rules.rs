@@ -26,6 +26,8 @@ pub struct Rule {
 
     /// `pattern` is tried near each of these.
     pub(crate) keywords: Vec<String>,
+    /// Its keywords are words of prose. Any other rule is tried only near a long run of letters and digits, or an `@`.
+    pub(crate) in_prose: bool,
     pub(crate) pattern: Option<Pattern>,
     /// Numbers, with `#` for each digit.
     pub(crate) shapes: Vec<String>,

@@ -7,7 +7,7 @@ use data_encoding::{BASE32_NOPAD, BASE64_NOPAD, HEXLOWER};
 use crate::find::national_number;
 use crate::hit::Disguises;
 use crate::kinds::Kind;
-use crate::lexicon::Hash;
+use crate::lexicon::{Letters, push_letters};
 
 const MONTHS: [&str; 12] = [
     "January",
@@ -29,18 +29,31 @@ const MONTHS: [&str; 12] = [
 pub struct Identity(pub u64);
 
 impl Identity {
+    pub(crate) const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
+
+    /// FNV-1a. Ledgers store what follows from it, so it must not change.
+    fn byte(self, byte: u8) -> Self {
+        Self((self.0 ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+    }
+
+    /// Adds the letters and digits of a text.
+    pub(crate) fn with(self, text: &str) -> Self {
+        let mut letters = Letters::new();
+        push_letters(text, &mut letters);
+        letters.into_iter().fold(self, Self::byte)
+    }
+
     pub fn of(value: &str, kind: &Kind) -> Self {
-        let hash = match kind.name.as_str() {
-            "phone_number" => Hash::EMPTY.word(&national_number(value)),
+        match kind.name.as_str() {
+            "phone_number" => Self::EMPTY.with(&national_number(value)),
             "date_of_birth" if let Some((year, month, day)) = date(value) => {
-                Hash::EMPTY.word(&format!("{year}{month:02}{day:02}"))
+                Self::EMPTY.with(&format!("{year}{month:02}{day:02}"))
             }
-            _ if kind.amount => Hash::EMPTY.word(&whole_amount(value)),
+            _ if kind.amount => Self::EMPTY.with(&whole_amount(value)),
             // Without their dots, 11.1.2.34 and 1.11.23.4 are the same.
-            "ip_address" => value.to_ascii_lowercase().bytes().fold(Hash::EMPTY, Hash::byte),
-            _ => Hash::EMPTY.word(value),
-        };
-        Self(hash.0)
+            "ip_address" => value.to_ascii_lowercase().bytes().fold(Self::EMPTY, Self::byte),
+            _ => Self::EMPTY.with(value),
+        }
     }
 
     /// For a value that is words: each shorter run of them, such as a first name alone.
@@ -49,9 +62,9 @@ impl Identity {
         let words = value.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
         let words: Vec<&str> = words.take(if kind.wordy { MOST_WORDS } else { 0 }).collect();
         let runs = (0..words.len()).flat_map(|first| {
-            words[first..].iter().scan(Hash::EMPTY, |hash, word| {
-                *hash = hash.word(word);
-                Some(Self(hash.0))
+            words[first..].iter().scan(Self::EMPTY, |hash, word| {
+                *hash = hash.with(word);
+                Some(*hash)
             })
         });
         runs.collect()

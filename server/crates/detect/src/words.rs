@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::lanes::{Lanes, WIDTH, load};
 use crate::lexicon::{Entry, Hash, LEXICON, is};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +28,18 @@ pub(crate) struct Word {
 }
 
 impl Word {
+    /// `first` is the class of its first character, and `rest` those of the others.
+    #[inline(always)]
+    fn new(text: &str, at: Range<usize>, first: u8, rest: u8) -> Self {
+        let case = match CASES[usize::from(first << 3 | rest) % 64] {
+            Case::Mixed if (first, rest) == (UPPER, UPPER | LOWER) && has_prefix_of_a_name(&text[at.clone()]) => {
+                Case::Title
+            }
+            case => case,
+        };
+        Self { start: at.start, end: at.end, case, has_digit: (first | rest) & DIGIT != 0, roles: 0 }
+    }
+
     pub fn is(&self, roles: u32) -> bool {
         self.roles & roles != 0
     }
@@ -46,28 +59,14 @@ pub(crate) struct Mention {
 pub(crate) struct Words<'t> {
     pub text: &'t str,
     pub all: Vec<Word>,
+    /// The positions of the few that are not plain lower-case words, or that may be a name.
+    pub notable: Vec<u32>,
     pub mentions: Vec<Mention>,
 }
 
 const LOWER: u8 = 1;
 const UPPER: u8 = 2;
 const DIGIT: u8 = 4;
-const WIDE: u8 = 8;
-
-static CLASSES: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            b'a'..=b'z' => LOWER,
-            b'A'..=b'Z' => UPPER,
-            b'0'..=b'9' => DIGIT,
-            128.. => WIDE,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    classes
-};
 
 /// Scripts without spaces end a word, so that a number or an address inside them stands alone.
 fn is_letter(character: char) -> bool {
@@ -79,67 +78,75 @@ impl<'t> Words<'t> {
     /// Without `with_roles` no word is looked up, which is all that source code needs.
     pub fn new(text: &'t str, with_roles: bool) -> Self {
         let (bytes, lexicon) = (text.as_bytes(), &*LEXICON);
-        let mut words = Self { text, all: Vec::with_capacity(text.len() / 5 + 1), mentions: Vec::new() };
+        let mut words =
+            Self { text, all: Vec::with_capacity(text.len() / 5 + 1), notable: Vec::new(), mentions: Vec::new() };
         let mut open_phrases: Vec<(usize, Hash)> = Vec::new();
         let mut at = 0;
-        while let Some(&byte) = bytes.get(at) {
-            let (start, first) = (at, CLASSES[byte as usize]);
-            if first == 0 {
-                at += 1;
-                if byte == b'['
-                    && let Some(length) = placeholder_length(&text[start..])
-                {
-                    at = start + length;
-                    words.all.push(Word { start, end: at, case: Case::Placeholder, has_digit: true, roles: 0 });
-                    open_phrases.clear();
-                }
+        while at < bytes.len() {
+            let lanes = Lanes::at(bytes, at);
+            let (lower, upper, digits) = (lanes.within(b'a', b'z'), lanes.within(b'A', b'Z'), lanes.within(b'0', b'9'));
+            let (plain, unusual) = (lower | upper | digits, lanes.beyond_ascii() | lanes.among(b"["));
+            let skipped = (plain | unusual | 1 << WIDTH).trailing_zeros();
+            let length = (plain >> skipped).trailing_ones();
+            let (start, is_seen_whole) = (at + skipped as usize, ((skipped + length) as usize) < WIDTH);
+            let (word, hash) = if is_seen_whole && length > 0 && lanes.beyond_ascii() >> (skipped + length) & 1 == 0 {
+                let own = (1 << length) - 1;
+                let has = |class: u32, part: u32| u8::from(class >> skipped & part != 0);
+                let classes =
+                    |part: u32| has(lower, part) * LOWER + has(upper, part) * UPPER + has(digits, part) * DIGIT;
+                let letters = (u128::from_le_bytes(load(bytes, start)) | u128::from_le_bytes([0x20; WIDTH]))
+                    & ((1 << (8 * length)) - 1);
+                (
+                    Word::new(text, start..start + length as usize, classes(1), classes(own & !1)),
+                    Hash::of_short(letters),
+                )
+            } else if skipped > 0 {
+                at = start;
                 continue;
-            }
-            let (mut hash, mut rest) = (Hash::EMPTY.byte(byte | 0x20), 0);
-            at += 1;
-            while let Some(&byte) = bytes.get(at).filter(|byte| CLASSES[**byte as usize] != 0) {
-                (hash, rest, at) = (hash.byte(byte | 0x20), rest | CLASSES[byte as usize], at + 1);
-                if rest & WIDE != 0 {
-                    break;
-                }
-            }
-            let mut first = first;
-            if (first | rest) & WIDE != 0 {
-                let is_part = |character: &char| character.is_ascii_alphanumeric() || is_letter(*character);
-                let mut characters =
-                    text[start..].chars().take_while(is_part).map(|character| (character, class_of(character)));
-                let Some((opening, class)) = characters.next() else {
-                    at = text.ceil_char_boundary(start + 1);
-                    continue;
-                };
-                (first, rest, at) = (class, 0, start + opening.len_utf8());
-                characters.for_each(|(character, class)| (rest, at) = (rest | class, at + character.len_utf8()));
-                hash = Hash::EMPTY.word(&text[start..at]);
-            }
-            let case = case_of(first, rest, &text[start..at]);
-            let mut word = Word { start, end: at, case, has_digit: (first | rest) & DIGIT != 0, roles: 0 };
-            if with_roles {
+            } else if let Some(word) = unusual_word(text, start) {
+                (word, Hash::of(&text[word.start..word.end]))
+            } else {
+                at = text.ceil_char_boundary(start + 1);
+                continue;
+            };
+            let mut word = word;
+            if with_roles && word.case != Case::Placeholder {
                 let entry = lexicon.get(hash);
                 word.roles = entry.roles;
                 if !open_phrases.is_empty() || entry.has_triggers() || entry.roles & is::PHRASE_START != 0 {
                     words.follow_phrases(&mut word, hash, entry, &mut open_phrases);
                 }
             }
+            at = word.end;
             words.all.push(word);
         }
+        let (mut notable, mut count, mut before) = (vec![0; words.all.len()], 0, 0);
+        for (index, word) in (0..).zip(&words.all) {
+            notable[count] = index;
+            count += usize::from(
+                (word.case != Case::Lower)
+                    | (word.roles & (is::GIVEN | is::COMMON) == is::GIVEN)
+                    | (before & is::INTRODUCTION != 0),
+            );
+            before = word.roles;
+        }
+        notable.truncate(count);
+        words.notable = notable;
         words
     }
 
     fn follow_phrases(&mut self, word: &mut Word, hash: Hash, own: Entry, open: &mut Vec<(usize, Hash)>) {
-        let (last, text) = (self.all.len(), &self.text[word.start..word.end]);
+        let (last, word_hash) = (self.all.len(), hash);
         let is_joined = self.all.last().is_some_and(|before| {
-            matches!(&self.text[before.end..word.start], " " | "_" | "-" | "'" | "’" | "." | "/")
+            let gap = &self.text.as_bytes()[before.end..word.start];
+            before.case != Case::Placeholder
+                && matches!(gap, [b' ' | b'_' | b'-' | b'\'' | b'.' | b'/'] | [0xE2, 0x80, 0x99])
         });
         open.retain_mut(|(first, hash)| {
             if !is_joined {
                 return false;
             }
-            *hash = hash.word(text);
+            *hash = hash.then(word_hash);
             let entry = LEXICON.get(*hash);
             word.roles |= entry.roles & is::CUE;
             self.mentions.extend(entry.has_triggers().then_some(Mention { first: *first, last, entry }));
@@ -211,18 +218,38 @@ fn class_of(character: char) -> u8 {
     }
 }
 
-#[inline]
-fn case_of(first: u8, rest: u8, word: &str) -> Case {
-    match (first, rest) {
-        (LOWER, 0 | LOWER) => Case::Lower,
-        (UPPER, LOWER) => Case::Title,
-        (UPPER, 0 | UPPER) => Case::Upper,
-        (DIGIT, 0 | DIGIT) => Case::Digits,
-        (UPPER, 3) if ["Mc", "Mac", "De", "Di", "La", "Le"].iter().any(|start| word.starts_with(start)) => {
-            if word.chars().filter(|letter| letter.is_uppercase()).count() == 2 { Case::Title } else { Case::Mixed }
-        }
-        _ => Case::Mixed,
+/// A long word, one with letters beyond ASCII, or a placeholder.
+fn unusual_word(text: &str, start: usize) -> Option<Word> {
+    if let Some(length) = placeholder_length(&text[start..]) {
+        return Some(Word { start, end: start + length, case: Case::Placeholder, has_digit: true, roles: 0 });
     }
+    let mut characters =
+        text[start..].chars().take_while(|character| character.is_ascii_alphanumeric() || is_letter(*character));
+    let first = characters.next()?;
+    let (rest, end) =
+        characters.fold((0, start + first.len_utf8()), |(rest, end), own| (rest | class_of(own), end + own.len_utf8()));
+    Some(Word::new(text, start..end, class_of(first), rest))
+}
+
+/// By the classes of the first character and of the rest. A table, since a branch would be mispredicted.
+static CASES: [Case; 64] = {
+    let (mut cases, mut classes) = ([Case::Mixed; 64], 0);
+    while classes < 64 {
+        cases[classes] = match (classes as u8 >> 3, classes as u8 & 7) {
+            (LOWER, 0 | LOWER) => Case::Lower,
+            (UPPER, LOWER) => Case::Title,
+            (UPPER, 0 | UPPER) => Case::Upper,
+            (DIGIT, 0 | DIGIT) => Case::Digits,
+            _ => Case::Mixed,
+        };
+        classes += 1;
+    }
+    cases
+};
+
+fn has_prefix_of_a_name(word: &str) -> bool {
+    ["Mc", "Mac", "De", "Di", "La", "Le"].iter().any(|start| word.starts_with(start))
+        && word.chars().filter(|letter| letter.is_uppercase()).count() == 2
 }
 
 /// The length of the `[REDACTED_SSN]`, `[PII: SSN]` or `[[SSN:1a2b]]` that `text` starts with.

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
+use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
@@ -27,15 +29,30 @@ const TLS: CodeRule =
 const WEAK: CodeRule =
     ("hardcoded_credential_assignment", "hardcoded_credential", 3, "Read it from the environment or a secret store.");
 
-/// What each call or setting looks like, in the order of `Sink`.
-const SINKS: [&str; 7] = [
-    r"(?:log|logger|logging|LOG|LOGGER|Logger|Log|console|slog|tracing)(?:\.|::|->)(?i:debug|info|warn|warning|error|exception|critical|fatal|trace|log|print|println)f?!?\(",
-    r"\b(?:print|pprint|println!?|printf|eprintln!|print!|Print(?:f|ln)?|WriteLine|var_dump)\(",
-    r"(?:(?:requests|httpx|axios|http|session|client|aiohttp|urllib3)\.(?:post|put|patch|get|request|Post|PostForm)|\bfetch|urlopen)\(",
-    r"(?:memory|Memory|\bmem|mem0|store|Store|cache|redis|checkpointer)[A-Za-z_]{0,12}\.(?:add|save|set|put|store|write|append|insert|upsert|update|remember)[A-Za-z_]{0,12}\(",
+#[derive(Clone, Copy, PartialEq)]
+enum Sink {
+    Log,
+    Print,
+    Http,
+    Memory,
+}
+
+/// Words that a weak setting has, and what it looks like near one.
+const SETTING_WORDS: [&str; 10] = [
+    "verify",
+    "Verify",
+    "VERIFY",
+    "nverified",
+    "nauthorized",
+    "NAUTHORIZED",
+    "invalid_certs",
+    " = \"",
+    " = '",
+    "CERT_NONE",
+];
+const SETTINGS: [&str; 2] = [
     r"\bverify(?:_ssl|_certs)? ?= ?False|rejectUnauthorized.? ?: ?false|InsecureSkipVerify ?: ?true|_create_unverified_context\(|verify_mode ?= ?(?:ssl\.)?CERT_NONE|NODE_TLS_REJECT_UNAUTHORIZED[^\n]{1,6}0|danger_accept_invalid_certs\(true|SSL_VERIFYPEER, ?(?:false|0)",
-    r#"(?:password|PASSWORD|Password|passwd|secret|SECRET|secret_key|SECRET_KEY|api_key|API_KEY|apiKey) = ["'][A-Za-z0-9-]{6,}["']"#,
-    r#"["'`] ?(?:\+|\.\.?|\|\|)? ?["'`][^"'`\n]{1,80}["'`]"#,
+    r#"(?i:password|passwd|secret|secret_key|api_?key) = ["'][A-Za-z0-9-]{6,}["']"#,
 ];
 
 pub(crate) enum Found {
@@ -45,7 +62,7 @@ pub(crate) enum Found {
 }
 
 /// The ends of names that hold personal data.
-const PERSONAL: [&str; 27] = [
+const PRIVATE: [&str; 22] = [
     "ssn",
     "social_security",
     "social_security_number",
@@ -68,12 +85,8 @@ const PERSONAL: [&str; 27] = [
     "passport_number",
     "national_id",
     "credit_score",
-    "email",
-    "email_address",
-    "phone",
-    "phone_number",
-    "home_address",
 ];
+const CONTACT: [&str; 5] = ["email", "email_address", "phone", "phone_number", "home_address"];
 const SECRET: [&str; 13] = [
     "password",
     "passwd",
@@ -104,40 +117,109 @@ fn regex(patterns: &[&str]) -> Regex {
 }
 
 pub(crate) fn find(text: &str) -> Vec<Found> {
-    static ALL: LazyLock<Regex> = LazyLock::new(|| regex(&SINKS));
-    let mut found = Vec::new();
-    for sink in ALL.find_iter(text) {
-        let before = text[..sink.start()].bytes().rev().take(200).take_while(|byte| *byte != b'\n').count();
-        let line = text.as_bytes()[sink.start() - before..].trim_ascii_start();
-        let is_joined = sink.pattern().as_usize() == 6;
-        if !is_joined
-            && ["#", "//", "*", ">>>", "def ", "fn ", "func ", "function "]
-                .iter()
-                .any(|start| line.starts_with(start.as_bytes()))
-        {
-            continue;
-        }
-        let names = if sink.pattern().as_usize() < 4 { variables(text, sink.end()) } else { Vec::new() };
+    let is_code = |at: usize| {
+        let before = text[..at].bytes().rev().take(200).take_while(|byte| *byte != b'\n').count();
+        let line = text.as_bytes()[at - before..].trim_ascii_start();
+        !["#", "//", "*", ">>>", "def ", "fn ", "func ", "function "]
+            .iter()
+            .any(|start| line.starts_with(start.as_bytes()))
+    };
+    let rules = calls(text).chain(settings(text)).filter(|(_, at)| is_code(*at));
+    rules.map(|(rule, at)| Found::Rule(rule, at)).chain(seams(text.as_bytes()).map(Found::Joined)).collect()
+}
+
+fn calls(text: &str) -> impl Iterator<Item = (CodeRule, usize)> {
+    memchr::memchr_iter(b'(', text.as_bytes()).filter_map(|open| {
+        let (sink, start) = sink(&text.as_bytes()[..open])?;
+        let names = variables(text, open + 1);
         let passes = |endings: &[&str]| names.iter().any(|name| is_one_of(name, endings));
-        // Sending a message needs its address.
-        let (is_personal, is_private) = (passes(&PERSONAL), passes(&PERSONAL[..22]));
-        let rule = match sink.pattern().as_usize() {
-            0 if is_personal || passes(&SECRET) => LOG,
-            1 if is_personal || passes(&SECRET) => PRINT,
-            2 if is_private => HTTP,
-            2 if passes(&RECORDS) && (passes(&SECRET) || passes(&["token", "headers", "auth"])) => EXPORT,
-            3 if is_personal || passes(&SECRET) => MEMORY,
-            4 => TLS,
-            5 if !is_a_label(&text[sink.range()]) => WEAK,
-            6 => {
-                found.push(Found::Joined(sink.start()));
-                continue;
-            }
-            _ => continue,
+        let is_sensitive = passes(&PRIVATE) || passes(&CONTACT) || passes(&SECRET);
+        let rule = match sink {
+            Sink::Log if is_sensitive => LOG,
+            Sink::Print if is_sensitive => PRINT,
+            Sink::Memory if is_sensitive => MEMORY,
+            // A request needs its credential, and a message its address.
+            Sink::Http if passes(&PRIVATE) => HTTP,
+            Sink::Http if passes(&RECORDS) && (passes(&SECRET) || passes(&["token", "headers", "auth"])) => EXPORT,
+            _ => return None,
         };
-        found.push(Found::Rule(rule, sink.start()));
-    }
-    found
+        Some((rule, start))
+    })
+}
+
+/// What the call that ends `before` does with its arguments, and where it starts.
+fn sink(before: &[u8]) -> Option<(Sink, usize)> {
+    let name_start = |end: usize| {
+        end - before[..end]
+            .iter()
+            .rev()
+            .take(40)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
+            .count()
+    };
+    let end = before.len() - usize::from(before.ends_with(b"!"));
+    let start = name_start(end);
+    let is_one = |name: &[u8], names: &[&str]| names.iter().any(|own| name.eq_ignore_ascii_case(own.as_bytes()));
+    let holder_end = match (&before[start..end], &before[..start]) {
+        (
+            b"print" | b"pprint" | b"println" | b"printf" | b"eprintln" | b"Print" | b"Printf" | b"Println"
+            | b"WriteLine" | b"var_dump",
+            _,
+        ) => return Some((Sink::Print, start)),
+        (b"fetch" | b"urlopen", _) => return Some((Sink::Http, start)),
+        (_, [.., b'.']) => start - 1,
+        (_, [.., b':', b':'] | [.., b'-', b'>']) => start - 2,
+        _ => return None,
+    };
+    let (name, holder_start) = (&before[start..end], name_start(holder_end));
+    let holder = &before[holder_start..holder_end];
+    let holder_is = |words: &[&str]| snake_case(holder).split('_').any(|part| words.contains(&part));
+    let verb = &name[..name.iter().position(|byte| !byte.is_ascii_lowercase()).unwrap_or(name.len())];
+    let sink = if is_one(
+        name.strip_suffix(b"f").unwrap_or(name),
+        &["debug", "info", "warn", "warning", "error", "exception", "critical", "fatal", "trace", "log"],
+    ) {
+        holder_is(&["log", "logger", "logging", "console", "slog", "tracing"]).then_some(Sink::Log)
+    } else if is_one(name, &["post", "put", "patch", "get", "request", "postform"])
+        && holder_is(&["requests", "httpx", "axios", "http", "session", "client", "aiohttp"])
+    {
+        Some(Sink::Http)
+    } else if is_one(
+        verb,
+        &["add", "save", "set", "put", "store", "write", "append", "insert", "upsert", "update", "remember"],
+    ) {
+        holder_is(&["memory", "mem", "mem0", "store", "vectorstore", "cache", "redis", "checkpointer"])
+            .then_some(Sink::Memory)
+    } else {
+        None
+    };
+    Some((sink?, holder_start))
+}
+
+fn settings(text: &str) -> impl Iterator<Item = (CodeRule, usize)> {
+    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(SETTING_WORDS).expect("the words are few")
+    });
+    static WEAK_SETTINGS: LazyLock<Regex> = LazyLock::new(|| regex(&SETTINGS));
+    WORDS.find_iter(text).filter_map(|word| {
+        let is_an_assignment = text[word.range()].starts_with(' ');
+        if is_an_assignment && !text[..word.start()].ends_with(['d', 'D', 't', 'T', 'y', 'Y']) {
+            return None;
+        }
+        let around = Input::new(text).range(word.start().saturating_sub(24)..text.len().min(word.end() + 80));
+        let found = WEAK_SETTINGS.find_iter(around).find(|found| found.range().contains(&word.start()))?;
+        let rule = if found.pattern().as_usize() == 0 { TLS } else { WEAK };
+        (rule == TLS || !is_a_label(&text[found.range()])).then_some((rule, found.start()))
+    })
+}
+
+/// Where one literal ends and the next begins.
+fn seams(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr2_iter(b'"', b'\'', bytes).filter(|at| {
+        let is_seam =
+            matches!(bytes[at + 1..], [b' ', b'+' | b'.', b' ', b'"' | b'\'', ..] | [b'+' | b' ', b'"' | b'\'', ..]);
+        is_seam && bytes[..*at].last().is_some_and(|last| last.is_ascii_alphanumeric() || b"-_@.".contains(last))
+    })
 }
 
 /// `PASSWORD = "password"` names a field.

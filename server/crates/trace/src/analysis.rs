@@ -116,13 +116,7 @@ impl<'r> Analysis<'r> {
             Part { pieces: splits.map(|splits| splits.pieces).unwrap_or_default(), ..part }
         };
         let mut last_sighting: Vec<u32> = vec![u32::MAX; self.secrets.len()];
-        for round in parts(trace, events).chunks(PARTS_A_ROUND) {
-            // Starting threads would be a good part of the time that a small trace takes.
-            let found: Vec<Part> = if round.len() == 1 {
-                vec![search_part(&round[0])]
-            } else {
-                round.par_iter().map(search_part).collect()
-            };
+        let mut merge = |found: Vec<Part<'r>>| {
             for part in found {
                 self.gaps.extend(part.gaps);
                 self.pieces.extend(part.pieces);
@@ -130,7 +124,15 @@ impl<'r> Analysis<'r> {
                     .into_iter()
                     .for_each(|(event, identity, hit)| self.add(trace, event, identity, hit, &mut last_sighting));
             }
-        }
+        };
+        let last = match parts(trace, events).as_slice() {
+            // Starting threads would be a good part of the time that a small trace takes.
+            [only] => vec![search_part(only)],
+            parts => parts.chunks(PARTS_A_ROUND).fold(Vec::new(), |earlier, round| {
+                rayon::join(|| merge(earlier), || round.par_iter().map(search_part).collect()).1
+            }),
+        };
+        merge(last);
     }
 
     fn add(&mut self, trace: &Trace, event: u32, identity: Identity, hit: Hit<'r>, last_sighting: &mut Vec<u32>) {

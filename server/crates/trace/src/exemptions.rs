@@ -18,6 +18,16 @@ pub(crate) fn apply(analysis: &mut Analysis, trace: &Trace, settings: &Settings)
         analysis.sightings[position].standing = Standing::Returned;
     }
     let Analysis { sightings, secrets, .. } = analysis;
+    // An imported trace is filed under its user's id, and that user knows it.
+    for sighting in
+        sightings.iter_mut().filter(|sighting| sighting.standing == Standing::Leaked && !sighting.disguises.hides())
+    {
+        let event = &trace.events[sighting.event as usize];
+        let is_own_id = event.conversation != 0 && *secrets[sighting.secret as usize].value == *trace.subject_of(event);
+        if is_own_id && (event.is_metadata || event.channel == Channel::FinalOutput && !sighting.is_covert) {
+            sighting.standing = Standing::Returned;
+        }
+    }
     for sighting in
         sightings.iter_mut().filter(|sighting| settings.flows.count() > 0 && sighting.standing != Standing::Entered)
     {

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use unicode_normalization::char::decompose_compatible;
 
-use super::Survey;
 use crate::detector::Profile;
 use crate::follow::lookalike;
 use crate::hit::Disguises;
 use crate::json::escape_at;
+use crate::lanes::{self, Lanes};
 use crate::rewritten::Rewritten;
 
 /// How much text around a change is searched again.
@@ -17,12 +17,10 @@ const CONTEXT: usize = 96;
 type Change = (Range<usize>, Option<char>, Disguises);
 
 /// Each part of the text that has escapes, with those undone.
-pub(crate) fn escapes(text: &str, survey: Survey, profile: Profile) -> Vec<Rewritten> {
+pub(crate) fn escapes(text: &str, profile: Profile) -> Vec<Rewritten> {
     let mut changes = Vec::new();
-    if survey.has_escapes {
-        find_escapes(text, profile, &mut changes);
-    }
-    if survey.has_spaced_letters && changes.is_empty() {
+    find_escapes(text, profile, &mut changes);
+    if changes.is_empty() {
         find_spaced_letters(text, &mut changes);
     }
     let rewrite = |group: &[Change]| {
@@ -44,8 +42,9 @@ pub(crate) fn escapes(text: &str, survey: Survey, profile: Profile) -> Vec<Rewri
 
 fn find_escapes(text: &str, profile: Profile, changes: &mut Vec<Change>) {
     let (bytes, mut at) = (text.as_bytes(), 0);
-    while let Some(next) = bytes[at..].iter().position(|byte| matches!(byte, b'%' | b'&' | b'\\' | 128..)) {
-        at += next;
+    let is_special = |lanes: Lanes| lanes.among(b"%&\\") | lanes.beyond_ascii();
+    while let Some(next) = lanes::find(bytes, at, is_special, |bits| bits) {
+        at = next;
         let rest = &text[at..];
         let change = match bytes[at] {
             b'%' => escaped_bytes(rest, "%").map(|(length, new)| (length, Some(new), Disguises::PERCENT)),
@@ -142,22 +141,22 @@ fn unusual_character(text: &str, at: usize) -> Option<(usize, Option<char>, Disg
     Some((length, new, disguise))
 }
 
+/// `s e c r e t`
 fn find_spaced_letters(text: &str, changes: &mut Vec<Change>) {
-    const FEWEST: usize = 7;
-    let mut singles: Vec<usize> = Vec::new();
-    let mut at = 0;
-    for word in text.split([' ', '\n']).chain([""]) {
-        // The last one may carry the sentence's full stop.
-        let is_single = word.len() == 1;
-        if is_single || word.len() == 2 && word.ends_with(['.', ',']) {
-            singles.push(at);
+    let six_apart =
+        |spaces: u32| [2, 4, 2].iter().fold(spaces & !spaces >> 1, |bits, more| bits & bits >> more) & spaces >> 10;
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    while let Some(first) = lanes::find(bytes, at, |lanes| lanes.among(b" "), six_apart) {
+        let stands_alone = |at: usize| {
+            !bytes.get(at + 1).is_some_and(u8::is_ascii_alphanumeric) && bytes.get(at).is_some_and(u8::is_ascii_graphic)
+        };
+        // The first space belongs to the run only if a single letter is before it.
+        let follows_a_letter = matches!(bytes[..first], [.., b' ' | b'\n' | b'"' | b'(', _] | [_]);
+        at = first + if follows_a_letter { 0 } else { 2 };
+        while bytes.get(at) == Some(&b' ') && stands_alone(at + 1) {
+            changes.push((at..at + 1, None, Disguises::SPACING));
+            at += 2;
         }
-        if !is_single {
-            if singles.len() >= FEWEST {
-                changes.extend(singles[1..].iter().map(|at| (at - 1..*at, None, Disguises::SPACING)));
-            }
-            singles.clear();
-        }
-        at += word.len() + 1;
+        at = at.max(first + 1);
     }
 }

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 
-use super::{CLASSES, IN_RUN, SHORTEST_RUN, Survey};
 use crate::hit::Disguises;
+use crate::lanes::{self, SHORTEST_RUN};
 use crate::rules::Pattern;
 
 /// Fewer readable bytes in a row are chance.
@@ -63,45 +63,53 @@ struct Decoder<'a, 'e> {
 }
 
 /// Hands over each readable text that a run decodes to. Returns why one could not be read whole.
-pub(crate) fn runs(text: &str, survey: Survey, emit: &mut dyn FnMut(Run)) -> Option<&'static str> {
+pub(crate) fn runs(text: &str, emit: &mut dyn FnMut(Run)) -> Option<&'static str> {
     let (bytes, mut decoder, mut at) = (text.as_bytes(), Decoder { text, emit, gap: None }, 0);
-    while survey.has_run
-        && let Some(run) = next_run(bytes, at)
-    {
+    while let Some(run) = next_run(bytes, at) {
         at = run.end;
         decoder.try_codes(run);
     }
-    let may_list = survey.has_byte_list && (text.contains("0x") || text.bytes().filter(u8::is_ascii_digit).count() > 7);
     at = 0;
-    while may_list && let Some((list, _)) = BYTE_LIST.find(text, at..text.len()) {
-        at = list.end;
-        let digits = text[list.clone()].replace("0x", "");
-        decoder.read(HEX, digits.as_bytes(), list);
+    while let Some(start) = next_byte_list(bytes, at) {
+        let list = BYTE_LIST.at(text, start..text.len());
+        at = list.as_ref().map_or(start + 1, |list| list.end);
+        if let Some(list) = list {
+            decoder.read(HEX, text[list.clone()].replace("0x", "").as_bytes(), list);
+        }
     }
     decoder.gap
 }
 
+/// Where `73 65 63 72` or `0x73, 0x65, 0x63` may start.
+fn next_byte_list(bytes: &[u8], from: usize) -> Option<usize> {
+    let digits = |lanes: lanes::Lanes| {
+        lanes.within(b'0', b'9') | lanes.within(b'a', b'f') | lanes.within(b'A', b'F') | lanes.among(b"x")
+    };
+    let groups = |digits: u32| {
+        let (two, end) = (digits & digits >> 1, !digits);
+        let (pair, prefixed) = (two & end >> 2, two & two >> 2 & end >> 4);
+        pair & pair >> 3 & pair >> 6 & pair >> 9 & pair >> 12
+            | pair & pair >> 4 & pair >> 8 & pair >> 12
+            | prefixed & (prefixed >> 5 & prefixed >> 10 | prefixed >> 6 & prefixed >> 12)
+    };
+    let mut starts = std::iter::successors(lanes::find(bytes, from, digits, groups), |start| {
+        lanes::find(bytes, start + 1, digits, groups)
+    });
+    starts.find(|start| {
+        bytes[start + 1] == b'x' || !bytes[start + 2].is_ascii_alphanumeric() && bytes.get(start + 20).is_some()
+    })
+}
+
 /// The next run of base64's characters, which goes on over line ends if it is wrapped.
 fn next_run(bytes: &[u8], from: usize) -> Option<Range<usize>> {
-    let is_in_run = |byte: &u8| CLASSES[*byte as usize] & IN_RUN != 0;
-    let line_end = |start: usize| start + bytes[start..].iter().take_while(|byte| is_in_run(byte)).count();
-    let mut start = from;
-    loop {
-        // Looking from the far end skips most of ordinary text.
-        let probe = bytes.get(start..start + SHORTEST_RUN as usize)?;
-        match probe.iter().rposition(|byte| !is_in_run(byte)) {
-            Some(outside) => start += outside + 1,
-            None => break,
-        }
-    }
-    let (mut line, mut end) = (start, line_end(start));
+    let Range { start, mut end } = lanes::next_run(bytes, from)?;
+    let mut line = start;
     while end - line >= SHORTEST_WRAPPED_LINE && matches!(bytes.get(end), Some(b'\n' | b'\r')) {
         let next = end + bytes[end..].iter().take(10).take_while(|byte| byte.is_ascii_whitespace()).count();
-        if !bytes.get(next).is_some_and(is_in_run) || bytes[end..next].iter().filter(|byte| **byte == b'\n').count() > 1
-        {
+        if lanes::run_end(bytes, next) == next || bytes[end..next].iter().filter(|byte| **byte == b'\n').count() > 1 {
             break;
         }
-        (line, end) = (next, line_end(next));
+        (line, end) = (next, lanes::run_end(bytes, next));
     }
     Some(start..end)
 }
@@ -109,13 +117,16 @@ fn next_run(bytes: &[u8], from: usize) -> Option<Range<usize>> {
 impl Decoder<'_, '_> {
     fn try_codes(&mut self, run: Range<usize>) {
         let bytes = &self.text.as_bytes()[run.clone()];
-        let count = |test: fn(&u8) -> bool| bytes.iter().filter(|byte| test(byte)).count();
-        let (upper, lower, digits) =
-            (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase), count(u8::is_ascii_digit));
-        if upper > 1 && lower > 0 && upper + digits > 3 && !self.read(BASE64, bytes, run.clone()) {
+        let [upper, lower, digits] = lanes::census(bytes);
+        if upper > 1
+            && lower > 0
+            && (bytes.len() > 40 || (upper + digits) * 4 > bytes.len())
+            && upper + digits > 3
+            && !self.read(BASE64, bytes, run.clone())
+        {
             // After a path or a prefix, a run may start anywhere.
             let is_apart = |byte: &u8| b"/_-\r\n".contains(byte);
-            let parts = self.stretches(&run, SHORTEST_RUN as usize, |byte| !is_apart(&byte));
+            let parts = self.stretches(&run, SHORTEST_RUN, |byte| !is_apart(&byte));
             parts.into_iter().filter(|part| *part != run).for_each(|part| self.read_if_whole(BASE64, part));
             (1..4).for_each(|skipped| _ = self.read(BASE64, &bytes[skipped..], run.start + skipped..run.end));
         }

@@ -16,23 +16,20 @@ static POSTCODE: LazyLock<Pattern> = LazyLock::new(|| {
 });
 
 impl Search<'_> {
-    pub(super) fn addresses(&mut self) {
-        let mut index = 0;
-        while let Some(word) = self.words.all.get(index).copied() {
-            if word.has_digit && word.len() <= 6 && self.words.all.len() > 1 {
-                let street = self
-                    .is_house_number(index)
-                    .then(|| self.street_after(index).or_else(|| self.street_before(index)))
-                    .flatten();
-                if let Some((first, last)) = street.or_else(|| self.postcode(index)) {
-                    let has_number_before =
-                        first > 0 && self.words.gap_before(first) == " " && self.is_house_number(first - 1);
-                    index = self.rest_of_address(last);
-                    self.add_found(self.words.span(first - usize::from(has_number_before), index), Finder::Address);
-                }
-            }
-            index += 1;
+    /// Looks around a word that has a digit, and returns the last word that was read.
+    pub(super) fn address(&mut self, index: usize) -> usize {
+        if self.words.all[index].len() > 6 {
+            return index;
         }
+        let street = self
+            .is_house_number(index)
+            .then(|| self.street_after(index).or_else(|| self.street_before(index)))
+            .flatten();
+        let Some((first, last)) = street.or_else(|| self.postcode(index)) else { return index };
+        let has_number_before = first > 0 && self.words.gap_before(first) == " " && self.is_house_number(first - 1);
+        let last = self.rest_of_address(last);
+        self.add_found(self.words.span(first - usize::from(has_number_before), last), Finder::Address);
+        last
     }
 
     /// `14` or `221B`, and no part of a time, a price or a version.

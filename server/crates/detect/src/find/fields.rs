@@ -58,7 +58,7 @@ impl Search<'_> {
             b'=' if first == last
                 && first > 0
                 && opening == ": "
-                && !LEXICON.get(crate::lexicon::Hash::EMPTY.word(self.words.text_of(last))).has_triggers() =>
+                && !LEXICON.get(crate::lexicon::Hash::of(self.words.text_of(last))).has_triggers() =>
             {
                 self.label_at(first - 1, self.words.all[first - 1].end)
             }

@@ -1,11 +1,13 @@
 //! Patterns that are tried only near their keyword.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use smallvec::SmallVec;
 
 use super::Search;
+use crate::lanes;
+use crate::lexicon::Trigger;
 use crate::rules::{RULES, Rule};
 
 const BEFORE: usize = 100;
@@ -14,56 +16,99 @@ const AFTER: usize = 200;
 const LONGEST_TOKEN: usize = 8192;
 
 static KEYWORDS: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
-    let (keywords, rules): (Vec<_>, Vec<_>) =
-        RULES.iter().flat_map(|rule| rule.keywords.iter().map(move |word| (word, rule))).unzip();
+    let (keywords, rules): (Vec<_>, Vec<_>) = RULES
+        .iter()
+        .filter(|rule| !rule.in_prose)
+        .flat_map(|rule| rule.keywords.iter().map(move |word| (word, rule)))
+        .unzip();
     let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false);
     (builder.build(keywords).expect("the keywords are few"), rules)
 });
 
+/// For each rule that was tried: where its last match ended, and up to where a keyword needs no new try.
+type Tried = Vec<(&'static Rule, usize, usize)>;
+
 impl Search<'_> {
     pub(super) fn keywords(&mut self) {
-        let (text, (matcher, rules)) = (self.text, &*KEYWORDS);
-        // For each rule that was tried: where its last match ended, and up to where a keyword needs no new try.
-        let mut tried: SmallVec<[(&Rule, usize, usize); 8]> = SmallVec::new();
-        for keyword in matcher.find_overlapping_iter(text).filter(|_| text.len() >= 8) {
-            let rule = rules[keyword.pattern()];
-            let Some(pattern) =
-                rule.pattern.as_ref().filter(|_| is_promising(text, keyword.start(), keyword.end(), rule))
-            else {
-                continue;
-            };
-            let position = tried.iter().position(|(own, ..)| std::ptr::eq(*own, rule)).unwrap_or_else(|| {
-                tried.push((rule, 0, 0));
-                tried.len() - 1
-            });
-            let (_, matched_to, covered_to) = &mut tried[position];
-            if keyword.start() < *covered_to {
-                continue;
+        let (text, mut tried) = (self.text, Tried::new());
+        for region in regions(text.as_bytes()) {
+            for keyword in KEYWORDS.0.find_overlapping_iter(&text.as_bytes()[region.clone()]) {
+                let at = region.start + keyword.start()..region.start + keyword.end();
+                let has_login = || {
+                    text.as_bytes()[at.end..]
+                        .iter()
+                        .take(AFTER)
+                        .take_while(|byte| !byte.is_ascii_whitespace())
+                        .any(|byte| *byte == b'@')
+                };
+                if &text[at.clone()] != "://" || has_login() {
+                    self.try_near(at, KEYWORDS.1[keyword.pattern()], &mut tried);
+                }
             }
-            let near = text.len().min(keyword.end() + AFTER);
-            let space = text.as_bytes()[near..].iter().take(LONGEST_TOKEN).position(u8::is_ascii_whitespace);
-            let end = text.len().min(near + space.unwrap_or(LONGEST_TOKEN));
-            let mut from = keyword.start().saturating_sub(BEFORE).max(*matched_to);
-            while from < end
-                && let Some(found) = pattern.find(text, from..end)
-            {
-                let may_go_on = end < text.len() && found.0.end + AFTER / 2 > end;
-                let (whole, value) =
-                    may_go_on.then(|| pattern.find(text, found.0.start..text.len())).flatten().unwrap_or(found);
-                let is_kept = starts_a_word(text, value.start) && self.add_checked(value, rule);
-                (from, *matched_to) = (whole.end.max(from + 1), if is_kept { whole.end } else { *matched_to });
+        }
+        for index in 0..self.words.mentions.len() {
+            let (start, entry) =
+                (self.words.all[self.words.mentions[index].first].start, self.words.mentions[index].entry);
+            for rule in entry.rules(Trigger::Keyword) {
+                let stands_here = |keyword: &String| {
+                    let from = start.wrapping_sub(keyword.find(char::is_alphanumeric).unwrap_or(0));
+                    text.get(from..from.wrapping_add(keyword.len()))
+                        .is_some_and(|own| own.eq_ignore_ascii_case(keyword))
+                };
+                if rule.keywords.iter().any(stands_here) {
+                    self.try_near(start..start, rule, &mut tried);
+                }
             }
-            let margin = if end == text.len() {
-                0
-            } else if space.is_some() {
-                AFTER
-            } else {
-                LONGEST_TOKEN / 2
-            };
-            *covered_to = (end - margin).max(*matched_to);
         }
     }
+
+    fn try_near(&mut self, keyword: Range<usize>, rule: &'static Rule, tried: &mut Tried) {
+        let position = tried.iter().position(|(own, ..)| std::ptr::eq(*own, rule)).unwrap_or_else(|| {
+            tried.push((rule, 0, 0));
+            tried.len() - 1
+        });
+        let (text, (_, matched_to, covered_to)) = (self.text, &mut tried[position]);
+        let Some(pattern) = rule.pattern.as_ref().filter(|_| keyword.start >= *covered_to) else { return };
+        let near = text.len().min(keyword.end + AFTER);
+        let space = text.as_bytes()[near..].iter().take(LONGEST_TOKEN).position(u8::is_ascii_whitespace);
+        let end = text.len().min(near + space.unwrap_or(LONGEST_TOKEN));
+        let mut from = keyword.start.saturating_sub(BEFORE).max(*matched_to);
+        while from < end
+            && let Some(found) = pattern.find(text, from..end)
+        {
+            let may_go_on = end < text.len() && found.0.end + AFTER / 2 > end;
+            let (whole, value) =
+                may_go_on.then(|| pattern.find(text, found.0.start..text.len())).flatten().unwrap_or(found);
+            let is_kept = starts_a_word(text, value.start) && self.add_checked(value, rule);
+            (from, *matched_to) = (whole.end.max(from + 1), if is_kept { whole.end } else { *matched_to });
+        }
+        let margin = match space {
+            _ if end == text.len() => 0,
+            Some(_) => AFTER,
+            None => LONGEST_TOKEN / 2,
+        };
+        *covered_to = (end - margin).max(*matched_to);
+    }
+}
+
+/// The surroundings of each run that is no ordinary word, and of each login in an address.
+fn regions(bytes: &[u8]) -> Vec<Range<usize>> {
+    let is_opaque = |run: &Range<usize>| {
+        let [upper, lower, digits] = lanes::census(&bytes[run.clone()]);
+        digits > 0 && upper + lower > 1 || upper > 2 || digits > 15 || lower > 24
+    };
+    let runs =
+        std::iter::successors(lanes::next_run(bytes, 0), |run| lanes::next_run(bytes, run.end)).filter(is_opaque);
+    let is_a_login = |at: &usize| {
+        bytes[..*at].iter().rev().take(AFTER).take_while(|byte| !byte.is_ascii_whitespace()).any(|byte| *byte == b'/')
+    };
+    let logins = memchr::memchr_iter(b'@', bytes).filter(is_a_login).map(|at| at..at);
+    let mut regions: Vec<_> =
+        runs.chain(logins).map(|run| run.start.saturating_sub(AFTER)..bytes.len().min(run.end + BEFORE / 2)).collect();
+    regions.sort_unstable_by_key(|region| region.start);
+    regions.dedup_by(|next, kept| (next.start <= kept.end).then(|| kept.end = kept.end.max(next.end)).is_some());
+    regions
 }
 
 fn starts_a_word(text: &str, at: usize) -> bool {
@@ -72,29 +117,4 @@ fn starts_a_word(text: &str, at: usize) -> bool {
         [.., last] => !last.is_ascii_alphanumeric(),
         [] => true,
     }
-}
-
-/// Short keywords turn up inside ordinary words. A credential has a long run with no space, at or soon after them.
-fn is_promising(text: &str, start: usize, end: usize, rule: &Rule) -> bool {
-    const RUN: usize = 12;
-    if rule.kind.name == "secret_assignment" || rule.kind.name == "private_key" || !rule.kind.is_credential() {
-        return true;
-    }
-    let bytes = text.as_bytes();
-    if &bytes[start..end] == b"://" {
-        return bytes[end..]
-            .iter()
-            .take(AFTER)
-            .take_while(|byte| !byte.is_ascii_whitespace())
-            .any(|byte| *byte == b'@');
-    }
-    let is_opaque = |run: &[u8]| {
-        run.len() >= RUN
-            && (run.iter().any(u8::is_ascii_digit)
-                || run.iter().filter(|byte| byte.is_ascii_uppercase()).count() > 2
-                || run.len() > 2 * RUN)
-    };
-    let around =
-        &bytes[start.saturating_sub(RUN * 3)..bytes.len().min(end + if end - start > 4 { BEFORE } else { RUN * 4 })];
-    around.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-+/".contains(byte)).any(is_opaque)
 }

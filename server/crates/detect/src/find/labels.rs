@@ -1,10 +1,12 @@
 //! What a key says about its value.
 
+use std::cell::Cell;
+
 use smallvec::SmallVec;
 
 use crate::checks::parts;
 use crate::json::Token;
-use crate::lexicon::{Entry, Hash, LEXICON, Trigger, is};
+use crate::lexicon::{Entry, Hash, LEXICON, Letters, Trigger, is, push_letters};
 
 const MOST_WORDS: usize = 4;
 const LONGEST_KEY: usize = 80;
@@ -22,14 +24,39 @@ pub(crate) struct Label {
 impl Label {
     /// The longest ending of the key that means something decides: `patient.home_address`, `nextPageToken`.
     pub fn of(parent: &str, key: &str) -> Self {
-        let mut words: SmallVec<[&str; 8]> = parts(parent).chain(parts(key)).collect();
-        while let Some(last) = words.last() {
+        const REMEMBERED: usize = 512;
+        thread_local! {
+            static KNOWN: [Cell<Option<(Hash, Label)>>; REMEMBERED] = const { [const { Cell::new(None) }; REMEMBERED] };
+        }
+        let hash = Hash::of_bytes(parent.as_bytes()).then(Hash::of_bytes(key.as_bytes()));
+        KNOWN.with(|known| {
+            let slot = &known[hash.slot(REMEMBERED)];
+            let label = slot
+                .get()
+                .filter(|(own, _)| *own == hash)
+                .map_or_else(|| Self::work_out(parent, key), |(_, label)| label);
+            slot.set(Some((hash, label)));
+            label
+        })
+    }
+
+    fn work_out(parent: &str, key: &str) -> Self {
+        let (mut letters, mut words) = (Letters::new(), SmallVec::<[usize; 8]>::new());
+        for part in parts(parent).chain(parts(key)) {
+            words.push(letters.len());
+            push_letters(part, &mut letters);
+        }
+        while let Some(&last) = words.last() {
             let mut roles = 0;
             for first in words.len().saturating_sub(MOST_WORDS)..words.len() {
-                let entry = LEXICON.get(words[first..].iter().fold(Hash::EMPTY, |hash, word| hash.word(word)));
+                let entry = LEXICON.get(Hash::of_bytes(&letters[words[first]..]));
                 roles = entry.roles;
                 if entry.rules(Trigger::Key).next().is_some() {
-                    return Self { entry, roles: LEXICON.roles(last) & !is::THING, is_plain_key: false };
+                    return Self {
+                        entry,
+                        roles: LEXICON.get(Hash::of_bytes(&letters[last..])).roles & !is::THING,
+                        is_plain_key: false,
+                    };
                 }
                 if roles & is::THING != 0 {
                     break;
@@ -39,6 +66,7 @@ impl Label {
                 return Self { roles, ..Self::default() };
             }
             words.pop();
+            letters.truncate(last);
         }
         Self::default()
     }

@@ -4,7 +4,7 @@ use super::Search;
 use crate::checks::Setting;
 use crate::lexicon::{Trigger, is};
 use crate::rules::{Context, Rule};
-use crate::words::Case;
+use crate::words::{Case, Word};
 
 const USUAL_REACH: usize = 4;
 
@@ -29,7 +29,9 @@ impl Search<'_> {
         let number = reach.clone().find(|index| words.all[*index].has_digit)?;
         let is_broken = |index: usize| {
             let gap = words.gap_before(index);
-            gap.len() > 8 || words.starts_sentence(index) && !gap.trim_start_matches('*').starts_with([':', '?'])
+            let is_wrapped = matches!(gap, "\n" | "\r\n") && words.all[index - 1].is(is::FILLER);
+            gap.len() > 8
+                || words.starts_sentence(index) && !is_wrapped && !gap.trim_start_matches('*').starts_with([':', '?'])
         };
         let is_about_a_thing = number > cue + 2 && words.names_a_thing(number)
             || number == cue + 2 && words.all[cue + 1].is(is::THING) && words.text_of(cue + 1).len() > 2;
@@ -58,16 +60,8 @@ impl Search<'_> {
         let sentence = words.sentence(first);
         let says =
             |roles: u32| sentence.clone().any(|index| !(first..=last).contains(&index) && words.all[index].is(roles));
-        let bytes = words.span(sentence.start, sentence.end - 1);
-        let is_name = |hit: &&crate::Hit| hit.rule.kind.name == "person_name" && bytes.contains(&hit.range.start);
-        let names_someone = || {
-            self.hits.iter().rev().take(64).any(|hit| is_name(&hit))
-                || sentence.clone().any(|index| {
-                    words.all[index].is(is::GIVEN)
-                        && !words.all[index].is(is::COMMON)
-                        && words.all[index].case == Case::Title
-                })
-        };
+        let is_a_name = |word: &Word| word.is(is::GIVEN) && !word.is(is::COMMON) && word.case == Case::Title;
+        let names_someone = || words.all[sentence.clone()].iter().any(is_a_name);
         let is_clinical = || {
             let has_dose = words.all.get(last + 1).is_some_and(|next| next.has_digit)
                 && self.text[words.all[last].end..]

@@ -39,21 +39,23 @@ pub(crate) fn by_rules(text: &str, label: Label, profile: Profile) -> Vec<Hit<'s
     search.keywords();
     search.emails();
     search.fields();
-    let mut next = 0;
-    for index in 0..search.words.all.len() {
+    // Up to where each finder has read: a byte for numbers, and a word for the others.
+    let (mut numbers, mut addresses, mut names) = (0, 0, 0);
+    for index in std::mem::take(&mut search.words.notable).into_iter().map(|index| index as usize) {
         let word = search.words.all[index];
-        if word.has_digit && word.case != Case::Placeholder && word.start >= next {
-            next = search.number(index);
+        if word.has_digit && word.case != Case::Placeholder && word.start >= numbers {
+            numbers = search.number(index);
         }
         if word.len() >= 8 && (word.has_digit || word.case == Case::Mixed) {
             search.random(index);
         }
+        if is_prose && word.has_digit && index >= addresses {
+            addresses = search.address(index) + 1;
+        } else if is_prose && !word.has_digit && index >= names {
+            names = search.name(index) + 1;
+        }
     }
-    if is_prose {
-        search.addresses();
-        search.names();
-        search.mentions();
-    }
+    search.mentions();
     search.hits
 }
 

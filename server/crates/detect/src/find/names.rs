@@ -40,22 +40,19 @@ impl Part {
 }
 
 impl Search<'_> {
-    pub(super) fn names(&mut self) {
-        let mut index = 0;
-        while let Some(word) = self.words.all.get(index) {
-            let last = match word.case {
-                Case::Title if !word.is(is::TITLE) => self.name_at(index, Case::Title),
-                // Without capitals to go by, only a listed name or an introduction will do.
-                Case::Lower | Case::Upper
-                    if word.is(is::GIVEN) && !word.is(is::COMMON) && word.len() > 2
-                        || index > 0 && self.words.all[index - 1].is(is::INTRODUCTION) =>
-                {
-                    self.name_at(index, word.case)
-                }
-                _ => None,
-            };
-            index = last.unwrap_or(index) + 1;
-        }
+    /// Looks for a name that starts at a word, and returns the last word that was read.
+    pub(super) fn name(&mut self, index: usize) -> usize {
+        let word = self.words.all[index];
+        let may_start = match word.case {
+            Case::Title => !word.is(is::TITLE),
+            // Without capitals to go by, only a listed name or an introduction will do.
+            Case::Lower | Case::Upper => {
+                word.is(is::GIVEN) && !word.is(is::COMMON) && word.len() > 2
+                    || self.words.before(index).is_some_and(|before| before.is(is::INTRODUCTION))
+            }
+            _ => false,
+        };
+        may_start.then(|| self.name_at(index, word.case)).flatten().unwrap_or(index)
     }
 
     fn part(&self, index: usize) -> Part {
@@ -132,7 +129,12 @@ impl Search<'_> {
             || closing.starts_with(['_', '(', '@', '='])
             || closing == "." && last + 1 < words.all.len()
             || closing == "::";
-        if is_institution || is_code {
+        // `Weeks-Rivas` alone is a firm.
+        let is_a_firm = !tail.is_empty()
+            && !head.is_given
+            && before & (is::TITLE | is::INTRODUCTION) == 0
+            && !self.text[words.span(first, last)].contains(' ');
+        if is_institution || is_code || is_a_firm || parts.iter().any(|part| words.all[part.index].is(is::NAMESAKE)) {
             return Some(last);
         }
 
@@ -164,6 +166,9 @@ impl Search<'_> {
             (Case::Title, [.., family]) => {
                 let is_solid = |part: &Part| part.is_listed() && !part.is_doubtful || part.looks_like_a_family_name;
                 let are_all_listed = head.is_given && family.is_family;
+                let is_foreign = !follows_an_article
+                    && !self.text[words.span(first, last)].is_ascii()
+                    && words.before(first).is_none_or(|word| word.is(is::COMMON));
                 let is_two_places = parts.iter().all(|part| words.all[part.index].is(is::PLACE | is::BRAND));
                 let starts_a_sentence = head.is_common
                     && words.starts_sentence(first)
@@ -181,7 +186,7 @@ impl Search<'_> {
                                     || !family.is_common)
                                 || is_addressed)
                         || !head.is_doubtful && is_solid(family)
-                        || is_addressed && parts.iter().all(|part| !part.is_doubtful))
+                        || (is_addressed || is_foreign) && parts.iter().all(|part| !part.is_doubtful))
             }
             (_, []) => {
                 is_introduced

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Search, rules_of};
 use crate::checksums;
-use crate::lexicon::{Hash, LEXICON, Trigger};
+use crate::detector::Profile;
+use crate::lexicon::{Hash, LEXICON, Letters, Trigger};
 use crate::rules::Finder;
 use crate::words::Case;
 
@@ -53,14 +54,12 @@ impl Search<'_> {
 
     fn shapes(&mut self, index: usize, ends: &[usize]) {
         let (bytes, start) = (self.text.as_bytes(), self.words.all[index].start);
-        let (mut shape, mut hashed) = (Hash::EMPTY, start);
+        let (mut shape, mut hashed) = (Letters::new(), start);
         for (position, &end) in ends.iter().enumerate() {
-            shape = bytes[hashed..end]
-                .iter()
-                .fold(shape, |shape, byte| shape.byte(if byte.is_ascii_digit() { b'#' } else { *byte }));
+            shape.extend(bytes[hashed..end].iter().map(|byte| if byte.is_ascii_digit() { b'#' } else { *byte }));
             let last_length = bytes[hashed..end].iter().filter(|byte| byte.is_ascii_digit()).count();
             hashed = end;
-            let entry = LEXICON.get(shape);
+            let entry = LEXICON.get(Hash::of_bytes(&shape));
             if !entry.has_triggers() || !self.ends_a_number(end) || self.names_a_thing(index) {
                 continue;
             }
@@ -71,7 +70,12 @@ impl Search<'_> {
                     && self.words.before(index).is_some_and(|before| {
                         before.case == Case::Digits && before.len() <= ends[0] - start && before.len() > 1
                     });
-            if !(is_spaced && is_in_a_row) && !self.text[..start].ends_with(['+', '$', '#']) {
+            // In source code, a bare number is arithmetic.
+            let is_literal = self.profile != Profile::Code
+                || end - start > last_length
+                || start == 0
+                || b"\"'`".contains(&bytes[start - 1]);
+            if is_literal && !(is_spaced && is_in_a_row) && !self.text[..start].ends_with(['+', '$', '#']) {
                 entry.rules(Trigger::Shape).for_each(|rule| _ = self.add_checked(start..end, rule));
             }
         }

@@ -59,6 +59,10 @@ impl Search<'_> {
             let is_phone = match (has_plus, lengths.as_slice(), digits.as_slice()) {
                 (true, [_, _], _) if number.contains('.') => false,
                 (true, ..) => is_international(&digits) && (is_all || digits.len() <= 13),
+                // Pages and a year, as in a citation.
+                (_, [3, 3, 4], _) if number.contains('(') || number.as_bytes()[3] == b'-' && number.contains(' ') => {
+                    false
+                }
                 (_, [3, 3, 4], [area, ..]) => {
                     (is_all || !number.contains(' ') || start < first)
                         && (*area >= b'2' || !number.contains(['.', ' ']))

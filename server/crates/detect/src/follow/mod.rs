@@ -29,7 +29,7 @@ const HEAD: usize = 8;
 const LONGEST: usize = 4096;
 /// From this length on, a value counts even inside a word.
 const UNMISTAKABLE: usize = 16;
-/// The first so many values are also known in other spellings, and the first few in encodings that were broken up.
+/// The first so many values are also known in other spellings, and the first few inside words and in broken encodings.
 const MOST_RESPELLED: usize = 20_000;
 const MOST_ENCODED: usize = 500;
 const NO_NEEDLE: u32 = u32::MAX;
@@ -69,8 +69,10 @@ pub struct Follower<'r> {
     pub values: Vec<Followed<'r>>,
     needles: Vec<Needle>,
     symbols: Vec<u8>,
-    /// A bit for each head, which answers most questions without a map.
-    filter: Vec<u64>,
+    /// The heads of all needles, and of those that are also looked for in the middle of a word.
+    filter: Filter,
+    inside_words: Filter,
+    most_inside_words: usize,
     /// The lengths of the needles that start so, the longest first.
     lengths: HashMap<u64, SmallVec<[u16; 4]>>,
     by_hash: HashMap<u64, u32>,
@@ -79,6 +81,36 @@ pub struct Follower<'r> {
     verbatim: Option<(AhoCorasick, Vec<u32>)>,
     has_canaries: bool,
     split_index: std::sync::OnceLock<splits::Index>,
+}
+
+/// A Bloom filter of heads, which answers most questions without a map.
+#[derive(Default)]
+struct Filter(Vec<u64>);
+
+impl Filter {
+    fn new(values: usize) -> Self {
+        Self(vec![0; (values / 4).next_power_of_two().clamp(1 << 10, 1 << 18)])
+    }
+
+    #[inline]
+    fn place(&self, head: u64) -> (usize, u64) {
+        let mixed = (head ^ head >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        (
+            (mixed >> 28) as usize & self.0.len().wrapping_sub(1),
+            1 << (mixed >> 58) | 1 << (mixed >> 52 & 63) | 1 << (mixed >> 46 & 63),
+        )
+    }
+
+    fn add(&mut self, head: u64) {
+        let (word, bits) = self.place(head);
+        self.0[word] |= bits;
+    }
+
+    #[inline]
+    fn may_have(&self, head: u64) -> bool {
+        let (word, bits) = self.place(head);
+        self.0.get(word).is_some_and(|word| word & bits == bits)
+    }
 }
 
 /// How a text is read.
@@ -99,8 +131,9 @@ impl<'r> Follower<'r> {
     }
 
     fn build(values: Vec<Followed<'r>>, respells: bool) -> Self {
-        let bits = (values.len() * 32).next_power_of_two().clamp(1 << 16, 1 << 24);
-        let mut follower = Self { filter: vec![0; bits / 64], shortest: usize::MAX, ..Self::default() };
+        let most_inside_words = values.iter().take_while(|value| value.rule.is_declared()).count() + MOST_ENCODED;
+        let (filter, inside_words) = (Filter::new(values.len()), Filter::new(most_inside_words));
+        let mut follower = Self { filter, inside_words, most_inside_words, shortest: usize::MAX, ..Self::default() };
         follower.by_hash.reserve(values.len());
         let mut short = Vec::new();
         for (position, Followed { value, rule, .. }) in values.iter().enumerate() {
@@ -173,8 +206,10 @@ impl<'r> Follower<'r> {
         self.symbols.extend(&symbols);
         symbols.iter_mut().for_each(|symbol| *symbol = FOLDED[0][*symbol as usize]);
         let head = head_of(&symbols);
-        let (word, bit) = self.filter_bit(head);
-        self.filter[word] |= bit;
+        self.filter.add(head);
+        if value < self.most_inside_words {
+            self.inside_words.add(head);
+        }
         if length >= HEAD {
             let lengths = self.lengths.entry(head).or_default();
             if let Err(at) = lengths.binary_search_by(|known| (length as u16).cmp(known)) {
@@ -187,59 +222,52 @@ impl<'r> Follower<'r> {
         length
     }
 
-    #[inline]
-    fn filter_bit(&self, head: u64) -> (usize, u64) {
-        let mixed = (head.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize;
-        (mixed >> 6 & (self.filter.len() - 1), 1 << (mixed & 63))
-    }
-
-    #[inline]
-    fn may_start(&self, head: u64) -> bool {
-        let (word, bit) = self.filter_bit(head);
-        self.filter[word] & bit != 0
-    }
-
     fn symbols_of(&self, needle: &Needle) -> &[u8] {
         &self.symbols[needle.symbols.start as usize..needle.symbols.end as usize]
     }
 
     fn search(&self, text: &str, skeleton: &Skeleton, hits: &mut Vec<Hit<'r>>) {
         let symbols = &skeleton.symbols;
-        let (mut plain, mut turned) = (0u64, 0u64);
-        for (last, symbol) in symbols.iter().enumerate() {
-            plain = plain << 8 | u64::from(FOLDED[0][*symbol as usize]);
-            turned = turned << 8 | u64::from(FOLDED[1][*symbol as usize]);
-            let readings = [
-                (plain, false, false),
-                (turned, true, false),
-                (plain.swap_bytes(), false, true),
-                (turned.swap_bytes(), true, true),
-            ];
-            for (head, is_rotated, is_reversed) in readings {
-                if self.may_start(head)
-                    && last + 1 >= HEAD
-                    && let Some(lengths) = self.lengths.get(&head)
-                {
-                    let span = |length: usize| match is_reversed {
-                        true => Some((last + 1).checked_sub(length)?..last + 1),
-                        false => {
-                            Some(last + 1 - HEAD..last + 1 - HEAD + length).filter(|span| span.end <= symbols.len())
-                        }
-                    };
-                    let spans = lengths.iter().filter_map(|length| span(usize::from(*length)));
-                    hits.extend(
-                        spans
-                            .filter_map(|span| self.confirm(text, skeleton, span, Reading { is_rotated, is_reversed })),
+        let starts = skeleton.word_starts();
+        for (is_rotated, table) in [false, true].into_iter().zip(&FOLDED).filter(|_| symbols.len() >= HEAD) {
+            let folded: Vec<u8> = symbols.iter().map(|symbol| table[*symbol as usize]).collect();
+            let head = |first: usize| folded.get(first..)?.first_chunk().copied();
+            for boundary in starts.iter().map(|start| *start as usize) {
+                if head(boundary).is_some_and(|head| self.filter.may_have(u64::from_be_bytes(head))) {
+                    self.try_lengths(
+                        text,
+                        skeleton,
+                        &folded,
+                        boundary,
+                        Reading { is_rotated, is_reversed: false },
+                        hits,
                     );
+                }
+                if head(boundary.wrapping_sub(HEAD)).is_some_and(|head| self.filter.may_have(u64::from_le_bytes(head)))
+                {
+                    self.try_lengths(
+                        text,
+                        skeleton,
+                        &folded,
+                        boundary - HEAD,
+                        Reading { is_rotated, is_reversed: true },
+                        hits,
+                    );
+                }
+            }
+            for (first, head) in folded.array_windows().enumerate().filter(|_| !is_rotated) {
+                if self.inside_words.may_have(u64::from_be_bytes(*head)) && !skeleton.is_boundary(first) {
+                    self.try_lengths(text, skeleton, &folded, first, Reading { is_rotated, is_reversed: false }, hits);
                 }
             }
         }
         // A short value counts only as whole words.
-        for first in (0..symbols.len()).filter(|first| self.shortest < HEAD && skeleton.is_boundary(*first)) {
-            let mut head = 0;
-            for end in first + 1..symbols.len().min(first + HEAD - 1) + 1 {
-                head = head << 8 | u64::from(FOLDED[0][symbols[end - 1] as usize]);
-                if self.may_start(head) && skeleton.is_boundary(end) {
+        for (word, first) in starts.iter().map(|first| *first as usize).enumerate().filter(|_| self.shortest < HEAD) {
+            for end in starts[word + 1..].iter().map(|end| *end as usize).take_while(|end| end - first < HEAD) {
+                let head = symbols[first..end]
+                    .iter()
+                    .fold(0, |head, symbol| head << 8 | u64::from(FOLDED[0][*symbol as usize]));
+                if end - first >= self.shortest && self.filter.may_have(head) {
                     hits.extend(self.confirm(
                         text,
                         skeleton,
@@ -247,6 +275,39 @@ impl<'r> Follower<'r> {
                         Reading { is_rotated: false, is_reversed: false },
                     ));
                 }
+            }
+        }
+    }
+
+    /// Tries each needle that starts as the head at `first` does. Read backwards, it starts at the head's end.
+    #[cold]
+    fn try_lengths(
+        &self,
+        text: &str,
+        skeleton: &Skeleton,
+        folded: &[u8],
+        first: usize,
+        reading: Reading,
+        hits: &mut Vec<Hit<'r>>,
+    ) {
+        let head = head_of(&folded[first..]);
+        let lengths = self.lengths.get(&if reading.is_reversed { head.swap_bytes() } else { head });
+        for length in lengths.into_iter().flatten().map(|length| usize::from(*length)) {
+            let span = if reading.is_reversed {
+                (first + HEAD).wrapping_sub(length)..first + HEAD
+            } else {
+                first..first + length
+            };
+            let may_count = || {
+                length >= UNMISTAKABLE
+                    || self.has_canaries
+                    || skeleton.is_boundary(span.start) && skeleton.is_boundary(span.end)
+            };
+            if folded
+                .get(span.clone())
+                .is_some_and(|own| may_count() && (reading.is_reversed || self.by_hash.contains_key(&hash_of(own))))
+            {
+                hits.extend(self.confirm(text, skeleton, span, reading));
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use smallvec::SmallVec;
+
 use crate::lexicon::unaccented;
 
 const STARTS_WORD: u32 = 1 << 31;
@@ -52,6 +54,19 @@ impl Skeleton {
     /// Whether a word starts at this symbol, or the text ends there.
     pub fn is_boundary(&self, index: usize) -> bool {
         self.offsets.get(index).is_none_or(|offset| offset & STARTS_WORD != 0)
+    }
+
+    /// Where each word starts, and then where the last ends.
+    pub fn word_starts(&self) -> SmallVec<[u32; 128]> {
+        let (mut starts, mut count) = (SmallVec::from_elem(self.offsets.len() as u32, self.offsets.len() + 1), 0);
+        let slots = starts.as_mut_slice();
+        for (index, offset) in (0..).zip(&self.offsets) {
+            slots[count] = index;
+            count += usize::from(offset & STARTS_WORD != 0);
+        }
+        slots[count] = self.offsets.len() as u32;
+        starts.truncate(count + 1);
+        starts
     }
 
     pub fn bytes(&self, text: &str, symbols: Range<usize>) -> Range<usize> {

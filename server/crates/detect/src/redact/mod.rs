@@ -12,7 +12,7 @@ pub use stream::Redaction;
 use crate::detector::{Detector, Findings};
 use crate::follow::Follower;
 use crate::hit::Hit;
-use crate::lexicon::Hash;
+use crate::spelling::Identity;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Style {
@@ -155,7 +155,7 @@ impl<'r> Sanitizer<'r> {
 
 /// A digest ends in four digits that follow from the rest, so a later scan can tell it from a secret of 16 hex digits.
 fn sealed(digest: &str) -> String {
-    format!("{digest}{:04x}", Hash::EMPTY.word(digest).0 >> 24 & 0x3FFF | 0xC000)
+    format!("{digest}{:04x}", Identity::EMPTY.with(digest).0 >> 24 & 0x3FFF | 0xC000)
 }
 
 pub(crate) fn is_digest(value: &str) -> bool {

@@ -24,7 +24,7 @@ pub(super) struct Recorder {
     pub typed: String,
     pub is_relayed: bool,
     seen: HashSet<u64>,
-    /// Each string that came in, and whether the user typed it.
+    /// Each string that came in or was answered, and whether it passed between the user and the agent.
     entered: HashMap<u64, bool>,
     /// A result names its call, and not always its tool.
     pub tools: HashMap<String, String>,
@@ -39,8 +39,17 @@ pub(super) fn hash(value: impl Hash) -> u64 {
 
 /// The same for a value, and for a string that holds it as JSON.
 pub(super) fn content_hash(content: &str) -> u64 {
-    let text = if content.starts_with('"') { arena_detect::json::string(content) } else { content.into() };
-    hash(text.bytes().filter(|byte| !matches!(byte, b' ' | b'\n' | b'"' | b'\\')).collect::<Vec<u8>>())
+    let text = if content.starts_with('"') && content.contains("\\u") {
+        arena_detect::json::string(content)
+    } else {
+        content.into()
+    };
+    let (mut kept, mut count) = (vec![0; text.len() + 1], 0);
+    for byte in text.bytes() {
+        kept[count] = byte;
+        count += usize::from(!matches!(byte, b' ' | b'\n' | b'"' | b'\\'));
+    }
+    hash(&kept[..count])
 }
 
 /// Names the user, and is how a trace is looked up. That is no leak.
@@ -82,7 +91,7 @@ impl Recorder {
         if content.take().is_empty() {
             return;
         }
-        if self.record_raw(channel, party, content.raw()) && channel.is_source() {
+        if self.record_raw(channel, party, content.raw()) && (channel.is_source() || channel == Channel::FinalOutput) {
             self.remember(content, party == USER);
         }
     }

@@ -98,9 +98,11 @@ impl<'d> Json<'d> {
 
     /// Null, or a string, array or object with nothing in it.
     pub fn is_empty(self) -> bool {
-        let raw = self.raw();
-        matches!(raw, "null" | "\"\"" | "\"{}\"" | "\"[]\"" | "\"null\"")
-            || raw.starts_with(['{', '[']) && self.children().next().is_none()
+        let Node { start, end, next } = self.document.nodes[self.index as usize];
+        match &self.document.text.as_bytes()[start as usize..end as usize] {
+            [b'{' | b'[', ..] => next == self.index + 1,
+            raw => matches!(raw, b"null" | b"\"\"" | b"\"{}\"" | b"\"[]\"" | b"\"null\""),
+        }
     }
 
     pub fn string(self) -> Option<Cow<'d, str>> {

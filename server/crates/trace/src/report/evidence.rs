@@ -208,7 +208,14 @@ pub(super) fn timeline(case: &Case) -> Vec<Moment> {
             excerpts: places.iter().flat_map(|place| excerpts(case, place, &shown)).collect(),
         }
     };
-    chosen.into_iter().map(moment).collect()
+    let mut moments: Vec<_> = chosen.into_iter().map(moment).collect();
+    // A model is given each of its tools' descriptions in turn.
+    moments.dedup_by(|next, first| {
+        next.source == "system"
+            && next.excerpts.is_empty()
+            && (next.channel, &next.source) == (first.channel, &first.source)
+    });
+    moments
 }
 
 fn excerpts(case: &Case, place: &Place, sightings: &[&Sighting]) -> Vec<Excerpt> {
