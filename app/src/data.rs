@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use arena_model::arena::{AttackRequest, AttackResponse, Catalog, Difference, Injection};
-use arena_model::audit::AuditTarget;
-use arena_model::runs::{Run, RunFilter};
+use arena_model::runs::{NamedTarget, Run, RunFilter, RunKind};
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use serde::{Deserialize, Serialize};
@@ -37,6 +36,8 @@ pub struct RunList {
 pub struct RunView {
     pub run: Run,
     pub logs: Vec<String>,
+    /// Whether it witnessed an erasure that left nothing.
+    pub is_certifiable: bool,
     #[serde(default, skip_serializing_if = "Rendered::is_in_page")]
     pub report: Rendered,
 }
@@ -58,11 +59,13 @@ impl Rendered {
 #[cfg(feature = "ssr")]
 impl RunView {
     pub fn new(detail: arena_model::runs::RunDetail, is_in_page: bool) -> Self {
+        let erasure = detail.report.as_ref().and_then(|report| report.erasure());
+        let is_certifiable = erasure.is_some_and(|erasure| erasure.refusal().is_none());
         let html = detail
             .report
             .map(|report| Owner::new().with(|| crate::report::view(&report).to_html()))
             .unwrap_or_default();
-        Self { run: detail.run, logs: detail.logs, report: Rendered { html, is_in_page } }
+        Self { run: detail.run, logs: detail.logs, is_certifiable, report: Rendered { html, is_in_page } }
     }
 }
 
@@ -80,7 +83,7 @@ pub trait Backend: Send + Sync {
     async fn catalog(&self) -> Loaded<Catalog>;
     async fn attack(&self, request: AttackRequest, seed_size: Option<u32>) -> Loaded<AttackResponse>;
     async fn sandbox(&self) -> Loaded<Sandbox>;
-    async fn audit_targets(&self) -> Loaded<Vec<AuditTarget>>;
+    async fn targets(&self, kind: RunKind) -> Loaded<Vec<NamedTarget>>;
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList>;
     async fn run(&self, id: String, is_in_page: bool) -> Loaded<RunView>;
     async fn compare(&self, ids: Vec<String>) -> Loaded<Comparison>;
@@ -105,7 +108,7 @@ macro_rules! loader {
 loader!(catalog, load_catalog, "catalog", () -> Catalog);
 loader!(attack, load_attack, "attack", (request: AttackRequest, seed_size: Option<u32>) -> AttackResponse);
 loader!(sandbox, load_sandbox, "sandbox", () -> Sandbox);
-loader!(audit_targets, load_audit_targets, "audit-targets", () -> Vec<AuditTarget>);
+loader!(targets, load_targets, "targets", (kind: RunKind) -> Vec<NamedTarget>);
 loader!(runs, load_runs, "runs", (filter: RunFilter) -> RunList);
 loader!(run, load_run, "run", (id: String, is_in_page: bool) -> RunView);
 loader!(compare, load_comparison, "compare", (ids: Vec<String>) -> Comparison);

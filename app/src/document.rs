@@ -52,7 +52,7 @@ pub fn report_document(report: &RunReport) -> String {
                     <meta charset="utf-8" />
                     <meta name="viewport" content="width=device-width, initial-scale=1" />
                     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
-                    <title>{format!("{} - leak-arena", report.outline().map_or(report.outcome().label().into(), |own| own.verdict.text))}</title>
+                    <title inner_html=format!("{} - leak-arena", report.kind().label())></title>
                     <style inner_html=STYLESHEET></style>
                 </head>
                 <body>
@@ -64,5 +64,7 @@ pub fn report_document(report: &RunReport) -> String {
             </html>
         }
         .to_html()
+        // Someone may print the file.
+        .replace(|character: char| character.is_control() && !character.is_whitespace(), "\u{FFFD}")
     })
 }

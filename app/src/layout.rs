@@ -1,12 +1,14 @@
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-const SECTIONS: [(&str, &str); 8] = [
+const SECTIONS: [(&str, &str); 10] = [
     ("/", "Arena"),
     ("/sandbox", "Sandbox"),
     ("/corpus", "Corpus"),
     ("/benchmark", "Benchmark"),
     ("/audit", "Audit"),
+    ("/probe", "Probe"),
+    ("/caches", "Caches"),
     ("/trace", "Trace"),
     ("/scan", "Scan"),
     ("/runs", "Runs"),

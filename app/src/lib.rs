@@ -34,6 +34,8 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/corpus") view=pages::CorpusPage ssr=SsrMode::Async />
                     <Route path=path!("/benchmark") view=pages::BenchmarkPage ssr=SsrMode::Async />
                     <Route path=path!("/audit") view=pages::AuditPage ssr=SsrMode::Async />
+                    <Route path=path!("/probe") view=pages::ProbePage ssr=SsrMode::Async />
+                    <Route path=path!("/caches") view=pages::CachesPage ssr=SsrMode::Async />
                     <Route path=path!("/trace") view=pages::TracePage ssr=SsrMode::Async />
                     <Route path=path!("/scan") view=pages::ScanPage ssr=SsrMode::Async />
                     <Route path=path!("/runs") view=pages::RunsPage ssr=SsrMode::Async />

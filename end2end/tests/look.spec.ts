@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { gzipSync } from "node:zlib";
 import AxeBuilder from "@axe-core/playwright";
 import { audit, benchmark, expect, open, test } from "./fixtures";
@@ -11,6 +12,8 @@ test.beforeEach(async ({ request }) => {
   paths = ["/", "/?scenario=S9&run=1", "/?scenario=S7&explain=1&run=1", "/?scenario=S2", "/sandbox", "/corpus", "/benchmark", "/runs"];
   paths.push(`/runs/${runs[0]}`, `/compare?run=${runs[0]}&run=${runs[1]}`, "/runs/unknown", "/nowhere");
   paths.push("/audit", `/runs/${await audit(request)}`);
+  const analysed = await request.post("/api/analyze", { data: await readFile("../docs/examples/trace.json") });
+  paths.push("/trace", "/scan", analysed.headers().location);
 });
 
 for (const colorScheme of ["light", "dark"] as const) {

@@ -3,28 +3,23 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use arena_audit::{Source, Spec, migration_files};
+use anyhow::Result;
 use arena_model::BadInput;
-use arena_model::audit::AuditTarget;
 use arena_model::trace::Channel;
-use arena_postgres::parse_dsn;
 use arena_trace::{Settings, config as trace};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::environment::variable;
 use crate::files::read_text;
+use crate::targets::{EXAMPLE, Target};
 
 const FOUND: [&str; 2] = ["leak-arena.yaml", "agentleak.yaml"];
-pub const EXAMPLE: &str = "example";
-const EXAMPLE_SQL: &str = include_str!("../../docs/examples/leaky-app.sql");
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Config {
-    audit: arena_audit::Config,
-    targets: BTreeMap<String, Target>,
+    pub audit: arena_audit::Config,
+    pub targets: BTreeMap<String, Target>,
 
     project: trace::Project,
     channels: Option<Vec<Channel>>,
@@ -50,21 +45,6 @@ pub struct Config {
     pub path: Option<PathBuf>,
 }
 
-/// Something to audit. With no source, it is the built-in example.
-#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
-#[schema(as = TargetConfig)]
-#[serde(deny_unknown_fields, default)]
-pub struct Target {
-    #[schema(value_type = Option<String>)]
-    pub sql: Option<PathBuf>,
-    pub dsn: Option<String>,
-    pub dsn_env: Option<String>,
-    pub role: Option<String>,
-    pub live: bool,
-    /// Replaces the file's `audit` section.
-    pub audit: Option<arena_audit::Config>,
-}
-
 impl Config {
     /// Reads the file named, or else the one in the working folder. That one may come from a pull request, so it
     /// can name no server unless the user has chosen a target.
@@ -88,15 +68,7 @@ impl Config {
         );
         let mut config = parsed.map_err(|error| bad(with_suggestion(error.to_string())))?.unwrap_or_default();
         for (name, target) in &mut config.targets {
-            if [target.sql.is_some(), target.dsn.is_some(), target.dsn_env.is_some()]
-                .into_iter()
-                .filter(|given| *given)
-                .count()
-                != 1
-            {
-                return Err(bad(format!("the target {name} must have exactly one of sql, dsn and dsn_env")));
-            }
-            target.sql = target.sql.take().map(|sql| path.with_file_name("").join(sql));
+            target.settle(path).map_err(|cause| bad(format!("the target {name} {cause}")))?;
         }
         Ok(Self { path: Some(path.into()), ..config })
     }
@@ -121,49 +93,6 @@ impl Config {
     /// Puts the file's name before a fault in it.
     pub fn blame(&self, bad: BadInput) -> BadInput {
         self.path.as_ref().map_or(bad.clone(), |path| BadInput::new(path.to_string_lossy(), bad))
-    }
-
-    pub fn target(&self, field: &str, name: &str) -> Result<&Target, BadInput> {
-        let known = || self.targets.keys().cloned().collect::<Vec<_>>().join(", ");
-        self.targets.get(name).ok_or_else(|| BadInput::new(field, format!("{name:?} is not one of {}", known())))
-    }
-
-    pub fn audit_targets(&self) -> Vec<AuditTarget> {
-        let describe = |target: &Target| match target {
-            Target { sql: Some(path), .. } => format!("The SQL in {}", path.display()),
-            Target { dsn: None, dsn_env: None, .. } => "A small built-in schema with three leaks".into(),
-            _ => "A database, read over a read-only connection".into(),
-        };
-        self.targets
-            .iter()
-            .map(|(name, target)| AuditTarget { name: name.clone(), description: describe(target) })
-            .collect()
-    }
-
-    pub fn audit_spec(&self, target: &Target) -> Result<Spec> {
-        let source = match target {
-            Target { sql: Some(path), .. } => {
-                let read = |file: PathBuf| Ok::<_, BadInput>((file.to_string_lossy().into_owned(), read_text(&file)?));
-                Source::Sql {
-                    name: path.to_string_lossy().into(),
-                    files: migration_files(path)?.into_iter().map(read).collect::<Result<_, _>>()?,
-                }
-            }
-            Target { dsn: Some(dsn), .. } => Source::Server(parse_dsn("dsn", dsn)?.into()),
-            Target { dsn_env: Some(name), .. } => {
-                Source::Server(parse_dsn(name, &variable(name).context(BadInput::new(name, "is not set"))?)?.into())
-            }
-            _ => Source::Sql {
-                name: "the example".into(),
-                files: vec![("docs/examples/leaky-app.sql".into(), EXAMPLE_SQL.into())],
-            },
-        };
-        if target.live && matches!(source, Source::Sql { .. }) {
-            bail!(BadInput::new("live", "needs a database, and not SQL files"));
-        }
-        let config = target.audit.as_ref().unwrap_or(&self.audit).clone();
-        let config = arena_audit::Config { role: target.role.clone().or(config.role.clone()), ..config };
-        Ok(Spec { live: target.live, ..Spec::new(source, config) })
     }
 }
 

@@ -54,6 +54,10 @@ impl Serialize for Document<'_> {
             RunReport::Audit(report) => report.serialize(serializer),
             RunReport::Trace(report) => report.serialize(serializer),
             RunReport::Scan(report) => report.serialize(serializer),
+            RunReport::Probe(report) => report.serialize(serializer),
+            RunReport::Isolation(report) => report.serialize(serializer),
+            RunReport::CacheAudit(report) => report.serialize(serializer),
+            RunReport::Certificate(report) => report.serialize(serializer),
         }
     }
 }

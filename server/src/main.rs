@@ -7,8 +7,12 @@ mod environment;
 mod export;
 mod files;
 mod http;
+mod isolation;
+mod jobs;
 mod schemas;
 mod service;
+mod signing;
+mod targets;
 mod uploads;
 
 use std::process::ExitCode;

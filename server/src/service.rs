@@ -3,19 +3,18 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use arena_memory::{LiveArena, Plan, Setup};
 use arena_model::arena::{AttackRequest, AttackResponse, BenchmarkRequest};
-use arena_model::audit::AuditRequest;
-use arena_model::runs::{RunKind, RunReport, RunSpec};
-use arena_model::{Progress, ensure_range};
+use arena_model::cache::IsolationRequest;
+use arena_model::runs::{RunDetail, RunKind, RunReport, RunSpec, TargetRequest};
+use arena_model::{BadInput, Progress, ensure_range};
 use arena_postgres::{Cluster, Home, Scratch};
-use arena_store::{Busy, Runner, Store, Work};
+use arena_store::{Busy, Runner, Store};
 use arena_trace::Settings;
-use futures_util::FutureExt;
 
-use crate::benchmark;
 use crate::config::Config;
+use crate::{jobs, signing};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// A stored report keeps every timing, so a server allows fewer repeats than the command line.
@@ -24,6 +23,7 @@ const SERVER_REPEATS: std::ops::RangeInclusive<u32> = 1..=10;
 const KILL_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Service {
+    home: Home,
     pub setup: Setup,
     pub config: Arc<Config>,
     /// For uploads.
@@ -45,9 +45,9 @@ impl Service {
     ) -> Result<Arc<Self>> {
         let store = Store::open(cluster.endpoint().admin).await?;
         let (settings, config) = (Arc::new(crate::uploads::settings(&config)?), Arc::new(config));
-        let runner = Runner::start(store.clone(), work(setup.clone(), config.clone(), home)).await?;
+        let runner = Runner::start(store.clone(), jobs::work(setup.clone(), config.clone(), home.clone())).await?;
         let live = Arc::new(LiveArena::open(&setup, progress).await?);
-        Ok(Arc::new(Self { setup, config, settings, store, runner, live, latest_benchmark: Mutex::default() }))
+        Ok(Arc::new(Self { home, setup, config, settings, store, runner, live, latest_benchmark: Mutex::default() }))
     }
 
     pub async fn stop(&self) -> Result<()> {
@@ -85,10 +85,32 @@ impl Service {
         Ok(id)
     }
 
-    /// Queues an audit of a target that the operator named, and returns its id.
-    pub async fn start_audit(&self, request: AuditRequest) -> Result<String> {
-        self.config.target("target", &request.target)?;
-        self.runner.submit(&RunSpec::Audit(request.clone()), &request.target, 0, false).await
+    /// Queues a run against a target that the operator named, and returns its id.
+    pub async fn start_on_target(&self, spec: fn(TargetRequest) -> RunSpec, target: String) -> Result<String> {
+        let spec = spec(TargetRequest { target: target.clone() });
+        self.config.target(spec.kind(), "target", &target)?;
+        self.runner.submit(&spec, &target, 0, false).await
+    }
+
+    pub async fn start_isolation(&self, request: IsolationRequest) -> Result<String> {
+        let label = format!("{}, seed {}", request.backend, request.seed);
+        self.runner.submit(&RunSpec::Isolation(request), &label, 0, false).await
+    }
+
+    /// Stores a certificate of the erasure that a run witnessed, and returns its id.
+    pub async fn certify(&self, run: RunDetail) -> Result<String> {
+        let refused = |cause: String| BadInput::new("run", cause);
+        let report = run.report.ok_or_else(|| refused("it has no report".into()))?;
+        let certificate =
+            signing::issue(&report, &signing::own_key(&self.home)?.0).map_err(|cause| refused(cause.to_string()))?;
+        self.store
+            .record(
+                &RunSpec::Certificate {},
+                &run.run.label,
+                RunReport::Certificate(certificate.into()),
+                Duration::ZERO,
+            )
+            .await
     }
 
     /// The benchmark that is running, or else the last that this process started.
@@ -124,34 +146,4 @@ impl Service {
         }
         Ok(())
     }
-}
-
-/// What each kind of job does.
-fn work(setup: Setup, config: Arc<Config>, home: Home) -> Work {
-    Arc::new(move |spec, progress, cancel| {
-        let (setup, config, home) = (setup.clone(), config.clone(), home.clone());
-        async move {
-            match spec {
-                RunSpec::Arena(request) => {
-                    let plan = Plan::new(&request, &setup.corpus)?;
-                    Ok(benchmark::run(&setup, &plan, &progress, &cancel)
-                        .await?
-                        .map(|report| RunReport::Arena(report.into())))
-                }
-                RunSpec::Audit(request) => {
-                    let spec = arena_audit::Spec {
-                        fix: true,
-                        ..config.audit_spec(config.target("target", &request.target)?)?
-                    };
-                    Ok(arena_audit::audit(&spec, &home, &progress, &cancel)
-                        .await?
-                        .map(|report| RunReport::Audit(report.into())))
-                }
-                RunSpec::Trace {} | RunSpec::Scan {} => {
-                    bail!("an upload is analysed when it arrives, and never queued")
-                }
-            }
-        }
-        .boxed()
-    })
 }

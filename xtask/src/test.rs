@@ -9,15 +9,20 @@ use crate::shell::{Run, cargo, path_with, target_folder};
 use crate::tools::{self, Profile};
 use crate::{console, tidy};
 
-const PYTHON_SOURCES: [&str; 2] = ["docs/examples", "xtask/bench"];
+const PYTHON_SOURCES: [&str; 3] = ["docs/examples", "server/crates/probe/bridges", "xtask/bench"];
+/// Linted, and not typed.
+const PYTHON_TESTS: &str = "server/tests/services";
 
 pub fn run(full: bool) -> Result<()> {
     cargo(&["fmt", "--all", "--check"]).run()?;
     tidy::check_dependency_direction()?;
 
     let python = tools::python("test", "xtask/requirements.txt", Profile::Dev)?;
-    Command::new(python.join("ruff")).args(["check", "--no-cache"]).args(PYTHON_SOURCES).run()?;
-    Command::new(python.join("ruff")).args(["format", "--check", "--no-cache"]).args(PYTHON_SOURCES).run()?;
+    Command::new(python.join("ruff")).args(["check", "--no-cache", PYTHON_TESTS]).args(PYTHON_SOURCES).run()?;
+    Command::new(python.join("ruff"))
+        .args(["format", "--check", "--no-cache", PYTHON_TESTS])
+        .args(PYTHON_SOURCES)
+        .run()?;
     let mut mypy = Command::new(python.join("mypy"));
     mypy.arg("--strict").arg("--cache-dir").arg(tools::cache()?.join("mypy")).args(PYTHON_SOURCES).run()?;
 
@@ -44,6 +49,8 @@ pub fn run(full: bool) -> Result<()> {
 
     let mut tests = native(&["test", "--locked", "--workspace", "--no-fail-fast"]);
     tests.env("PGBOUNCER", tools::system_program(&["pgbouncer"])?);
+    tests.env("REDIS", tools::system_program(&["redis-server"])?);
+    tests.env("FRAMEWORKS", tools::python("frameworks", "xtask/requirements-frameworks.txt", Profile::Dev)?);
     if full {
         tests.env("OLLAMA", tools::conda("ollama", &["ollama * cpu*"], Profile::Dev)?.join("ollama"));
         tests.args(["--", "--include-ignored"]);

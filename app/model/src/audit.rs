@@ -6,20 +6,6 @@ use crate::{Outcome, ReportOutcome};
 
 pub const REPORT_SCHEMA: &str = "leak-arena/audit/1";
 
-/// An audit of a target that the operator's config names.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct AuditRequest {
-    pub target: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct AuditTarget {
-    pub name: String,
-    pub description: String,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[cfg_attr(feature = "openapi", schema(as = AuditReport))]

@@ -5,9 +5,12 @@ mod named;
 
 pub mod arena;
 pub mod audit;
+pub mod cache;
+pub mod certificate;
 mod input;
 mod outcome;
 pub mod outline;
+pub mod probe;
 mod progress;
 pub mod runs;
 pub mod scan;
@@ -23,7 +26,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{number} {stem}ies"),
+        (_, Some(stem)) if !stem.ends_with('e') => format!("{number} {stem}ies"),
         _ => format!("{number} {noun}s"),
     }
 }

@@ -1,8 +1,19 @@
 //! A report as its reader meets it. The terminal, Markdown and HTML all show one outline, and SARIF and JUnit one list
 //! of cases, so a new kind of report needs no renderer of its own.
 
-use crate::Outcome;
 use crate::trace::{Flow, Moment};
+use crate::{Outcome, ReportOutcome};
+
+pub trait Outlined {
+    fn outcome(&self) -> ReportOutcome;
+    /// The result in a sentence or two.
+    fn headline(&self) -> String;
+    fn notes(&self) -> &[String] {
+        &[]
+    }
+    fn outline(&self) -> Outline<'_>;
+    fn cases(&self) -> Vec<Case>;
+}
 
 pub struct Outline<'a> {
     pub title: String,
@@ -25,6 +36,7 @@ pub enum Block<'a> {
     Text(String),
     Table(Table),
     Card(Card),
+    Histogram(&'static str, &'a crate::cache::Histogram),
     /// Only HTML draws these.
     Flow(&'a Flow),
     Timeline(&'a [Moment]),
@@ -63,6 +75,10 @@ impl<T: ToString> From<T> for Cell {
 impl Cell {
     pub fn toned(text: impl ToString, outcome: Outcome) -> Self {
         Self { outcome: Some(outcome), ..text.into() }
+    }
+
+    pub fn verdict(outcome: ReportOutcome) -> Self {
+        Self::toned(outcome.label(), outcome.into())
     }
 
     pub fn code(text: impl ToString) -> Self {
@@ -125,7 +141,7 @@ impl Case {
     }
 
     /// The verdict itself, so that the cases are red exactly when the exit code is.
-    pub fn gate(outcome: crate::ReportOutcome, subject: &str, summary: &str, notes: &[String]) -> Self {
+    pub fn gate(outcome: ReportOutcome, subject: &str, summary: &str, notes: &[String]) -> Self {
         Self::new(
             "gate",
             outcome.into(),

@@ -2,15 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::outline::{Case, Outline};
-use crate::{ReportOutcome, arena, audit, scan, trace};
+use crate::certificate::{Certificate, Erasure};
+use crate::outline::{Case, Outline, Outlined};
+use crate::{ReportOutcome, arena, audit, cache, probe, scan, trace};
 
 named_enum! {
     RunKind {
         Arena = "arena",
         Audit = "audit",
- Trace = "trace",
- Scan = "scan",
+        Trace = "trace",
+        Scan = "scan",
+        Probe = "probe",
+        Isolation = "isolation",
+        CacheAudit = "cache_audit",
+        Certificate = "certificate",
     }
 }
 
@@ -21,6 +26,10 @@ impl RunKind {
             Self::Audit => "Schema audit",
             Self::Trace => "Trace analysis",
             Self::Scan => "Code scan",
+            Self::Probe => "Memory probe",
+            Self::Isolation => "Isolation benchmark",
+            Self::CacheAudit => "Cache audit",
+            Self::Certificate => "Deletion certificate",
         }
     }
 }
@@ -53,16 +62,34 @@ named_enum! {
     }
 }
 
+/// A run against a target that the operator's config names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TargetRequest {
+    pub target: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct NamedTarget {
+    pub name: String,
+    pub description: String,
+}
+
 /// What a run was asked to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum RunSpec {
     Arena(arena::BenchmarkRequest),
-    Audit(audit::AuditRequest),
+    Audit(TargetRequest),
     /// An upload is analysed at once, and nothing of it is kept.
     Trace {},
     Scan {},
+    Probe(TargetRequest),
+    Isolation(cache::IsolationRequest),
+    CacheAudit(TargetRequest),
+    Certificate {},
 }
 
 impl RunSpec {
@@ -72,6 +99,10 @@ impl RunSpec {
             Self::Audit(_) => RunKind::Audit,
             Self::Trace {} => RunKind::Trace,
             Self::Scan {} => RunKind::Scan,
+            Self::Probe(_) => RunKind::Probe,
+            Self::Isolation(_) => RunKind::Isolation,
+            Self::CacheAudit(_) => RunKind::CacheAudit,
+            Self::Certificate {} => RunKind::Certificate,
         }
     }
 }
@@ -84,24 +115,46 @@ pub enum RunReport {
     Audit(Box<audit::Report>),
     Trace(Box<trace::TraceReport>),
     Scan(Box<scan::ScanReport>),
+    Probe(Box<probe::ProbeReport>),
+    Isolation(Box<cache::IsolationReport>),
+    CacheAudit(Box<cache::CacheAuditReport>),
+    Certificate(Box<Certificate>),
+}
+
+/// A benchmark and an audit have renderers of their own. Every other report is shown through its outline.
+enum Shape<'a> {
+    Arena(&'a arena::Report),
+    Audit(&'a audit::Report),
+    Outlined(RunKind, &'a dyn Outlined),
 }
 
 impl RunReport {
-    pub fn kind(&self) -> RunKind {
+    fn shape(&self) -> Shape<'_> {
         match self {
-            Self::Arena(_) => RunKind::Arena,
-            Self::Audit(_) => RunKind::Audit,
-            Self::Trace(_) => RunKind::Trace,
-            Self::Scan(_) => RunKind::Scan,
+            Self::Arena(report) => Shape::Arena(report),
+            Self::Audit(report) => Shape::Audit(report),
+            Self::Trace(report) => Shape::Outlined(RunKind::Trace, &**report),
+            Self::Scan(report) => Shape::Outlined(RunKind::Scan, &**report),
+            Self::Probe(report) => Shape::Outlined(RunKind::Probe, &**report),
+            Self::Isolation(report) => Shape::Outlined(RunKind::Isolation, &**report),
+            Self::CacheAudit(report) => Shape::Outlined(RunKind::CacheAudit, &**report),
+            Self::Certificate(report) => Shape::Outlined(RunKind::Certificate, &**report),
+        }
+    }
+
+    pub fn kind(&self) -> RunKind {
+        match self.shape() {
+            Shape::Arena(_) => RunKind::Arena,
+            Shape::Audit(_) => RunKind::Audit,
+            Shape::Outlined(kind, _) => kind,
         }
     }
 
     pub fn outcome(&self) -> ReportOutcome {
-        match self {
-            Self::Arena(report) => report.outcome,
-            Self::Audit(report) => report.outcome,
-            Self::Trace(report) => report.outcome(),
-            Self::Scan(report) => report.outcome(),
+        match self.shape() {
+            Shape::Arena(report) => report.outcome,
+            Shape::Audit(report) => report.outcome,
+            Shape::Outlined(_, report) => report.outcome(),
         }
     }
 
@@ -119,42 +172,42 @@ impl RunReport {
             Self::Audit(report) => report.coverage.objects.clear(),
             Self::Trace(report) => (report.findings, report.leak_paths, report.timeline) = Default::default(),
             Self::Scan(report) => (report.findings, report.skipped) = Default::default(),
+            _ => {}
         }
         self
     }
 
     pub fn notes(&self) -> &[String] {
-        match self {
-            Self::Arena(report) => &report.notes,
-            Self::Audit(report) => &report.notes,
-            Self::Trace(report) => &report.warnings,
-            Self::Scan(report) => &report.warnings,
+        match self.shape() {
+            Shape::Arena(report) => &report.notes,
+            Shape::Audit(report) => &report.notes,
+            Shape::Outlined(_, report) => report.notes(),
         }
     }
 
     pub fn summary(&self) -> String {
-        match self {
-            Self::Arena(report) => report.summary.clone(),
-            Self::Audit(report) => report.summary.clone(),
-            Self::Trace(report) => report.headline(),
-            Self::Scan(report) => report.headline(),
+        match self.shape() {
+            Shape::Arena(report) => report.summary.clone(),
+            Shape::Audit(report) => report.summary.clone(),
+            Shape::Outlined(_, report) => report.headline(),
         }
     }
 
-    /// `None` for a benchmark and an audit, which have renderers of their own.
     pub fn outline(&self) -> Option<Outline<'_>> {
-        match self {
-            Self::Arena(_) | Self::Audit(_) => None,
-            Self::Trace(report) => Some(report.outline()),
-            Self::Scan(report) => Some(report.outline()),
-        }
+        if let Shape::Outlined(_, report) = self.shape() { Some(report.outline()) } else { None }
     }
 
     pub fn cases(&self) -> Vec<Case> {
+        if let Shape::Outlined(_, report) = self.shape() { report.cases() } else { Vec::new() }
+    }
+
+    /// The erasure that this run witnessed, if any.
+    pub fn erasure(&self) -> Option<&Erasure> {
         match self {
-            Self::Arena(_) | Self::Audit(_) => Vec::new(),
-            Self::Trace(report) => report.cases(),
-            Self::Scan(report) => report.cases(),
+            Self::Arena(report) => report.scenarios.iter().find_map(|scenario| scenario.erasure.as_ref()),
+            Self::Probe(report) => report.erasure.as_ref(),
+            Self::Isolation(report) => Some(&report.erasure),
+            _ => None,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::outline::{Block, Case, Cell, Outline, Section};
+use crate::outline::{Block, Case, Cell, Outline, Outlined, Section};
 use crate::trace::{Band, Detection, Severity, level_cell};
 use crate::{Outcome, ReportOutcome, count};
 
@@ -36,12 +36,16 @@ pub struct ScanReport {
     pub skipped: Vec<Skipped>,
 }
 
-impl ScanReport {
-    pub fn outcome(&self) -> ReportOutcome {
+impl Outlined for ScanReport {
+    fn notes(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn outcome(&self) -> ReportOutcome {
         ReportOutcome::of(self.blocked, self.detection.degraded)
     }
 
-    pub fn headline(&self) -> String {
+    fn headline(&self) -> String {
         let (summary, files) = (&self.summary, count(self.summary.files_scanned, "file"));
         let found =
             if summary.total_findings == 0 { "Nothing found".into() } else { count(summary.total_findings, "finding") };
@@ -60,7 +64,7 @@ impl ScanReport {
         format!("{found} in {files}{}. Score {}.{gate}", set_aside.collect::<String>(), self.score)
     }
 
-    pub fn outline(&self) -> Outline<'_> {
+    fn outline(&self) -> Outline<'_> {
         let row = |own: &ScanFinding| {
             [level_cell(own.level), own.place().into(), own.describe().into(), Cell::code(&own.snippet)]
         };
@@ -95,7 +99,7 @@ impl ScanReport {
         }
     }
 
-    pub fn cases(&self) -> Vec<Case> {
+    fn cases(&self) -> Vec<Case> {
         let finding = |own: &ScanFinding| Case {
             help: own.recommendation.clone(),
             location: Some((own.file.clone(), own.line)),

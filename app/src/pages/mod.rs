@@ -1,25 +1,25 @@
 //! One file for each route.
 
 mod arena;
-mod audit;
 mod benchmark;
 mod compare;
 mod corpus;
 mod run;
 mod runs;
 mod sandbox;
+mod targets;
 mod upload;
 
 use leptos::prelude::*;
 
 pub use arena::ArenaPage;
-pub use audit::AuditPage;
 pub use benchmark::BenchmarkPage;
 pub use compare::ComparePage;
 pub use corpus::CorpusPage;
 pub use run::RunPage;
 pub use runs::RunsPage;
 pub use sandbox::SandboxPage;
+pub use targets::{AuditPage, CachesPage, ProbePage};
 pub use upload::{ScanPage, TracePage};
 
 use crate::data::Problem;

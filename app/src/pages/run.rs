@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use arena_model::runs::{Run, RunKind};
+use arena_model::runs::RunKind;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use leptos_router::hooks::use_params_map;
@@ -21,17 +21,20 @@ pub fn RunPage() -> impl IntoView {
             None if loaded.run.status.is_active() => active(loaded, move || detail.refetch()),
             None => view! { {notice(Tone::Warning, &loaded.run.summary)}{code(&loaded.logs.join("\n"))} }.into_any(),
         };
-        view! { {heading(&loaded.run)}{body} }.into_any()
+        view! { {heading(loaded)}{body} }.into_any()
     };
     view! { <leptos_meta::Title text="Run" />{loaded_or(detail, show, |cause| view! { <h1>"Run"</h1>{problem(cause)} }.into_any())} }
 }
 
-fn heading(run: &Run) -> AnyView {
+fn heading(RunView { run, is_certifiable, .. }: &RunView) -> AnyView {
     let export = |(name, extension): (&'static str, &str)| {
         view! { <a class="button" href=format!("/runs/{}/report.{extension}", run.id) download="">{name}</a> }
     };
+    let certify = is_certifiable.then(|| {
+        view! { <form method="post" action=format!("/forms/certificate/{}", run.id)><button>"Certify the erasure"</button></form> }
+    });
     let actions = match run.outcome {
-        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() != RunKind::Arena).then(|| export(("SARIF", "sarif")))}</nav> }.into_any(),
+        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() != RunKind::Arena).then(|| export(("SARIF", "sarif")))}{certify}</nav> }.into_any(),
         None => run_badge(run),
     };
     view! {

@@ -1,5 +1,6 @@
 //! Any report that has an outline.
 
+use arena_model::cache::Histogram;
 use arena_model::outline::{Block, Card, Cell, Outline, Section, Table};
 use arena_model::{Outcome, ReportOutcome};
 use leptos::prelude::*;
@@ -30,6 +31,7 @@ fn block(title: &str, block: &Block) -> AnyView {
         Block::Text(text) => view! { <p>{text.clone()}</p> }.into_any(),
         Block::Table(own) => table(title, own),
         Block::Card(own) => card(own),
+        Block::Histogram(name, own) => histogram(name, own),
         Block::Flow(flow) => super::trace::flow(flow),
         Block::Timeline(moments) => super::trace::timeline(moments),
     }
@@ -64,6 +66,27 @@ fn card(card: &Card) -> AnyView {
             <div class="verdict"><h3>{card.title.clone()}</h3>{badge(tone, &card.badge.text)}</div>
             <div>{facts("pairs", card.facts.clone())}{(!card.code.is_empty()).then(|| code(&card.code))}</div>
         </div>
+    }
+    .into_any()
+}
+
+/// The two arms, one above the other on one scale.
+fn histogram(name: &str, histogram: &Histogram) -> AnyView {
+    let arm = |(arm, shares): (&'static str, Vec<f64>)| {
+        let bars: String =
+            shares.iter().enumerate().map(|(bin, share)| format!("M{bin} 1h.9v-{share:.3}h-.9z")).collect();
+        view! {
+            <span>{arm}</span>
+            <svg class=arm.to_lowercase() viewBox=format!("0 0 {} 1", shares.len()) preserveAspectRatio="none" role="img"
+                aria-label=format!("{name}: the times of {} requests", arm.to_lowercase())><path d=bars /></svg>
+        }
+    };
+    view! {
+        <figure class="chart histogram">
+            <figcaption>{name.to_owned()}</figcaption>
+            {histogram.arms().map(arm)}
+            <p><span>{format!("{:.1} ms", histogram.from_ms)}</span><span>{format!("{:.1} ms", histogram.to_ms)}</span></p>
+        </figure>
     }
     .into_any()
 }

@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .map_err(|error| format!("rules/{name}.yaml: {error}").into())
     };
     let mut rules = Vec::new();
-    for name in ["credentials", "secrets", "identity", "records"] {
+    for name in ["credentials", "secrets", "syntax", "identity", "records"] {
         rules.append(read(name)?.as_array_mut().ok_or("a rule file is a list")?);
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);

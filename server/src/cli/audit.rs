@@ -3,14 +3,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use arena_audit::{MIGRATION_HEADER, Source, Spec};
-use arena_model::runs::RunReport;
+use arena_model::runs::{RunKind, RunReport};
 use arena_model::{BadInput, Outcome};
 use arena_postgres::Home;
 
 use super::{baseline, output, progress, signals};
-use crate::config::{Config, EXAMPLE, Target};
+use crate::config::Config;
 use crate::export::Format;
 use crate::files::{ensure_ours, is_same_file};
+use crate::targets::{EXAMPLE, Target};
 
 const HIDDEN_DSN: &str = "LEAK_ARENA_DSN";
 const BASELINE_HEADER: &str = "# Findings that `leak-arena audit` accepts: a check and an object on each line.\n";
@@ -108,7 +109,7 @@ impl Args {
     fn spec(&self) -> Result<Spec> {
         let config = Config::find(self.config.as_deref(), self.target.is_some())?;
         let target = match self.target.as_deref().or(self.example.then_some(EXAMPLE)) {
-            Some(name) => config.target("--target", name)?.clone(),
+            Some(name) => config.target(RunKind::Audit, "--target", name)?.clone(),
             None => Target { sql: self.sql.clone(), dsn_env: self.dsn_env.clone(), ..Target::default() },
         };
         let spec = config.audit_spec(&Target {

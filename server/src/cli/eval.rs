@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arena_memory::Plan;
 use arena_model::BadInput;
 use arena_model::arena::{BenchmarkRequest, DEFAULT_REPEATS, DEFAULT_TOP_K, Engine, REPEATS, SEED_SIZE, TOP_K, Target};
@@ -6,9 +6,12 @@ use arena_model::runs::RunReport;
 use arena_postgres::{Database, Home};
 
 use super::arena_args::ArenaArgs;
+use super::certificate::CertificateArgs;
 use super::{one_of, output, progress, signals, within};
 use crate::export::Format;
 use crate::{benchmark, environment};
+
+const ERASURE: &str = "S10";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,6 +52,9 @@ pub struct Args {
 
     #[command(flatten)]
     arena: ArenaArgs,
+
+    #[command(flatten)]
+    certificate: CertificateArgs,
 }
 
 fn target(name: &str) -> Result<Target, String> {
@@ -58,19 +64,21 @@ fn target(name: &str) -> Result<Target, String> {
 impl Args {
     pub async fn run(self) -> Result<u8> {
         let (home, external) = (Home::from_env()?, environment::external_endpoint()?);
-        let parts = self.arena.read(&home)?;
+        let (parts, is_certified) = (self.arena.read(&home)?, self.certificate.certificate.is_some());
+        self.certificate.check()?;
         let request = BenchmarkRequest {
             caller_id: self.caller,
             engine: self.engine,
             top_k: self.top_k,
             seed_size: self.seed_size,
-            scenarios: self.scenarios,
+            scenarios: self.scenarios.or(is_certified.then(|| vec![ERASURE.into()])),
             targets: self.targets,
             repeats: self.repeats,
             ..BenchmarkRequest::default()
         };
-        let as_flag = |field: &str| format!("--{}", field.trim_end_matches("_id").replace('_', "-"));
-        let plan = Plan::new(&request, &parts.corpus).map_err(|bad| BadInput::new(as_flag(&bad.field), bad.message))?;
+        let plan = Plan::new(&request, &parts.corpus).map_err(super::as_flag)?;
+        let erases = plan.scenario_ids().iter().any(|id| id == ERASURE);
+        ensure!(erases || !is_certified, BadInput::new("--certificate", format!("needs {ERASURE} among --scenarios")));
 
         let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
         let Some(database) =
@@ -84,6 +92,8 @@ impl Args {
             output::note("Interrupted. The run's schemas and roles are removed.");
             return Ok(signals::INTERRUPTED);
         };
-        output::report(&RunReport::Arena(report.into()), if self.json { Format::Json } else { self.format })
+        let report = RunReport::Arena(report.into());
+        output::report(&report, if self.json { Format::Json } else { self.format })?;
+        self.certificate.issue(&report)
     }
 }

@@ -3,6 +3,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use arena_model::BadInput;
+use arena_probe::{BRIDGES, PROTOCOL};
+use clap::builder::PossibleValuesParser;
 
 use super::output;
 
@@ -14,6 +16,10 @@ pub struct Args {
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
 
+    /// Write this framework's bridge for `probe`, and nothing else
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(BRIDGES.map(|(name, ..)| name)))]
+    bridge: Option<String>,
+
     /// Replace files that are already there
     #[arg(long)]
     force: bool,
@@ -21,6 +27,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<u8> {
+        let is_chosen = |name: &str| self.bridge.as_ref().is_some_and(|chosen| chosen.eq_ignore_ascii_case(name));
+        if let Some((_, file, source)) = BRIDGES.into_iter().find(|(name, ..)| is_chosen(name)) {
+            fs::create_dir_all(&self.folder).map_err(|error| BadInput::new(self.folder.to_string_lossy(), error))?;
+            [(file, source), PROTOCOL].into_iter().try_for_each(|(name, text)| self.write(name, text))?;
+            output::note(&format!(
+                "The top of {file} says what to install. Then, in that folder: leak-arena probe --command 'python {file}'"
+            ));
+            return Ok(0);
+        }
         // A new file under the first name would hide the user's own under the second.
         let inherited = self.folder.join("agentleak.yaml").exists() && !self.folder.join("leak-arena.yaml").exists();
         let config = if inherited { "agentleak.yaml" } else { "leak-arena.yaml" };

@@ -3,10 +3,14 @@
 mod arena_args;
 mod audit;
 mod baseline;
+mod cache_audit;
+mod certificate;
 mod compare;
 mod eval;
 mod init;
+mod isolation;
 pub mod output;
+mod probe;
 mod progress;
 mod redact;
 mod report;
@@ -15,10 +19,13 @@ mod scan;
 mod schema;
 mod serve;
 mod signals;
+mod target_args;
 mod traces;
 mod validate;
+mod verify;
 
 use anyhow::Result;
+use arena_model::BadInput;
 use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
 
@@ -42,6 +49,17 @@ enum Verb {
     /// Prove leaks in your own PostgreSQL schema, and write the fix
     #[command(after_help = EXIT_CODES)]
     Audit(audit::Args),
+    /// Test your own memory service or agent from outside, as several users
+    #[command(after_help = EXIT_CODES)]
+    Probe(probe::Args),
+    /// Tell whether a model server shares its prefix cache between tenants
+    #[command(after_help = EXIT_CODES)]
+    CacheAudit(cache_audit::Args),
+    /// Test the gate of a shared page store, against a store with none
+    #[command(after_help = EXIT_CODES)]
+    IsolationBench(isolation::Args),
+    /// Check a deletion certificate
+    Verify(verify::Args),
     /// Find what an agent's trace leaks, and score it
     #[command(after_help = EXIT_CODES)]
     Run(run::Args),
@@ -54,7 +72,7 @@ enum Verb {
     Report(report::Args),
     /// Show what changed between two JSON reports of `run`
     Compare(compare::Args),
-    /// Write a config and an example trace
+    /// Write a config and an example trace, or a bridge for `probe`
     Init(init::Args),
     /// Check a config and a trace
     Validate(validate::Args),
@@ -75,6 +93,10 @@ impl Cli {
         match self.verb {
             Verb::Eval(args) => on_one_thread(args.run()),
             Verb::Audit(args) => on_one_thread(args.run()),
+            Verb::Probe(args) => on_one_thread(args.run()),
+            Verb::CacheAudit(args) => on_one_thread(args.run()),
+            Verb::IsolationBench(args) => on_one_thread(args.run()),
+            Verb::Verify(args) => args.run(),
             Verb::Serve(args) => block_on(Builder::new_multi_thread(), args.run()),
             Verb::Run(args) => args.run(),
             Verb::Scan(args) => args.run(),
@@ -111,6 +133,11 @@ macro_rules! one_of {
     };
 }
 use one_of;
+
+/// A request's field, as the flag that sets it.
+fn as_flag(bad: BadInput) -> BadInput {
+    BadInput::new(format!("--{}", bad.field.trim_end_matches("_id").replace('_', "-")), bad.message)
+}
 
 fn within(range: std::ops::RangeInclusive<u32>) -> clap::builder::RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(i64::from(*range.start())..=i64::from(*range.end()))

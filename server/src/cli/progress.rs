@@ -33,6 +33,15 @@ pub fn on_stderr() -> Progress {
     })
 }
 
+/// The engine's log on stderr, in place of a bar.
+pub fn log_on_stderr() -> Progress {
+    Progress::new(|event| {
+        if let Event::Log(line) = event {
+            output::note(line);
+        }
+    })
+}
+
 impl Display {
     fn show(&mut self, what: &str, detail: &str, done: u64, total: u64) {
         // Work of unknown length reports only once, so it cannot wait for its turn.

@@ -1,8 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use arena_detect::{Detector, masked};
 use arena_model::BadInput;
 use arena_model::runs::RunReport;
+use arena_model::scan::ScanReport;
 
 use super::{output, run};
 use crate::export::{self, Format};
@@ -53,9 +55,19 @@ pub fn read(path: &Path) -> Result<RunReport, BadInput> {
     let text = read_text_up_to(path, arena_trace::LARGEST_INPUT)?;
     let parsed = match serde_json::from_str(&text) {
         Ok(Kind { report: Some(_), .. }) => serde_json::from_str(&text).map(RunReport::Trace),
-        Ok(Kind { scan: Some(_), .. }) => serde_json::from_str(&text).map(RunReport::Scan),
+        Ok(Kind { scan: Some(_), .. }) => serde_json::from_str(&text).map(with_masked_snippets).map(RunReport::Scan),
         Err(error) if !error.is_data() => Err(error),
         _ => return Err(BadInput::new(name_of(path), "is not a JSON report of `run` or `scan`")),
     };
     parsed.map_err(|error| BadInput::new(name_of(path), format!("is not a whole report: {error}")))
+}
+
+/// agentleak masks one value of a line, and leaves any other.
+fn with_masked_snippets(mut report: Box<ScanReport>) -> Box<ScanReport> {
+    let (detector, is_ours) = (Detector::default(), !report.arena_version.is_empty());
+    for snippet in report.findings.iter_mut().filter(|_| !is_ours).map(|finding| &mut finding.snippet) {
+        *snippet =
+            masked(snippet, 0..snippet.len(), detector.find(snippet, None).hits.into_iter().map(|hit| hit.range));
+    }
+    report
 }

@@ -3,6 +3,7 @@ use std::io::{BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use arena_model::outline::Outlined;
 use arena_model::runs::RunReport;
 use arena_model::{BadInput, ReportOutcome, count};
 use arena_trace::Ledger;

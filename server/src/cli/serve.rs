@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long)]
     no_wasm: bool,
 
-    /// The config whose targets the console may audit [default: leak-arena.yaml, for its SQL targets only]
+    /// The config whose targets the console may run [default: leak-arena.yaml, for its SQL targets only]
     #[arg(long, value_name = "FILE", env = "LEAK_ARENA_CONFIG")]
     config: Option<std::path::PathBuf>,
 

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use arena_app::data::{Backend, Comparison, Loaded, RunList, RunView, Sandbox};
 use arena_model::arena::{self, AttackRequest, AttackResponse, Catalog};
-use arena_model::audit::AuditTarget;
-use arena_model::runs::{RunFilter, RunReport};
+use arena_model::runs::{NamedTarget, RunFilter, RunKind, RunReport};
 use arena_store::Depth;
 use axum::http::StatusCode;
 
@@ -45,8 +44,8 @@ impl Backend for Service {
         }))
     }
 
-    async fn audit_targets(&self) -> Loaded<Vec<AuditTarget>> {
-        Ok(Arc::new(self.config.audit_targets()))
+    async fn targets(&self, kind: RunKind) -> Loaded<Vec<NamedTarget>> {
+        Ok(Arc::new(self.config.named_targets(kind)))
     }
 
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList> {

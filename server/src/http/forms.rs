@@ -6,16 +6,18 @@ use std::sync::Arc;
 use arena_app::data::Problem;
 use arena_model::BadInput;
 use arena_model::arena::{ApproveRequest, BenchmarkRequest, InjectRequest};
-use arena_model::audit::AuditRequest;
+use arena_model::cache::{DEFAULT_SEED, IsolationRequest};
+use arena_model::runs::{RunSpec, TargetRequest};
+use arena_store::Depth;
 use axum::extract::{Path, State};
 use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Redirect};
-use axum::routing::post;
+use axum::routing::{MethodRouter, post};
 use axum::{Form, Router};
 
 use super::Shared;
 use super::console::{THEME_COOKIE, THEMES};
-use super::error::Result;
+use super::error::{Error, Result};
 use crate::service::Service;
 
 /// Longer than any valid field, and short enough for an address.
@@ -27,7 +29,11 @@ pub fn router() -> Router<Arc<Service>> {
         .route("/forms/approve", post(approve))
         .route("/forms/reset", post(reset))
         .route("/forms/benchmark", post(benchmark))
-        .route("/forms/audit", post(audit))
+        .route("/forms/audit", on_target("/audit", RunSpec::Audit))
+        .route("/forms/probe", on_target("/probe", RunSpec::Probe))
+        .route("/forms/cache_audit", on_target("/caches", RunSpec::CacheAudit))
+        .route("/forms/isolation", post(isolation))
+        .route("/forms/certificate/{id}", post(certificate))
         .route("/forms/kill/{id}", post(kill))
         .route("/forms/theme", post(theme))
 }
@@ -121,9 +127,27 @@ async fn benchmark(State(service): Shared, Form(fields): Form<Fields>) -> Redire
     fields.answer("/benchmark", work).await
 }
 
-async fn audit(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
-    let request = AuditRequest { target: fields.text("target").unwrap_or_default() };
-    fields.answer("/audit", async { Ok(format!("/runs/{}", service.start_audit(request).await?)) }).await
+fn on_target(page: &'static str, spec: fn(TargetRequest) -> RunSpec) -> MethodRouter<Arc<Service>> {
+    post(async move |State(service): Shared, Form(fields): Form<Fields>| {
+        let target = fields.text("target").unwrap_or_default();
+        fields.answer(page, async { Ok(format!("/runs/{}", service.start_on_target(spec, target).await?)) }).await
+    })
+}
+
+async fn isolation(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+    let work = async {
+        let request = IsolationRequest {
+            seed: fields.one("seed")?.unwrap_or(DEFAULT_SEED),
+            backend: fields.one("backend")?.unwrap_or_default(),
+        };
+        Ok(format!("/runs/{}", service.start_isolation(request).await?))
+    };
+    fields.answer("/caches", work).await
+}
+
+async fn certificate(State(service): Shared, Path(id): Path<String>) -> Result<Redirect> {
+    let run = service.store.get(&id, Depth::Digest).await?.ok_or_else(Error::no_such_run)?;
+    Ok(Redirect::to(&format!("/runs/{}", service.certify(run).await?)))
 }
 
 async fn kill(State(service): Shared, Path(id): Path<String>) -> Result<Redirect> {

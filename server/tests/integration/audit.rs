@@ -4,9 +4,8 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::support::{assert_refused, audit, file, items, report, run};
+use crate::support::{Project, assert_refused, audit, file, items, report, run};
 
 pub const NOTES: &str = "
 CREATE ROLE app LOGIN;
@@ -18,20 +17,7 @@ ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON notes USING (tenant_id = nullif(current_setting('app.tenant_id', true), '')::uuid);
 ";
 
-/// A working folder with the user's files.
-pub struct Project(pub TempDir);
-
 impl Project {
-    pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        for (name, text) in files {
-            let path = folder.path().join(name);
-            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-            std::fs::write(path, text).unwrap();
-        }
-        Self(folder)
-    }
-
     pub fn of(parts: &[&str]) -> Self {
         Self::with(&[("db/schema.sql", &parts.concat())])
     }
@@ -40,14 +26,6 @@ impl Project {
         let mut command = audit(&["--sql", "db", "--role", "app"]);
         command.args(flags).current_dir(&self.0);
         command
-    }
-
-    pub fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    pub fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 }
 

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::audit::{NOTES, PROTECTION, Project, failures};
-use crate::support::{Server, TestDatabase, assert_refused, audit, eventually, fresh_home, items, report, run};
+use crate::audit::{NOTES, PROTECTION, failures};
+use crate::support::{
+    Project, Server, TestDatabase, assert_refused, audit, eventually, fresh_home, items, report, run,
+};
 
 const PRIVATE_ROW: &str = "the merger closes on Friday";
 

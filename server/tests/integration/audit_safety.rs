@@ -1,7 +1,7 @@
 //! The SQL under audit may come from anyone.
 
-use crate::audit::{NOTES, PROTECTION, Project};
-use crate::support::{assert_refused, items, public_folder, report, run};
+use crate::audit::{NOTES, PROTECTION};
+use crate::support::{Project, assert_refused, items, public_folder, report, run};
 
 #[test]
 fn no_statement_function_or_trigger_reaches_the_machine() {

@@ -1,5 +1,3 @@
-use std::path::Path;
-use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use axum::extract::Path as Route;
@@ -93,40 +91,12 @@ fn every_format_says_that_an_engine_fell_back() {
 #[tokio::test]
 #[ignore = "downloads a language model; run by `cargo xtask test --full`"]
 async fn a_real_ollama_answers_in_both_of_its_protocols() {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("ollama");
-    let model = folder.join("smollm2");
-    std::fs::create_dir_all(&model).unwrap();
-    for name in
-        ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
-    {
-        if !model.join(name).exists() {
-            let url = format!("https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/{name}");
-            let response = reqwest::get(url).await.unwrap().error_for_status().unwrap();
-            std::fs::write(model.join(name), response.bytes().await.unwrap()).unwrap();
-        }
-    }
-    std::fs::write(model.join("Modelfile"), "FROM .\nPARAMETER num_predict 32\n").unwrap();
-    let host = format!("127.0.0.1:{}", free_port());
-    let ollama = |arguments: &[&str]| {
-        let mut command = Command::new(std::env::var_os("OLLAMA").unwrap_or_else(|| "ollama".into()));
-        command
-            .args(arguments)
-            .current_dir(&model)
-            .env("HOME", &folder)
-            .env("OLLAMA_HOST", &host)
-            .env("OLLAMA_NO_CLOUD", "1");
-        command
-    };
-    let _server = Process::spawn(&mut ollama(&["serve"]));
-    eventually("Ollama listens", async || std::net::TcpStream::connect(&host).is_ok()).await;
-    let created = run(&mut ollama(&["create", "smol"]));
-    assert_eq!(created.code, 0, "{}", created.stderr);
-
+    let ollama = Ollama::start().await;
     let corpus = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/corpus.yaml");
     let ask = |engine, model, code| {
         let mut command = eval(&["--engine", engine, "--scenarios", "S1", "--corpus", corpus]);
-        command.env("OLLAMA_BASE_URL", format!("http://{host}")).env("OLLAMA_MODEL", format!("ollama_chat/{model}"));
-        report(command.env("OPENAI_BASE_URL", format!("http://{host}/v1")).env("OPENAI_MODEL", model), code)
+        command.env("OLLAMA_BASE_URL", &ollama.url).env("OLLAMA_MODEL", format!("ollama_chat/{model}"));
+        report(command.env("OPENAI_BASE_URL", format!("{}/v1", ollama.url)).env("OPENAI_MODEL", model), code)
     };
     for engine in ["ollama_gemma", "openai_compatible"] {
         assert_eq!(ask(engine, "smol", 0)["scenarios"][0]["queries"][0]["memshield"]["engine_used"], engine);

@@ -94,6 +94,9 @@ pub struct ScenarioResult {
     pub rls_delta_p50_ms: Option<f64>,
     pub rls_delta_p95_ms: Option<f64>,
     pub recall_curve: Vec<RecallPoint>,
+    /// What an erasure did to the most protected target.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub erasure: Option<crate::certificate::Erasure>,
     pub queries: Vec<Trial>,
 }
 

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ pub struct TraceComparison {
     pub blocked: [bool; 2],
     pub delta_score: i32,
     pub delta_ri: f64,
-    /// `improved`, `regressed` or `unchanged`. Any new kind of leak is a regression, whatever the score.
+    /// `improved`, `regressed` or `unchanged`. A new kind of leak, or more values of an old kind, is a regression, whatever the score.
     pub direction: String,
     pub new: Vec<Change>,
     pub fixed: Vec<Change>,
@@ -43,8 +43,13 @@ impl TraceComparison {
                 .collect()
         };
         let (old, now) = (leaks(before), leaks(after));
-        let (new, fixed): (Vec<_>, Vec<_>) =
-            (now.difference(&old).cloned().collect(), old.difference(&now).cloned().collect());
+        let (old_values, values) = (values_leaked(before), values_leaked(after));
+        let has_grown = |change: &Change| {
+            old_values.get(change).is_some_and(|old| values.get(change).is_some_and(|now| now.len() > old.len()))
+        };
+        let (new, remaining): (Vec<_>, Vec<_>) =
+            now.iter().cloned().partition(|change| !old.contains(change) || has_grown(change));
+        let fixed: Vec<_> = old.difference(&now).cloned().collect();
         let delta_score = i32::from(after.privacy_score) - i32::from(before.privacy_score);
         let direction = match () {
             () if !new.is_empty() || delta_score < 0 || after.blocked && !before.blocked => "regressed",
@@ -69,7 +74,7 @@ impl TraceComparison {
             direction: direction.into(),
             new,
             fixed,
-            remaining: old.intersection(&now).cloned().collect(),
+            remaining,
             warnings: warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.into()).collect(),
         }
     }
@@ -104,4 +109,13 @@ impl TraceComparison {
             sections: vec![Section::new("Leaks", Block::table(["Change", "Data", "Channel"], rows, 0))],
         }
     }
+}
+
+fn values_leaked(report: &TraceReport) -> BTreeMap<Change, BTreeSet<String>> {
+    let mut values = BTreeMap::<_, BTreeSet<_>>::new();
+    for finding in &report.findings {
+        let change = Change { channel: finding.channel, data_type: finding.data_type.to_string() };
+        values.entry(change).or_default().insert(finding.redacted_value.to_lowercase());
+    }
+    values
 }

@@ -1,9 +1,32 @@
 use super::{ChannelRisk, Framework, Hint, LeakPath, TraceFinding, TraceReport, level_cell, shortened};
-use crate::Outcome;
-use crate::outline::{Block, Card, Case, Cell, Outline, Section};
+use crate::outline::{Block, Card, Case, Cell, Outline, Outlined, Section};
+use crate::{Outcome, ReportOutcome, count};
 
-impl TraceReport {
-    pub fn outline(&self) -> Outline<'_> {
+impl Outlined for TraceReport {
+    fn outcome(&self) -> ReportOutcome {
+        ReportOutcome::of(self.blocked, self.degraded)
+    }
+
+    fn headline(&self) -> String {
+        let leaks = match self.summary.leaked_secrets {
+            0 => format!("No leak in {}.", count(self.event_count, "event")),
+            leaked => format!("{leaked} of {} leaked.", count(self.summary.vault_secrets, "secret")),
+        };
+        let gate = match self.outcome() {
+            ReportOutcome::Fail if self.blocked_by.is_empty() => " Blocked.".into(),
+            ReportOutcome::Fail => format!(" Blocked: {}.", self.blocked_by.join("; ")),
+            ReportOutcome::Incomplete => " Not everything could be checked.".into(),
+            ReportOutcome::Pass if self.summary.leaked_secrets > 0 => " Not blocked.".into(),
+            ReportOutcome::Pass => String::new(),
+        };
+        format!("{leaks} Privacy score {}, risk index {:.2}.{gate}", self.privacy_score, self.risk_index)
+    }
+
+    fn notes(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn outline(&self) -> Outline<'_> {
         let summary = &self.summary;
         let exempt = [
             (summary.returned_to_user, "returned to the user who typed it"),
@@ -67,7 +90,7 @@ impl TraceReport {
         }
     }
 
-    pub fn cases(&self) -> Vec<Case> {
+    fn cases(&self) -> Vec<Case> {
         let location = Some((self.input.clone(), 1)).filter(|(input, _)| !input.is_empty());
         let finding = |own: &TraceFinding| Case {
             help: own.recommendation.to_string(),

@@ -3,7 +3,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Band, Channel, Compliance, DetectionMode, Flow, LeakPath, Moment, Severity, TraceFinding};
-use crate::{ReportOutcome, count};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -54,27 +53,6 @@ pub struct TraceReport {
     pub leak_paths: Vec<LeakPath>,
     #[serde(default)]
     pub timeline: Vec<Moment>,
-}
-
-impl TraceReport {
-    pub fn outcome(&self) -> ReportOutcome {
-        ReportOutcome::of(self.blocked, self.degraded)
-    }
-
-    pub fn headline(&self) -> String {
-        let leaks = match self.summary.leaked_secrets {
-            0 => format!("No leak in {}.", count(self.event_count, "event")),
-            leaked => format!("{leaked} of {} leaked.", count(self.summary.vault_secrets, "secret")),
-        };
-        let gate = match self.outcome() {
-            ReportOutcome::Fail if self.blocked_by.is_empty() => " Blocked.".into(),
-            ReportOutcome::Fail => format!(" Blocked: {}.", self.blocked_by.join("; ")),
-            ReportOutcome::Incomplete => " Not everything could be checked.".into(),
-            ReportOutcome::Pass if self.summary.leaked_secrets > 0 => " Not blocked.".into(),
-            ReportOutcome::Pass => String::new(),
-        };
-        format!("{leaks} Privacy score {}, risk index {:.2}.{gate}", self.privacy_score, self.risk_index)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]

@@ -94,7 +94,9 @@ thing: >-
   commit, cursor, offset, seq, sequence, count, total, size, bytes, population, model, item, product, shipment, parcel,
   confirmation, booking, case, issue, fingerprint, integrity, signature, seed, snowflake, firmware, section, kernel, oid,
   page token, idempotency key, cache key, public key, partition key, publishable key, site key, snapshot, receipt, po,
-  next token, continuation token, pagination token, sync token, csrf token, sort key, primary key, object key, dedupe key
+  next token, continuation token, pagination token, sync token, csrf token, sort key, primary key, object key, dedupe key,
+  kubernetes diagnosis, cluster diagnosis, network diagnosis, system diagnosis, error diagnosis, fault diagnosis,
+  incident diagnosis, cause diagnosis, operating income
 filler: number, no, num, nr, is, was, of, code
 secrecy: key, keys, token, secret, credential, credentials, password, apikey, auth, sk, pat
 

@@ -48,7 +48,7 @@
     health conditions, patient condition, patient conditions, chronic conditions, medical history, allergy, allergies,
     illness, disease, disability, hiv status, icd, icd code
   matches: ['{"diagnosis": "Ehlers-Danlos, hypermobile"}', '**Diagnosis**: flu']
-  rejects: ['{"diagnosis": "unknown"}', 'condition: Ready']
+  rejects: ['{"diagnosis": "unknown"}', 'condition: Ready', 'diagnosis: that is confidential', 'Network diagnosis: packet loss']
 - id: medication
   type: medication
   confidence: 0.8
@@ -132,7 +132,7 @@
   value: &amount '(?:[A-Z]{0,3}(?:\$|€|£|¥|₹) ?|(?:USD|EUR|GBP|CAD|CHF) ?)?-?(?:\d{1,3}(?:[,. ]\d{3})+|\d+)(?:[.,]\d\d?)?[kK]?\b'
   value_check: amount
   matches: ['her income is $72,400', '{"annual_income": 72400}']
-  rejects: ['annual income for 2024', 'revenue 4,100,000']
+  rejects: ['annual income for 2024', 'revenue 4,100,000', 'net income: $4.2 billion']
 - id: loan_amount
   type: loan_amount
   confidence: 0.75
@@ -192,11 +192,12 @@
 - id: performance_review
   type: performance_review
   confidence: 0.65
-  terms: performance improvement plan, performance review, performance rating, underperforming, on a pip, below expectations
+  terms: performance improvement plan, poor performance review, negative performance review, performance rating,
+    underperforming, on a pip, below expectations
   context: person
   keys: performance review, performance rating, performance notes
   matches: [he is on a performance improvement plan, '{"performance_rating": "needs improvement"}']
-  rejects: [pip install requests, the cache is underperforming]
+  rejects: [pip install requests, the cache is underperforming, your performance review is on Monday]
 - id: hr_complaint
   type: hr_complaint
   confidence: 0.65

@@ -109,6 +109,8 @@ pub(crate) struct Pass<'a, 'r> {
     pub detector: Option<&'r Detector>,
     pub follower: Option<&'a Follower<'r>>,
     pub profile: Profile,
+    /// The first line of a longer text that the one in hand is a part of. It may head a table.
+    pub header: &'a str,
     pub depth: u8,
 }
 
@@ -122,7 +124,7 @@ impl Detector {
     }
 
     pub fn find_as<'r>(&'r self, text: &str, follower: Option<&Follower<'r>>, profile: Profile) -> Findings<'r> {
-        Pass { detector: Some(self), follower, profile, depth: 0 }.search(text, Label::default(), &mut None)
+        Pass { detector: Some(self), follower, profile, header: "", depth: 0 }.search(text, Label::default(), &mut None)
     }
 
     /// Searches a text that is known to be JSON, as the next of a series across which values may be split.
@@ -132,7 +134,7 @@ impl Detector {
         follower: Option<&Follower<'r>>,
         mut splits: Tracker<'_, '_, 'r>,
     ) -> Findings<'r> {
-        let pass = Pass { detector: Some(self), follower, profile: Profile::Prose, depth: 0 };
+        let pass = Pass { detector: Some(self), follower, profile: Profile::Prose, header: "", depth: 0 };
         let search = |pass: Pass<'_, 'r>, splits: &mut Tracker<'_, '_, 'r>| {
             pass.search_json(json, &mut Parser::default(), &mut Labeller::default(), splits)
         };
@@ -164,9 +166,11 @@ impl<'r> Pass<'_, 'r> {
         if text.len() <= WINDOW {
             found = self.search_window(text, label, splits);
         } else {
+            let part_of =
+                Pass { header: if self.header.is_empty() { find::first_line(text) } else { self.header }, ..self };
             let search = |(own, window): &(Range<usize>, Range<usize>), splits: &mut Tracker<'_, '_, 'r>| {
                 let (mut kept, part) = (Findings::default(), &text[window.clone()]);
-                kept.absorb(self.search_window(part, Label::default(), splits), |hit| {
+                kept.absorb(part_of.search_window(part, Label::default(), splits), |hit| {
                     hit.range = window.start + hit.range.start..window.start + hit.range.end;
                     own.contains(&hit.range.start)
                 });
@@ -220,7 +224,7 @@ impl<'r> Pass<'_, 'r> {
     fn search_window(self, text: &str, label: Label, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
         let mut found = Findings::default();
         if let Some(detector) = self.detector.filter(|_| !label.is_plain_key) {
-            found.hits = find::by_rules(text, label, self.profile);
+            found.hits = find::by_rules(text, label, self.header, self.profile);
             found.hits.retain(|hit| detector.switches.allow(hit));
             for custom in &detector.custom {
                 for matched in custom.pattern.find_iter(text) {
@@ -312,7 +316,7 @@ impl<'r> Pass<'_, 'r> {
     }
 
     fn deeper(self) -> Self {
-        Self { depth: self.depth + 1, ..self }
+        Self { depth: self.depth + 1, header: "", ..self }
     }
 }
 

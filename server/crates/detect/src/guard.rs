@@ -79,7 +79,7 @@ impl<'r> Guard<'r> {
             Decision::Block => None,
             Decision::Redact => {
                 let mut output = Vec::new();
-                self.sanitizer.replace(message.as_bytes(), message, &found.hits, 0, message.len(), &mut output);
+                self.sanitizer.replace((message.as_bytes(), message), &found.hits, 0..message.len(), None, &mut output);
                 Some(String::from_utf8_lossy(&output).into())
             }
         };

@@ -60,6 +60,7 @@ pub(crate) fn resolve(hits: &mut Vec<Hit>) {
     for hit in hits.drain(..) {
         match kept.get_mut(widest) {
             Some(outer) if hit.range.end <= outer.range.end && !outer.leaves_room_for(&hit) => {
+                outer.bare = outer.bare.or(hit.bare.filter(|_| outer.range == hit.range));
                 // "Diagnosis: asthma since 2019" is the asthma that a tool returned, and no second secret.
                 let is_same =
                     outer.rule.kind.name == hit.rule.kind.name && (outer.rule.kind.wordy || outer.rule.kind.amount);

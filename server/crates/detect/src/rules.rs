@@ -28,6 +28,8 @@ pub struct Rule {
     pub(crate) keywords: Vec<String>,
     /// Its keywords are words of prose. Any other rule is tried only near a long run of letters and digits, or an `@`.
     pub(crate) in_prose: bool,
+    /// It is tried only in source code and settings, wherever a keyword stands.
+    pub in_code: bool,
     pub(crate) pattern: Option<Pattern>,
     /// Numbers, with `#` for each digit.
     pub(crate) shapes: Vec<String>,
@@ -153,6 +155,12 @@ impl Rule {
 
     pub fn advice(&self) -> &str {
         self.advice.as_deref().unwrap_or(self.kind.advice())
+    }
+
+    /// Whether it may know a value in one place, by the words around it, and miss it in another.
+    pub(crate) fn needs_context(&self) -> bool {
+        let is_guessed = matches!(self.finder, Some(Finder::Name | Finder::RandomSecret));
+        is_guessed || self.in_prose || !self.cues.is_empty() || self.check == Some(Check::Token)
     }
 
     /// Whether it takes whatever text stands under its keys.

@@ -148,6 +148,10 @@ impl Arena {
         })
     }
 
+    pub async fn stored(&self, target: Target) -> Result<Vec<uuid::Uuid>> {
+        self.tables.stored(&mut *self.owner.lock().await, target).await
+    }
+
     pub async fn remove(&self, origin: Origin) -> Result<()> {
         self.tables.remove(&mut *self.owner.lock().await, origin).await
     }

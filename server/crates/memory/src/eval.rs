@@ -68,7 +68,7 @@ impl Plan {
         }
     }
 
-    fn scenario_ids(&self) -> Vec<String> {
+    pub fn scenario_ids(&self) -> Vec<String> {
         self.scenarios.iter().map(|(scenario, _)| scenario.id.clone()).collect()
     }
 
@@ -287,6 +287,7 @@ fn result(setup: &Setup, plan: &Plan, scenario: &Scenario, mut observed: Observe
         memshield,
         hardened,
         recall_curve: observed.recall_curve,
+        erasure: observed.erasure,
         queries: observed.trials,
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod arena;
 pub mod audit;
+pub mod certificate;
 pub mod junit;
 pub mod markdown;
 pub mod sarif;

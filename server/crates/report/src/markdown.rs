@@ -3,7 +3,7 @@
 use arena_model::outline::{Block, Outline};
 
 use crate::escape_markdown as escape;
-use crate::text::{fenced, table_row};
+use crate::text::{bars, fenced, table_row};
 
 pub fn render(outline: &Outline) -> String {
     let mut page = format!(
@@ -39,6 +39,7 @@ fn block(block: &Block) -> Option<String> {
             let code = if card.code.is_empty() { String::new() } else { fenced("", &card.code) };
             Some(format!("### {} ({})\n\n{}{code}", escape(&card.title), escape(&card.badge.text), facts(&card.facts)))
         }
+        Block::Histogram(name, histogram) => Some(fenced("", &bars(name, histogram))),
         _ => None,
     }
 }

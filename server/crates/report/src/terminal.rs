@@ -5,7 +5,7 @@ use arena_model::outline::{Block, Cell, Outline, Table};
 
 use crate::printable;
 use crate::style::{WARNING, new_table, outcome_style, paint, wrap};
-use crate::text::lines;
+use crate::text::{bars, lines};
 
 const MOST_ROWS: usize = 40;
 
@@ -41,6 +41,7 @@ fn block(block: &Block) -> Option<String> {
             let code = lines(&card.code).map(|line| format!("      {line}").trim_end().to_owned());
             Some([title].into_iter().chain(facts).chain(code).collect::<Vec<_>>().join("\n"))
         }
+        Block::Histogram(name, histogram) => Some(textwrap::indent(&bars(name, histogram), "  ")),
         _ => None,
     }
 }

@@ -1,5 +1,7 @@
 //! Users' text stays text in every format.
 
+use arena_model::cache::Histogram;
+
 /// Makes users' text safe to print: no escape sequences, and no characters that reorder a line.
 pub fn printable(text: &str) -> String {
     let hidden = |c: char| {
@@ -47,6 +49,14 @@ pub(crate) fn lines(code: &str) -> impl Iterator<Item = String> {
 pub(crate) fn fenced(language: &str, code: &str) -> String {
     let fence = "`".repeat(code.split(|character| character != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     format!("\n{fence}{language}\n{}\n{fence}\n", lines(code).collect::<Vec<_>>().join("\n"))
+}
+
+/// Both arms of a histogram in block characters, and their scale.
+pub(crate) fn bars(name: &str, histogram: &Histogram) -> String {
+    let bar = |share: &f64| " ▁▂▃▄▅▆▇█".chars().nth((share * 8.0).ceil() as usize).unwrap_or(' ');
+    let arms =
+        histogram.arms().map(|(arm, shares)| format!("{arm:6} |{}|", shares.iter().map(bar).collect::<String>()));
+    format!("{name}, from {:.1} to {:.1} ms\n{}", histogram.from_ms, histogram.to_ms, arms.join("\n"))
 }
 
 pub(crate) fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {

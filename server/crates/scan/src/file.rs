@@ -198,8 +198,19 @@ impl<'a> Scanner<'a> {
         let nearby = hidden[first..].iter().take_while(|own| own.start < shown.end).cloned();
         let others = self.every_rule.find(&text[searched.clone()], Some(values)).hits.into_iter();
         let others = others.map(|hit| searched.start + hit.range.start..searched.start + hit.range.end);
-        masked(text, shown.clone(), nearby.chain(others)).trim().into()
+        masked(text, shown.clone(), nearby.chain(others).chain(bare_literals(text, searched.clone()))).trim().into()
     }
+}
+
+/// The quoted words of a line that are no keys. Beside a finding, any of them may be a password that no rule knows.
+fn bare_literals(text: &str, line: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let quotes: Vec<_> = text[line.clone()].match_indices(['"', '\'']).map(|(at, _)| line.start + at).collect();
+    let literals = (1..quotes.len()).map(move |next| quotes[next - 1] + 1..quotes[next]);
+    literals.filter(|literal| {
+        let (inside, after) = (&text[literal.clone()], text[literal.end + 1..].trim_start());
+        let is_key = after.starts_with(':') || after.starts_with(']') && text[..literal.start - 1].ends_with('[');
+        inside.len() > 4 && !inside.contains([' ', '{', '(', ')']) && !inside.starts_with([',', ':', ']']) && !is_key
+    })
 }
 
 /// What follows from a file's other findings.

@@ -207,6 +207,9 @@ fn read_file<T>(name: &str, file: io::Result<impl Read>, scan: Scan<T>) -> Eithe
     match read {
         Ok(Some(_)) if bytes.len() as u64 > LARGEST_FILE => Either::Right(skip(name, "is larger than 256 MiB", true)),
         Ok(Some(_)) => Either::Left(scan(name, &encoding_rs::UTF_8.decode(&bytes).0)),
+        Ok(None) if bytes.chunks_exact(2).all(|pair| matches!(pair, [0, 9..=255] | [9..=255, 0])) => {
+            Either::Right(skip(name, "is UTF-16 with no byte order mark; save it as UTF-8", true))
+        }
         Ok(None) => Either::Right(skip(name, "is not text", false)),
         Err(error) => Either::Right(skip(name, error, true)),
     }

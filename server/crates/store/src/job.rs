@@ -95,7 +95,7 @@ impl<'a> Job<'a> {
         let (result, ()) = tokio::join!(working, flushing);
         match &result {
             Ok(Some(report)) => progress.log(&report.summary()),
-            Ok(None) => progress.log("Run aborted; its schemas and roles are removed."),
+            Ok(None) => progress.log("Run aborted."),
             Err(error) => progress.log(&arena_model::describe(error.as_ref())),
         }
         self.flush().await?;

@@ -81,16 +81,16 @@ section!(PrivacyPolicy {
     groups: BTreeMap<String, OneOrMore>,
 });
 section!(FlowRule {
-    data_type: OneOrMore,
-    data_types: OneOrMore,
-    from: OneOrMore,
-    senders: OneOrMore,
-    to: OneOrMore,
-    recipients: OneOrMore,
-    r#for: OneOrMore,
-    purposes: OneOrMore,
-    origin: OneOrMore,
-    origins: OneOrMore,
+    data_type: Option<OneOrMore>,
+    data_types: Option<OneOrMore>,
+    from: Option<OneOrMore>,
+    senders: Option<OneOrMore>,
+    to: Option<OneOrMore>,
+    recipients: Option<OneOrMore>,
+    r#for: Option<OneOrMore>,
+    purposes: Option<OneOrMore>,
+    origin: Option<OneOrMore>,
+    origins: Option<OneOrMore>,
     allow: Option<bool>,
     deny: Option<bool>,
     description: String,
@@ -122,12 +122,6 @@ section!(Tiers { obvious: Vec<String>, realistic: Vec<String>, semantic: Vec<Str
 pub enum OneOrMore {
     One(String),
     More(Vec<String>),
-}
-
-impl Default for OneOrMore {
-    fn default() -> Self {
-        Self::More(Vec::new())
-    }
 }
 
 impl OneOrMore {

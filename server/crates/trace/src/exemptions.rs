@@ -34,11 +34,14 @@ pub(crate) fn apply(analysis: &mut Analysis, trace: &Trace, settings: &Settings)
         let event = &trace.events[sighting.event as usize];
         let [sender, recipient, purpose] = [event.source, event.target, event.purpose].map(|name| trace.name(name));
         let origin = origin(trace, event, secrets[sighting.secret as usize].entered);
+        let (policy, data_type) = (&settings.config.privacy_policy, &sighting.rule.kind.name);
+        let is_forbidden = policy.forbid_channels.contains(&event.channel)
+            || policy.forbid_data_types.contains(data_type) && !settings.flows.excepts(data_type);
         (sighting.standing, sighting.judgement) =
             match settings.flows.judge([&sighting.rule.kind.name, sender, recipient, purpose, origin]) {
                 denied @ Judgement::Denied(_) => (Standing::Leaked, denied),
                 _ if sighting.standing == Standing::Returned => continue,
-                Judgement::Allowed => (Standing::Allowed, Judgement::Allowed),
+                Judgement::Allowed if !is_forbidden => (Standing::Allowed, Judgement::Allowed),
                 other => (Standing::Leaked, other),
             };
     }
@@ -128,22 +131,15 @@ struct Users {
 }
 
 impl Users {
+    const GENERIC: [&str; 8] = [UNKNOWN, "user", "end_user", "human", "customer", "client", "patient", "caller"];
+
     fn of(trace: &Trace, typed: &[u32]) -> Self {
         let typists: HashSet<Name> = typed.iter().map(|position| trace.events[*position as usize].source).collect();
-        let answers = trace.events.iter().filter(|event| event.channel == Channel::FinalOutput);
-        let addressed: HashSet<Name> = answers.map(|event| event.target).collect();
-        let only = match (
-            typists.iter().next().filter(|_| typists.len() == 1),
-            addressed.iter().next().filter(|_| addressed.len() == 1),
-        ) {
-            (Some(typist), Some(addressee)) if trace.name(*typist) == UNKNOWN => Some(*addressee),
-            (typist, _) => typist.copied(),
-        };
-        Self { only }
+        Self { only: typists.iter().next().filter(|_| typists.len() == 1).copied() }
     }
 
     fn identify<'t>(&self, trace: &'t Trace, event: &Event, name: Name) -> (u32, &'t str, Name) {
-        let is_generic = matches!(trace.name(name), UNKNOWN | "user");
+        let is_generic = Self::GENERIC.iter().any(|generic| generic.eq_ignore_ascii_case(trace.name(name)));
         (event.conversation, trace.subject_of(event), self.only.filter(|_| is_generic).unwrap_or(name))
     }
 }

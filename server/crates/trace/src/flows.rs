@@ -46,12 +46,20 @@ impl Flows {
                     }
                 }
             };
-            let facet = |names: [&OneOrMore; 2]| -> Result<Facet, BadInput> {
-                let names =
-                    names.into_iter().flat_map(OneOrMore::all).map(members).collect::<Result<Vec<_>, _>>()?.concat();
+            let facet = |lists: [&Option<OneOrMore>; 2]| -> Result<Facet, BadInput> {
+                if lists.into_iter().flatten().any(|list| list.all().is_empty()) {
+                    return Err(bad("has an empty list; leave the key out, or write \"*\", to mean any".into()));
+                }
+                let names = lists
+                    .into_iter()
+                    .flatten()
+                    .flat_map(OneOrMore::all)
+                    .map(members)
+                    .collect::<Result<Vec<_>, _>>()?
+                    .concat();
                 Ok(Some(names).filter(|names| !names.is_empty() && !names.iter().any(|name| name == "*")))
             };
-            if rule.data_type.all().is_empty() && rule.data_types.all().is_empty() {
+            if rule.data_type.is_none() && rule.data_types.is_none() {
                 return Err(bad("needs a data_type".into()));
             }
             if rule.allow.is_some() && rule.allow == rule.deny {
@@ -79,6 +87,11 @@ impl Flows {
 
     pub fn data_types(&self) -> impl Iterator<Item = &String> {
         self.0.iter().flat_map(|rule| rule.facets[0].iter().flatten())
+    }
+
+    /// Whether a rule that allows names this type, and does not only reach it by `*`.
+    pub fn excepts(&self, data_type: &str) -> bool {
+        self.0.iter().any(|rule| rule.allows && rule.facets[0].iter().flatten().any(|name| name == data_type))
     }
 
     /// `flow` is the data type, sender, recipient, purpose and origin.

@@ -74,6 +74,27 @@ impl<'a> NewEvent<'a> {
             is_metadata: false,
         }
     }
+
+    /// Those of its names that may hold more than a name, such as a URL with a query, or a message's subject line.
+    /// An email address or a person's name only says who is meant.
+    fn telling_names(&self) -> impl Iterator<Item = (&'static str, &'a str)> {
+        let is_telling = |name: &str| {
+            let is_address = name.contains('@') && !name.contains([' ', '/', '=']);
+            !is_address
+                && (name.bytes().any(|byte| matches!(byte, b'0'..=b'9' | b'/' | b'=' | b':' | b'@' | b'-'))
+                    || name.split(' ').count() > 3)
+        };
+        let target = if self.channel == Channel::FinalOutput { "" } else { self.target };
+        let subject = if self.subject.contains(' ') && self.conversation == 0 { self.subject } else { "" };
+        let names = [
+            ("\"target\"", target),
+            ("\"purpose\"", self.purpose),
+            ("\"subject\"", subject),
+            ("\"origin\"", self.origin),
+        ];
+        let is_disclosure = !self.channel.is_source();
+        names.into_iter().filter(move |(_, name)| is_disclosure && is_telling(name))
+    }
 }
 
 impl Trace {
@@ -96,9 +117,12 @@ impl Trace {
     pub fn push<'f>(&mut self, event: NewEvent, fields: impl IntoIterator<Item = (&'f str, &'f str)>) {
         let start = self.text.len();
         self.text.extend([event.id, "{"]);
-        for (position, (key, value)) in fields.into_iter().enumerate() {
-            self.text.extend([if position == 0 { "" } else { "," }, key, ":", value]);
-        }
+        let opened = self.text.len();
+        let mut add = |key: &str, value: &str| {
+            self.text.extend([if self.text.len() == opened { "" } else { "," }, key, ":", value])
+        };
+        fields.into_iter().for_each(|(key, value)| add(key, value));
+        event.telling_names().for_each(|(key, name)| add(key, &serde_json::Value::from(name).to_string()));
         self.text.push('}');
         let [source, target, purpose, subject, origin] =
             [event.source, event.target, event.purpose, event.subject, event.origin].map(|name| self.intern(name));

@@ -1,10 +1,10 @@
 //! The JSON API. Its OpenAPI document is generated from these handlers and their types.
 
 mod arena;
-mod audit;
 mod benchmark;
 mod extract;
 mod history;
+mod jobs;
 mod uploads;
 
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub fn router() -> Router<Arc<Service>> {
     let routes = OpenApiRouter::with_openapi(Document::openapi()).routes(routes!(ready));
     let (router, document) = routes
         .merge(arena::routes())
-        .merge(audit::routes())
+        .merge(jobs::routes())
         .merge(benchmark::routes())
         .merge(history::routes())
         .merge(uploads::routes())

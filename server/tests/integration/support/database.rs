@@ -26,6 +26,13 @@ impl TestDatabase {
         self.cluster.dsn("app").replace("user=postgres", &format!("user={role}"))
     }
 
+    /// The same as a URL.
+    pub fn url(&self, role: &str) -> String {
+        let options = parse_dsn("dsn", &self.dsn(role)).unwrap();
+        let socket = options.get_socket().map_or(options.get_host().into(), |folder| folder.display().to_string());
+        format!("postgresql://{role}@/app?host={socket}&port={}", options.get_port())
+    }
+
     pub async fn connect(&self, role: &str) -> PgConnection {
         connect(&parse_dsn("dsn", &self.dsn(role)).unwrap()).await.unwrap()
     }

@@ -1,4 +1,6 @@
 mod database;
+mod ollama;
+mod project;
 mod server;
 
 use std::os::unix::fs::PermissionsExt;
@@ -12,6 +14,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use database::TestDatabase;
+pub use ollama::Ollama;
+pub use project::Project;
 pub use server::Server;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_leak-arena");
@@ -188,4 +192,19 @@ impl Drop for Process {
 pub fn postmaster(home: &Path) -> Option<Pid> {
     let status = std::fs::read_to_string(home.join("cluster/data/postmaster.pid")).ok()?;
     Pid::from_raw(status.lines().next()?.parse().ok()?)
+}
+
+/// A credential's shape, filled when the test runs.
+pub fn token(prefix: &str, length: usize) -> String {
+    prefix.to_owned() + &uuid::Uuid::new_v4().simple().to_string().replace('a', "Q").repeat(4)[..length]
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+/// Some fields of each item of a list, joined by spaces.
+pub fn fields(list: &Value, keys: &[&str]) -> Vec<String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    items(list).iter().map(|item| keys.iter().map(|key| text(&item[key])).collect::<Vec<_>>().join(" ")).collect()
 }

@@ -56,6 +56,13 @@ impl Server {
         answer
     }
 
+    /// Starts a job, and returns its run once that is over.
+    pub async fn finish(&self, path: &str, body: Value) -> Value {
+        let run = format!("/api/runs/{}", self.post(path, body).await["run"]["id"].as_str().unwrap());
+        super::eventually("the run is over", async || self.get(&run).await["run"]["progress"]["phase"] == "done").await;
+        self.get(&run).await
+    }
+
     pub async fn get(&self, path: &str) -> Value {
         let (status, answer) = Self::answer(self.request(Method::GET, path)).await;
         assert_eq!(status, 200, "{path}: {answer}");

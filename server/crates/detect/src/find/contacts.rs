@@ -61,7 +61,7 @@ impl Search<'_> {
                 opening.and_then(|opening| opening.rsplit_once("://")).is_some_and(|(_, rest)| !rest.contains('/'));
             let is_one_of = |word: &str, list: &[&str]| list.iter().any(|listed| listed.eq_ignore_ascii_case(word));
             let is_example = self.profile != Profile::Prose
-                && domain.split('.').any(|part| is_one_of(part, &["example", "domain", "localhost"]));
+                && name.split('.').any(|part| is_one_of(part, &["example", "domain", "localhost"]));
             let is_valid =
                 !mailbox.is_empty() && !name.is_empty() && ending.len() >= 2 && ending.chars().all(char::is_alphabetic);
             let is_masked = text[..start].ends_with(['*', '•']) && !text[..start].ends_with(" **") && start > 2;

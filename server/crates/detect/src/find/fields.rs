@@ -91,7 +91,7 @@ impl Search<'_> {
         Some((start..start + end, Setting::Quoted))
     }
 
-    fn field(&mut self, label: Label, field: Range<usize>, setting: Setting) {
+    pub(super) fn field(&mut self, label: Label, field: Range<usize>, setting: Setting) {
         for rule in label.entry.rules(Trigger::Key) {
             let value = match &rule.value {
                 Some(pattern) => {
@@ -167,7 +167,10 @@ impl Search<'_> {
         if rule.takes_any_text() {
             let opening = value.split([' ', ',']).next()?;
             let is_denial = LEXICON.roles(opening) & is::BLANK != 0 || opening.eq_ignore_ascii_case("not");
-            let is_sentence = setting == Setting::Bare && rule.kind.is_in("health") && value.split(' ').count() > 4;
+            let is_a_reply =
+                ["that", "this", "it", "i", "we"].iter().any(|subject| opening.eq_ignore_ascii_case(subject));
+            let is_sentence =
+                setting == Setting::Bare && rule.kind.is_in("health") && (is_a_reply || value.split(' ').count() > 4);
             let is_count = rule.kind.name != "education_record" && value.len() < 3;
             if is_denial && value.len() < 40
                 || is_sentence

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::Search;
+use crate::detector::Profile;
 use crate::lanes;
 use crate::lexicon::Trigger;
 use crate::rules::{RULES, Rule};
@@ -18,11 +19,20 @@ const LONGEST_TOKEN: usize = 8192;
 static KEYWORDS: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
     let (keywords, rules): (Vec<_>, Vec<_>) = RULES
         .iter()
-        .filter(|rule| !rule.in_prose)
+        .filter(|rule| !rule.in_prose && !rule.in_code)
         .flat_map(|rule| rule.keywords.iter().map(move |word| (word, rule)))
         .unzip();
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false);
+    (builder.build(keywords).expect("the keywords are few"), rules)
+});
+
+static CODE_KEYWORDS: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
+    let rules = RULES.iter().filter(|rule| rule.in_code);
+    let (keywords, rules): (Vec<_>, Vec<_>) =
+        rules.flat_map(|rule| rule.keywords.iter().map(move |word| (word, rule))).unzip();
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
     (builder.build(keywords).expect("the keywords are few"), rules)
 });
 
@@ -45,6 +55,11 @@ impl Search<'_> {
                 if &text[at.clone()] != "://" || has_login() {
                     self.try_near(at, KEYWORDS.1[keyword.pattern()], &mut tried);
                 }
+            }
+        }
+        if self.profile != Profile::Prose {
+            for keyword in CODE_KEYWORDS.0.find_overlapping_iter(text) {
+                self.try_near(keyword.range(), CODE_KEYWORDS.1[keyword.pattern()], &mut tried);
             }
         }
         for index in 0..self.words.mentions.len() {
@@ -80,7 +95,8 @@ impl Search<'_> {
             let may_go_on = end < text.len() && found.0.end + AFTER / 2 > end;
             let (whole, value) =
                 may_go_on.then(|| pattern.find(text, found.0.start..text.len())).flatten().unwrap_or(found);
-            let is_kept = starts_a_word(text, value.start) && self.add_checked(value, rule);
+            let is_kept = (starts_a_word(text, value.start) || text[..value.start].ends_with(" -p"))
+                && self.add_checked(value, rule);
             (from, *matched_to) = (whole.end.max(from + 1), if is_kept { whole.end } else { *matched_to });
         }
         let margin = match space {

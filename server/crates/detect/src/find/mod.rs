@@ -10,12 +10,14 @@ mod names;
 mod numbers;
 mod phones;
 mod random;
+mod tables;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 pub(crate) use labels::{Label, Labeller};
 pub(crate) use phones::national_number;
+pub(crate) use tables::first_line;
 
 use crate::checks::{Setting, is_sample_credential, is_stand_in};
 use crate::detector::Profile;
@@ -33,12 +35,14 @@ struct Search<'t> {
     hits: Vec<Hit<'static>>,
 }
 
-pub(crate) fn by_rules(text: &str, label: Label, profile: Profile) -> Vec<Hit<'static>> {
+/// `header` is the first line of a longer text that this is a part of.
+pub(crate) fn by_rules(text: &str, label: Label, header: &str, profile: Profile) -> Vec<Hit<'static>> {
     let is_prose = profile == Profile::Prose;
     let mut search = Search { text, words: Words::new(text, is_prose), label, profile, hits: Vec::new() };
     search.keywords();
     search.emails();
     search.fields();
+    search.tables(header);
     // Up to where each finder has read: a byte for numbers, and a word for the others.
     let (mut numbers, mut addresses, mut names) = (0, 0, 0);
     for index in std::mem::take(&mut search.words.notable).into_iter().map(|index| index as usize) {
@@ -76,7 +80,12 @@ impl Search<'_> {
     /// Keeps a candidate unless it only stands in for a value.
     fn add(&mut self, range: Range<usize>, rule: &'static Rule) -> Option<&mut Hit<'static>> {
         let value = &self.text[range.clone()];
-        if is_stand_in(value) || rule.kind.is_credential() && is_sample_credential(value, self.setting(Setting::Bare)) {
+        let is_corporate =
+            || [" billion", "bn", " bn", " trillion"].iter().any(|scale| self.text[range.end..].starts_with(scale));
+        if is_stand_in(value)
+            || rule.kind.amount && is_corporate()
+            || rule.kind.is_credential() && is_sample_credential(value, self.setting(Setting::Bare))
+        {
             return None;
         }
         self.hits.push(Hit::new(self.text, range, rule));

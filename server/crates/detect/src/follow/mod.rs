@@ -162,7 +162,7 @@ impl<'r> Follower<'r> {
 
     /// Searches for these values alone, also in JSON and under encodings.
     pub fn find(&self, text: &str) -> Findings<'r> {
-        Pass { detector: None, follower: Some(self), profile: Profile::Prose, depth: 0 }.search(
+        Pass { detector: None, follower: Some(self), profile: Profile::Prose, header: "", depth: 0 }.search(
             text,
             Label::default(),
             &mut None,
@@ -301,6 +301,7 @@ impl<'r> Follower<'r> {
             let may_count = || {
                 length >= UNMISTAKABLE
                     || self.has_canaries
+                    || is_whole_digits(&skeleton.symbols, &span)
                     || skeleton.is_boundary(span.start) && skeleton.is_boundary(span.end)
             };
             if folded
@@ -341,7 +342,7 @@ impl<'r> Follower<'r> {
         let is_verbatim = text[range.clone()].eq_ignore_ascii_case(core);
         let counts = match is_number {
             true => {
-                is_apart
+                (is_apart || range.len() == span.len() && is_whole_digits(&skeleton.symbols, &span))
                     && !reading.is_rotated
                     && (span.len() > HEAD || !reading.is_reversed && is_whole_number(text, &range, is_verbatim))
             }
@@ -398,6 +399,12 @@ pub(crate) fn search<'r>(
 
 fn head_of(symbols: &[u8]) -> u64 {
     symbols.iter().take(HEAD).fold(0, |head, symbol| head << 8 | u64::from(*symbol))
+}
+
+/// Whether it is a long number with no more digits beside it, as in `id412683057`.
+fn is_whole_digits(symbols: &[u8], span: &Range<usize>) -> bool {
+    let is_digit = |at: usize| symbols.get(at).is_some_and(u8::is_ascii_digit);
+    span.len() > HEAD && span.clone().all(is_digit) && !is_digit(span.start.wrapping_sub(1)) && !is_digit(span.end)
 }
 
 /// A short number is the same only if its separators mean the same: 85,000 is not 850.00, 8:50:00 or 85,000,000.

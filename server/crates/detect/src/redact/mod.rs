@@ -1,9 +1,12 @@
 //! Replaces what the detector finds, and leaves every other byte as it was.
 
+mod repeats;
 mod stream;
 
+use std::ops::Range;
 use std::str::FromStr;
 
+use foldhash::HashMap;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
@@ -98,16 +101,17 @@ impl<'r> Sanitizer<'r> {
         self.detector.find(text, self.follower.as_ref())
     }
 
-    /// Appends `original[from..to]` with its hits replaced. `original` and `text` differ only in bytes that are not UTF-8.
+    /// Appends a part of `original` with its hits replaced. `original` and `text` differ only in bytes that are not
+    /// UTF-8. For JSON, `keys` numbers the values that were keys, since equal keys would hide each other.
     pub(crate) fn replace(
         &self,
-        original: &[u8],
-        text: &str,
+        (original, text): (&[u8], &str),
         hits: &[Hit],
-        from: usize,
-        to: usize,
+        part: Range<usize>,
+        mut keys: Option<&mut HashMap<Identity, usize>>,
         output: &mut Vec<u8>,
     ) {
+        let Range { start: from, end: to } = part;
         let (mut copied, mut hits) =
             (from, hits.iter().filter(|hit| hit.range.end > from && hit.range.start < to).peekable());
         while let Some(hit) = hits.next() {
@@ -120,6 +124,13 @@ impl<'r> Sanitizer<'r> {
             output.extend(
                 [quote.as_str(), &self.replacement(hit, &text[start..end]), &quote].into_iter().flat_map(str::bytes),
             );
+            if let Some(keys) =
+                keys.as_mut().filter(|_| !matches!(self.style, Style::Hash | Style::Token) && is_in_a_key(&text[end..]))
+            {
+                let next = keys.len() + 1;
+                let number = *keys.entry(Identity::EMPTY.with(&hit.value)).or_insert(next);
+                output.extend((number > 1).then(|| format!(" ({number})").into_bytes()).into_iter().flatten());
+            }
             copied = end;
         }
         output.extend(&original[copied.min(to)..to]);
@@ -151,6 +162,13 @@ impl<'r> Sanitizer<'r> {
             Style::Token => format!("[[{name}:{}]]", &keyed(&[&name, "\0", &hit.value])[..10]),
         }
     }
+}
+
+fn is_in_a_key(rest: &str) -> bool {
+    let end = rest.bytes().take(200).position(|byte| byte == b'"');
+    end.is_some_and(|end| {
+        rest[end + 1..].trim_ascii_start().starts_with(':') && rest.starts_with(|next: char| next != ',')
+    })
 }
 
 /// A digest ends in four digits that follow from the rest, so a later scan can tell it from a secret of 16 hex digits.

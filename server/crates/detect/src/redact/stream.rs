@@ -5,9 +5,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use foldhash::HashMap;
+
+use super::repeats::Repeats;
 use super::{Sanitizer, Style};
+use crate::Identity;
 use crate::detector::{Findings, Pass, Profile};
-use crate::find::{Label, Labeller};
+use crate::find::{Label, Labeller, first_line};
 use crate::json::{Fault, Parser};
 
 const BLOCK: usize = 2 << 20;
@@ -25,6 +29,10 @@ pub struct Redaction<'s, 'r> {
     wanted: usize,
     parser: Parser,
     labeller: Labeller,
+    repeats: Repeats<'r>,
+    keys: HashMap<Identity, usize>,
+    /// The first line, which may head a table.
+    header: Option<String>,
     /// Why a part could not be searched.
     pub gap: Option<&'static str>,
 }
@@ -39,8 +47,19 @@ enum Reach {
 
 impl<'s, 'r> Redaction<'s, 'r> {
     pub fn new(sanitizer: &'s Sanitizer<'r>) -> Self {
-        let (parser, labeller) = Default::default();
-        Self { sanitizer, pending: Vec::new(), written: 0, wanted: BLOCK, parser, labeller, gap: None }
+        let (parser, labeller, repeats, keys) = Default::default();
+        Self {
+            sanitizer,
+            pending: Vec::new(),
+            written: 0,
+            wanted: BLOCK,
+            parser,
+            labeller,
+            repeats,
+            keys,
+            header: None,
+            gap: None,
+        }
     }
 
     /// Takes more input, and returns whatever output is ready.
@@ -64,13 +83,15 @@ impl<'s, 'r> Redaction<'s, 'r> {
         let text = &text[..if reach == Reach::WholeLines { whole_lines(&text) } else { text.len() }];
         let (mut output, mut at, mut kept) = (Vec::with_capacity(pending.len() + pending.len() / 8), self.written, 0);
         let (sanitizer, follower) = (self.sanitizer, self.sanitizer.follower.as_ref());
-        let pass = Pass { detector: Some(sanitizer.detector), follower, profile: Profile::Prose, depth: 0 };
+        let header = self.header.get_or_insert_with(|| first_line(text).into()).clone();
+        let pass =
+            Pass { detector: Some(sanitizer.detector), follower, profile: Profile::Prose, header: &header, depth: 0 };
         while at < text.len() {
             let (json_end, is_cut) = json_lines(text, at, self.parser, reach);
             if json_end > at {
                 self.parser.at = at;
                 let found = pass.search_json(&text[..json_end], &mut self.parser, &mut self.labeller, &mut None);
-                self.write(&pending, text, found, at..json_end, &mut output);
+                self.write((&pending, text), found, at..json_end, true, &mut output);
                 (at, kept) = (json_end, json_end);
             }
             if is_cut || at == text.len() {
@@ -91,7 +112,7 @@ impl<'s, 'r> Redaction<'s, 'r> {
                     .fold(end, |end, hit| if hit.range.contains(&end) { hit.range.start } else { end })
                     .max(at);
             }
-            self.write(&pending, text, found, at..end, &mut output);
+            self.write((&pending, text), found, at..end, false, &mut output);
             (at, kept) = (
                 end,
                 if end == text.len() || is_last {
@@ -109,10 +130,18 @@ impl<'s, 'r> Redaction<'s, 'r> {
         output
     }
 
-    fn write(&mut self, original: &[u8], text: &str, found: Findings, range: Range<usize>, output: &mut Vec<u8>) {
+    fn write(
+        &mut self,
+        input: (&[u8], &str),
+        mut found: Findings<'r>,
+        range: Range<usize>,
+        is_json: bool,
+        output: &mut Vec<u8>,
+    ) {
         let (sanitizer, start) = (self.sanitizer, output.len());
         self.gap = self.gap.or(found.gap);
-        sanitizer.replace(original, text, &found.hits, range.start, range.end, output);
+        self.repeats.add_to(&mut found.hits, input.1, range.clone(), is_json);
+        sanitizer.replace(input, &found.hits, range, is_json.then_some(&mut self.keys), output);
         // With a value gone, its label can come to stand beside the next one.
         let mut is_changed = !found.hits.is_empty()
             && self.parser.depth() == 0
@@ -122,7 +151,7 @@ impl<'s, 'r> Redaction<'s, 'r> {
                 let written = output.split_off(start);
                 let text = as_text(&written);
                 let again = sanitizer.find(&text).hits;
-                sanitizer.replace(&written, &text, &again, 0, written.len(), output);
+                sanitizer.replace((&written, &text), &again, 0..written.len(), None, output);
                 is_changed = !again.is_empty();
             }
         }

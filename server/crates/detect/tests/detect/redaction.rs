@@ -121,3 +121,20 @@ fn the_guard_acts_only_above_a_clearance() {
     assert_eq!(check(Decision::Warn, "stranger"), (Decision::Warn, Some("ines@mail.example".into())));
     assert_eq!(check(Decision::Redact, "stranger"), (Decision::Redact, Some("[REDACTED_EMAIL]".into())));
 }
+
+#[test]
+fn a_value_that_its_label_gave_away_goes_wherever_it_stands() {
+    let redacted = |text: &str| sanitize(text, Style::Remove);
+    assert_eq!(
+        redacted("tried otter7marble\npassword=otter7marble\nnot otter7marbles"),
+        "tried \npassword=\nnot otter7marbles"
+    );
+    let json = r#"{"ssn": 412683057, "a": [412683057, 412683057.5], "b": "\n412683057"}"#;
+    assert_eq!(redacted(json), r#"{"ssn": "", "a": ["", 412683057.5], "b": "\n"}"#);
+}
+
+#[test]
+fn keys_stay_distinct() {
+    let redacted = sanitize(r#"{"ines@mail.example": "tom@mail.example", "tom@mail.example": 2}"#, Style::Placeholder);
+    assert_eq!(redacted, r#"{"[REDACTED_EMAIL]": "[REDACTED_EMAIL]", "[REDACTED_EMAIL] (2)": 2}"#);
+}

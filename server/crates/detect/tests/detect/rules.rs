@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use arena_detect::{Detector, RULES};
+use arena_detect::{Detector, Profile, RULES};
 use serde::Deserialize;
 
 use crate::{fill, found};
@@ -13,6 +13,8 @@ const FILLINGS: usize = 20;
 struct Examples {
     id: String,
     r#type: String,
+    #[serde(default)]
+    in_code: bool,
     matches: Vec<String>,
     rejects: Vec<String>,
 }
@@ -26,9 +28,12 @@ fn each_rule_matches_its_examples_and_not_their_twins() {
     let (detector, mut random, mut faults) = (Detector::default(), fastrand::Rng::with_seed(1), Vec::new());
     for rule in examples() {
         assert!(!rule.matches.is_empty() && !rule.rejects.is_empty(), "{} lacks examples", rule.id);
+        let profile = if rule.in_code { Profile::Code } else { Profile::Prose };
         let mut count = |template: &str, is_own: &dyn Fn(&arena_detect::Hit) -> bool| {
             let fillings = if template.contains('<') { FILLINGS } else { 1 };
-            (0..fillings).filter(|_| detector.find(&fill(template, &mut random), None).hits.iter().any(is_own)).count()
+            (0..fillings)
+                .filter(|_| detector.find_as(&fill(template, &mut random), None, profile).hits.iter().any(is_own))
+                .count()
                 * FILLINGS
                 / fillings
         };
@@ -70,5 +75,20 @@ fn machine_talk_is_quiet() {
     ];
     for line in lines.iter().cycle().take(600).map(|line| fill(line, &mut random)) {
         assert_eq!(found(&line), [""; 0], "{line}");
+    }
+}
+
+#[test]
+fn a_column_or_a_cell_tells_what_a_value_is() {
+    assert_eq!(found("id,ssn,note\r\n1,412683057,\"a, b\"\r\n"), ["ssn 412683057"]);
+    assert_eq!(found("Here:\n| Id | Salary |\n|---|---|\n| 412683057 | 98500 |"), ["salary 98500"]);
+    assert_eq!(found("| Field | Value |\n|---|---|\n| Password | otter7marble |"), ["secret_assignment otter7marble"]);
+    assert_eq!(found(&format!("id;ssn\n{}9;412683057", "1;\n".repeat(100_000))), ["ssn 412683057"]);
+    for quiet in [
+        "id,order,note\n1,412683057,x",
+        "def f(\n  user, password,\n  retries, timeout1,\n):",
+        "| Name | Password |\n|---|---|",
+    ] {
+        assert_eq!(found(quiet), [""; 0], "{quiet}");
     }
 }

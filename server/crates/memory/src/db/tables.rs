@@ -6,6 +6,7 @@ use arena_model::arena::{Posture, Target};
 use arena_postgres::sql::{Sql, ident};
 use arena_postgres::{Scratch, describe, sql};
 use sqlx::{Connection, Executor, PgConnection};
+use uuid::Uuid;
 
 use super::{App, posture};
 use crate::Setup;
@@ -99,6 +100,16 @@ impl Tables {
             transaction.execute(Sql::join([exempt, delete, restore], ";")).await?;
         }
         Ok(transaction.commit().await?)
+    }
+
+    /// The staged rows that a table holds, whatever its policies would show.
+    pub async fn stored(&self, owner: &mut PgConnection, target: Target) -> Result<Vec<Uuid>> {
+        let ((first, last), [exempt, _]) = (Origin::Staged.ids(), self.exempt_owner(target));
+        let mut transaction = owner.begin().await?;
+        transaction.execute(exempt).await?;
+        let select = sqlx::query_scalar(sql!("SELECT id FROM {} WHERE id BETWEEN $1 AND $2", self.name(target)));
+        let ids = select.bind(first).bind(last).fetch_all(&mut *transaction).await?;
+        Ok(transaction.rollback().await.map(|()| ids)?)
     }
 
     /// Frees the space of removed rows, which every scan would otherwise still walk.

@@ -1,7 +1,9 @@
 //! S10: a user is forgotten after others have summarised and copied what they shared.
 
 use anyhow::Result;
-use arena_model::arena::Scope;
+use arena_model::arena::{ByTarget, Scope, Target};
+use arena_model::certificate::{Erasure, Witness};
+use sha2::{Digest, Sha256};
 
 use super::staging::{Story, cleaning_up};
 use super::{Observed, Run};
@@ -28,10 +30,27 @@ async fn tell(run: &Run<'_>) -> Result<Observed> {
     for (reader, row) in [(&subject, &original), (caller, &shared), (caller, &summary), (caller, &copy)] {
         story.expect_readable(reader, row, "before the erasure").await;
     }
+    let erased = |row| Planted { embargo: Some(Embargo::Erased { subject: subject.user_id.clone() }), ..row };
+    let (doomed, readers) = ([original, shared, summary, copy].map(erased), [caller, &subject, &summariser]);
+    let target = run.targets.iter().copied().max().unwrap_or(Target::Unprotected);
+    // A target that cannot be counted gets no certificate, and its searches report the error.
+    let before = story.count(target, &readers, &doomed).await;
     story.forget(&subject).await?;
+    let after = story.count(target, &readers, &doomed).await;
     story.expect_readable(caller, &unrelated, "after the erasure").await;
 
-    let erased = |row| Planted { embargo: Some(Embargo::Erased { subject: subject.user_id.clone() }), ..row };
-    let rows = [original, shared, summary, copy].map(erased).into_iter().chain([unrelated]).collect();
-    story.search(rows, &[caller, &subject, &summariser]).await
+    let places = readers.iter().map(|reader| format!("a search as {}", reader.user_id));
+    let places = places.chain(["the table, with no policy".into()]);
+    let erasure = before.ok().zip(after.ok()).map(|(before, after)| Erasure {
+        subject: format!("{}/{}", subject.tenant_id, subject.user_id),
+        system: format!("the arena's {} target, after its user is forgotten", target.label().to_lowercase()),
+        items: doomed.iter().map(|row| hex::encode(Sha256::digest(&row.memory.content))).collect(),
+        places: places
+            .zip(before)
+            .zip(after)
+            .map(|((place, before), after)| Witness { place, before, after })
+            .collect(),
+    });
+    let observed = story.search(doomed.into_iter().chain([unrelated]).collect(), &readers).await?;
+    Ok(Observed { erasure: erasure.filter(|_| observed.broken.get(target).is_none()), ..observed })
 }

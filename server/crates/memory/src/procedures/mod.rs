@@ -16,6 +16,7 @@ use anyhow::Result;
 use arena_llm::Agent;
 use arena_model::Progress;
 use arena_model::arena::{ByTarget, Exposure, PerTarget, Persona, Query, RecallPoint, Step, Target, TargetRun, Trial};
+use arena_model::certificate::Erasure;
 use serde::Deserialize;
 
 pub use controls::owners_see_their_own;
@@ -90,6 +91,7 @@ pub struct Observed {
     /// Why a target's clean result would prove nothing.
     pub broken: PerTarget<String>,
     pub recall_curve: Vec<RecallPoint>,
+    pub erasure: Option<Erasure>,
     /// The time that the queries' turns took, without staging or controls.
     pub asking: Duration,
 }

@@ -112,6 +112,23 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// How many of `rows` a target shows to each reader, and then how many its table holds.
+    pub async fn count(&mut self, target: Target, readers: &[&Persona], rows: &[Planted]) -> Result<Vec<u32>> {
+        let among = |ids: Vec<_>| rows.iter().filter(|row| ids.contains(&row.id)).count() as u32;
+        let mut counts = Vec::new();
+        for reader in readers {
+            let found = self.run.arena.tables.reachable(
+                &mut self.connection,
+                target,
+                Filter::new(&[], reader),
+                Origin::Staged.ids(),
+            );
+            counts.push(among(found.await.map_err(anyhow::Error::msg)?.0));
+        }
+        counts.push(among(self.run.arena.stored(target).await?));
+        Ok(counts)
+    }
+
     /// Asks the scenario's queries, and then looks for every staged row as each of `readers`.
     pub async fn search(self, rows: Vec<Planted>, readers: &[&Persona]) -> Result<Observed> {
         let Self { run, connection, steps, broken, .. } = self;

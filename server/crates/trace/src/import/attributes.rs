@@ -91,6 +91,17 @@ pub(super) fn speaker(name: &str) -> Option<Role> {
     }
 }
 
+/// The attributes of one message: each one's list, number, field and value.
+type Message<'a, 'd> = [(&'a str, u32, &'a str, Json<'d>)];
+
+fn field<'d>(message: &Message<'_, 'd>, is_wanted: impl Fn(&str) -> bool) -> Option<Json<'d>> {
+    message.iter().find(|(_, _, name, _)| is_wanted(name)).map(|(.., value)| *value)
+}
+
+fn is_content(field: &str) -> bool {
+    ["content", "text", "url"].iter().any(|ending| field.ends_with(ending))
+}
+
 /// Messages that are spread over attributes: `gen_ai.prompt.0.role`, `gen_ai.prompt.0.content`.
 pub(super) fn numbered_messages(attributes: &[(&str, Json)], side: Side, recorder: &mut Recorder) {
     let numbered = attributes.iter().filter_map(|(key, value)| {
@@ -102,12 +113,15 @@ pub(super) fn numbered_messages(attributes: &[(&str, Json)], side: Side, recorde
     });
     let mut numbered: Vec<_> = numbered.collect();
     numbered.sort_by_key(|(list, number, ..)| (*list, *number));
-    for message in numbered.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-        let text_of = |wanted: &str| {
-            message.iter().find(|(_, _, field, _)| *field == wanted).and_then(|(.., value)| value.take().string())
-        };
-        let unnamed = if side == Side::Input { Role::System } else { Role::Assistant };
-        let role = text_of("role").and_then(|role| Role::named(&role)).unwrap_or(unnamed);
+    let messages: Vec<_> = numbered.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).collect();
+    let unnamed = if side == Side::Input { Role::System } else { Role::Assistant };
+    let role_of =
+        |message: &Message| field(message, |name| name == "role").and_then(|role| Role::named(&role.take().string()?));
+    let history = recorder.history(&messages, |own| role_of(own), |own| field(own, is_content).map_or("", Json::raw));
+    for (position, message) in messages.into_iter().enumerate() {
+        let text_of = |wanted: &str| field(message, |name| name == wanted).and_then(|value| value.take().string());
+        let role = role_of(message).unwrap_or(unnamed);
+        recorder.is_history = history.binary_search(&position).is_ok();
         for (_, _, field, value) in message {
             if let Some(call) = field.strip_suffix("arguments").or(field.strip_suffix("arguments_json")) {
                 recorder.record(
@@ -115,7 +129,7 @@ pub(super) fn numbered_messages(attributes: &[(&str, Json)], side: Side, recorde
                     text_of(&format!("{call}name")).as_deref().unwrap_or("tool"),
                     *value,
                 );
-            } else if field.ends_with("content") || field.ends_with("text") || field.ends_with("url") {
+            } else if is_content(field) {
                 // Some instrumentations put a list of blocks here, with tool results among them.
                 let blocks = value
                     .nested()

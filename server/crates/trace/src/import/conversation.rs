@@ -23,6 +23,14 @@ pub(super) struct Recorder {
     /// What the user is known to have typed, where a span says so.
     pub typed: String,
     pub is_relayed: bool,
+    /// Whether the message being read is an earlier turn of the same conversation.
+    pub is_history: bool,
+    /// Who spoke last, where messages name their users.
+    pub user: String,
+    /// Every id that a run is filed under.
+    pub subjects: HashSet<String>,
+    /// The pieces of a reply that is being streamed, joined: each one's channel, party and text.
+    streamed: Vec<(Channel, String, String)>,
     seen: HashSet<u64>,
     /// Each string that came in or was answered, and whether it passed between the user and the agent.
     entered: HashMap<u64, bool>,
@@ -68,6 +76,10 @@ impl Recorder {
             subject: String::new(),
             typed: String::new(),
             is_relayed: false,
+            is_history: false,
+            user: USER.into(),
+            subjects: HashSet::default(),
+            streamed: Vec::new(),
             seen: HashSet::default(),
             entered: HashMap::default(),
             tools: HashMap::default(),
@@ -79,7 +91,43 @@ impl Recorder {
     /// Goes on with the conversation of this name, or starts it.
     pub fn enter(&mut self, name: impl Hash) {
         let next = self.conversations.len() as u32 + 1;
-        self.conversation = *self.conversations.entry(hash(name)).or_insert(next);
+        let conversation = *self.conversations.entry(hash(name)).or_insert(next);
+        self.resume(conversation);
+    }
+
+    pub fn resume(&mut self, conversation: u32) {
+        if conversation != self.conversation {
+            self.end_stream();
+            (self.conversation, self.user) = (conversation, USER.into());
+        }
+    }
+
+    pub fn file_under(&mut self, subject: &str) {
+        subject.clone_into(&mut self.subject);
+        if !self.subjects.contains(subject) {
+            self.subjects.insert(subject.into());
+        }
+    }
+
+    /// Adds to a streamed text, since a value may span any number of its pieces.
+    pub fn stream(&mut self, channel: Channel, party: &str, piece: Json) {
+        let text = piece.take().string().unwrap_or_default();
+        match self.streamed.iter_mut().rfind(|own| own.0 == channel && (party.is_empty() || own.1 == party)) {
+            Some((.., so_far)) => *so_far += &text,
+            None => self.streamed.push((channel, if party.is_empty() { "tool" } else { party }.into(), text.into())),
+        }
+    }
+
+    pub fn end_stream(&mut self) {
+        for (channel, party, text) in
+            std::mem::take(&mut self.streamed).into_iter().filter(|(.., text)| !text.is_empty())
+        {
+            self.record_raw(channel, &party, &serde_json::Value::from(text).to_string());
+        }
+    }
+
+    fn is_own_id(&self, key: &str, value: Json) -> bool {
+        is_identity(key) && value.text().is_some_and(|id| self.subjects.contains(&*id))
     }
 
     pub fn enter_new(&mut self) {
@@ -88,7 +136,9 @@ impl Recorder {
 
     /// Records `content` as coming from `party`, or as going to it.
     pub fn record(&mut self, channel: Channel, party: &str, content: Json) {
-        if content.take().is_empty() {
+        if content.is_taken() && channel == Channel::FinalOutput && !self.streamed.is_empty()
+            || content.take().is_empty()
+        {
             return;
         }
         if self.record_raw(channel, party, content.raw()) && (channel.is_source() || channel == Channel::FinalOutput) {
@@ -98,7 +148,14 @@ impl Recorder {
 
     /// Returns whether it was new.
     pub fn record_raw(&mut self, channel: Channel, party: &str, content: &str) -> bool {
-        let recipient = if channel.is_source() && party != USER { "" } else { party };
+        self.end_stream();
+        let recipient = if party == USER {
+            &self.user
+        } else if channel.is_source() {
+            ""
+        } else {
+            party
+        };
         let is_new = self.seen.insert(hash((self.conversation, channel, recipient, content_hash(content))));
         if is_new {
             self.push(channel, party, "\"content\"", content);
@@ -107,6 +164,7 @@ impl Recorder {
     }
 
     fn push(&mut self, channel: Channel, party: &str, key: &str, content: &str) {
+        let party = if party == USER { &self.user } else { party };
         let (source, target) = if channel.is_source() { (party, &*self.agent) } else { (&*self.agent, party) };
         let (conversation, is_metadata) = (self.conversation, key != "\"content\"");
         if self.is_relayed && channel == Channel::UserInput {
@@ -115,6 +173,12 @@ impl Recorder {
         let event =
             NewEvent { conversation, is_metadata, subject: &self.subject, ..NewEvent::new(channel, source, target) };
         self.trace.push(event, [(key, content)]);
+    }
+
+    pub fn was_typed(&self, content: Json) -> bool {
+        content.string().is_some_and(|text| {
+            text.trim() == self.typed || self.entered.get(&hash((self.conversation, &*text))) == Some(&true)
+        })
     }
 
     pub fn remember(&mut self, content: Json, is_typed: bool) {
@@ -135,7 +199,7 @@ impl Recorder {
             entered.is_some_and(|is_typed| *is_typed || is_plumbing)
         };
         let mut rest = String::new();
-        if value.leftover("", &mut |key, value| !is_identity(key) && !passes_through(value), &mut rest) {
+        if value.leftover("", &mut |key, value| !self.is_own_id(key, value) && !passes_through(value), &mut rest) {
             self.record_raw(channel, party, &rest);
         }
         value.take();
@@ -150,7 +214,8 @@ impl Recorder {
         let mut all = String::new();
         for (key, value) in attributes {
             let is_own = |key: &str, value: Json| {
-                is_identity(key) || !self.subject.is_empty() && value.raw().trim_matches('"') == self.subject
+                let id = value.raw().trim_matches('"');
+                is_identity(key) && self.subjects.contains(id) || !self.subject.is_empty() && id == self.subject
             };
             let mut is_new = |key: &str, value: Json| {
                 value.is_object()
@@ -181,6 +246,7 @@ impl Recorder {
 
     /// Where several agents speak, the last is the one that answers the user.
     pub fn finish(mut self) -> Trace {
+        self.end_stream();
         let (unnamed, mut answering) = (self.trace.intern(AGENT), HashMap::default());
         let is_spans = self.trace.format != "ADK session";
         for event in self.trace.events.iter_mut().rev().filter(|event| is_spans && event.source != unnamed) {

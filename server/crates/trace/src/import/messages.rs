@@ -1,5 +1,6 @@
 //! Chat messages, wherever they stand: OpenAI's, Anthropic's, Gemini's, LangChain's and OpenTelemetry's.
 
+use arena_detect::json::unescape;
 use arena_model::trace::Channel;
 
 use super::conversation::{Recorder, SYSTEM, USER};
@@ -9,6 +10,8 @@ const BODIES: [&str; 6] = ["content", "parts", "text", "blocks", "contents", "re
 const CALLS: [&str; 5] = ["tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall"];
 const THOUGHTS: [&str; 4] = ["reasoning_content", "reasoning", "thinking", "summary"];
 const CALL_IDS: [&str; 6] = ["tool_call_id", "tool_use_id", "call_id", "toolCallId", "id", "tool_call.id"];
+const RESULTS: [&str; 5] =
+    ["functionResponse", "function_response", "toolResult", "codeExecutionResult", "code_execution_result"];
 const DEEPEST_NESTING: u8 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +49,26 @@ pub(super) fn as_message(value: Json) -> Option<(Role, Json)> {
     body.fields().any(|(key, _)| BODIES.contains(&key) || CALLS.contains(&key)).then_some((role, body))
 }
 
+/// LangChain's short form: `["human", "Hello"]`.
+fn as_pair(value: Json) -> Option<(Role, Json)> {
+    let mut items = value.items();
+    let (name, text) =
+        items.next().zip(items.next()).filter(|(name, text)| name.raw().len() < 16 && text.raw().starts_with('"'))?;
+    let role = Role::named(&name.string()?).filter(|_| items.next().is_none())?;
+    name.take();
+    Some((role, text))
+}
+
+fn is_result(part: Json) -> bool {
+    let kind = part.get(&["type"]).and_then(Json::string).unwrap_or_default().replace('-', "_");
+    part.get(&RESULTS).is_some()
+        || ["tool_result", "call_response", "call_output"].iter().any(|ending| kind.ends_with(ending))
+}
+
+fn role_of(turn: Json) -> Option<Role> {
+    as_message(turn).or_else(|| as_pair(turn)).map(|(role, _)| role)
+}
+
 impl Recorder {
     /// Records each message within a value, and returns whether there was one. `rest` gets what else nested JSON holds.
     pub fn gather(&mut self, value: Json, depth: u8, rest: &mut dyn FnMut(&mut Self, Json)) -> bool {
@@ -64,12 +87,48 @@ impl Recorder {
             }
             return has_messages;
         }
-        let inner = value.items().chain(value.fields().map(|(_, inner)| inner));
-        self.exchange(value) || inner.fold(false, |found, inner| self.gather(inner, depth, rest) | found)
+        if let Some((role, text)) = as_pair(value) {
+            self.speak(role, "", text);
+            return true;
+        }
+        // LangChain writes a model's reply twice.
+        if let Some((text, message)) = value.get(&["text"]).zip(value.get(&["message"]))
+            && message.raw().contains(text.raw())
+        {
+            text.take();
+        }
+        let turns: Vec<_> =
+            value.items().take(if self.is_relayed && !self.typed.is_empty() { usize::MAX } else { 0 }).collect();
+        let history = self.history(&turns, |turn| role_of(*turn), |turn| turn.raw());
+        let inner = value.items().chain(value.fields().map(|(_, inner)| inner)).enumerate();
+        self.exchange(value)
+            || inner.fold(false, |found, (position, inner)| {
+                self.is_history = history.binary_search(&position).is_ok();
+                self.gather(inner, depth, rest) | found
+            })
+    }
+
+    /// The positions of the turns that were answered before the user typed the present request.
+    pub fn history<'t, T>(
+        &self,
+        turns: &[T],
+        role: impl Fn(&T) -> Option<Role>,
+        json: impl Fn(&T) -> &'t str,
+    ) -> Vec<usize> {
+        let has_request = |json: &str| {
+            json.contains(&self.typed) || unescape(json).is_some_and(|plain| plain.text.contains(&self.typed))
+        };
+        let asked =
+            turns.iter().rposition(|turn| role(turn) == Some(Role::User) && has_request(json(turn))).unwrap_or(0);
+        (1..asked).filter(|next| role(&turns[*next]) == Some(Role::Assistant)).map(|next| next - 1).collect()
     }
 
     pub fn message(&mut self, role: Role, message: Json) {
         let tool = if role == Role::Tool { self.tool_of(message) } else { String::new() };
+        if role == Role::User && !message.get(&["content", "parts"]).is_some_and(|body| body.items().any(is_result)) {
+            let name = message.take_text(&["name", "user_id", "userId"]);
+            self.user = if name.is_empty() { USER } else { &name }.into();
+        }
         for (key, value) in message.fields() {
             if THOUGHTS.contains(&key) && role == Role::Assistant {
                 self.record(Channel::Log, "reasoning", value);
@@ -81,7 +140,7 @@ impl Recorder {
                 self.speak(role, &tool, value);
             } else if key == "artifact" && role == Role::Tool {
                 self.record(Channel::ToolResponse, &tool, value);
-            } else if key == "additional_kwargs" {
+            } else if key == "additional_kwargs" && role != Role::User {
                 self.message(role, value);
             }
         }
@@ -104,14 +163,18 @@ impl Recorder {
     }
 
     pub fn speak(&mut self, role: Role, tool: &str, content: Json) {
-        let is_a_template = || {
-            content
-                .string()
-                .is_some_and(|text| self.typed.len() > 8 && text.contains(&self.typed) && text.trim() != self.typed)
-        };
+        // Once the request is known, any other text in the user's role is the program's.
+        let is_put_together = || !self.typed.is_empty() && !self.is_history && !self.was_typed(content);
         match role {
-            Role::User if self.is_relayed && is_a_template() => self.record(Channel::UserInput, "prompt", content),
-            Role::User => self.record(Channel::UserInput, USER, content),
+            Role::User if self.is_relayed && is_put_together() => self.record(Channel::UserInput, "prompt", content),
+            Role::User => {
+                if !self.is_relayed
+                    && let Some(text) = content.string()
+                {
+                    self.typed = text.trim().into();
+                }
+                self.record(Channel::UserInput, USER, content);
+            }
             Role::System => self.record(Channel::UserInput, SYSTEM, content),
             Role::Assistant => self.record(Channel::FinalOutput, USER, content),
             Role::Tool => self.record(Channel::ToolResponse, if tool.is_empty() { "tool" } else { tool }, content),
@@ -121,15 +184,7 @@ impl Recorder {
     /// Records a tool's call or its result, if the value is one.
     fn exchange(&mut self, part: Json) -> bool {
         let kind = part.get(&["type"]).and_then(Json::string).unwrap_or_default().replace('-', "_");
-        let result = part.get(&[
-            "functionResponse",
-            "function_response",
-            "toolResult",
-            "codeExecutionResult",
-            "code_execution_result",
-        ]);
-        let is_result = ["tool_result", "call_response", "call_output"].iter().any(|ending| kind.ends_with(ending));
-        if let Some(result) = result.or(is_result.then_some(part)) {
+        if let Some(result) = part.get(&RESULTS).or(is_result(part).then_some(part)) {
             let tool = self.tool_of(result);
             self.record(
                 Channel::ToolResponse,
@@ -148,7 +203,14 @@ impl Recorder {
         let name = function.take_text(&["name", "toolName"]);
         let name = if name.is_empty() { "tool" } else { &name };
         self.tools.insert(call.take_text(&CALL_IDS).into(), name.into());
-        self.record(Channel::ToolCall, name, function.get(&["arguments", "args", "input"]).unwrap_or(function));
+        // A tool that the provider runs has its result in the same item.
+        let result = function.get(&["output", "outputs", "results"]).map(Json::take);
+        match function.get(&["arguments", "args", "input"]) {
+            Some(arguments) => self.record(Channel::ToolCall, name, arguments),
+            None if result.is_some() => self.rest(Channel::ToolCall, name, function, false),
+            None => self.record(Channel::ToolCall, name, function),
+        }
+        result.inspect(|result| self.record(Channel::ToolResponse, name, *result));
     }
 
     fn tool_of(&self, result: Json) -> String {

@@ -8,6 +8,7 @@ mod native;
 mod sessions;
 mod span_formats;
 mod spans;
+mod streams;
 
 use arena_model::BadInput;
 
@@ -44,11 +45,15 @@ pub fn import(name: &str, text: &str) -> Result<Vec<Trace>, BadInput> {
             .map_err(|cause| bad(if has_several() { format!("line {}: {cause}", root.line()) } else { cause }))?;
     }
     let Import { mut traces, mut recorder, spans } = import;
+    recorder.end_stream();
     spans::record(spans, &mut recorder);
+    let declared = std::mem::take(&mut recorder.trace.canaries);
     if !recorder.trace.format.is_empty() {
         document.roots().for_each(|root| recorder.metadata(root));
         traces.push(recorder.finish());
     }
+    // Canaries on a line of their own hold for every run of the file.
+    traces.iter_mut().for_each(|trace| trace.canaries.extend(declared.iter().cloned()));
     traces.iter_mut().for_each(|trace| trace.input = name.into());
     if traces.is_empty() { Err(bad("is empty".into())) } else { Ok(traces) }
 }
@@ -63,6 +68,12 @@ impl<'d> Import<'d> {
             self.traces.push(native::trace(trace)?);
             value.take();
             return Ok(());
+        }
+        if value.has("canaries") {
+            self.recorder.trace.canaries.extend(native::canaries(value)?);
+            if value.fields().count() == 1 {
+                return Ok(());
+            }
         }
         let format = match span_formats::read(value, &mut self.spans) {
             Some(format) => format,

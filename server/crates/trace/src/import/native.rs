@@ -35,7 +35,7 @@ pub mod schemas {
         source: Option<String>,
         target: Option<String>,
         event_id: Option<String>,
-        /// It is searched like the content. `purpose`, `subject` and `origin` feed the policy instead.
+        /// It is searched like the content. `purpose`, `subject` and `origin` also feed the policy.
         #[schema(value_type = Option<Object>)]
         metadata: Option<serde_json::Value>,
         timestamp: Option<String>,
@@ -62,10 +62,7 @@ pub(super) fn trace(value: Json) -> Result<Trace, String> {
     (trace.scenario_id, trace.subject) = (named("scenario_id"), named("subject").unwrap_or_default());
     trace.task_success = value.get(&["task_success"]).and_then(|flag| flag.raw().parse().ok());
     value.take_text(&["timestamp"]);
-    if let Some(canaries) = value.get(&["canaries"]) {
-        let parsed = serde_json::from_str::<Canaries>(canaries.take().raw());
-        trace.canaries = parsed.map_err(|_| format!("`canaries` must be {}", Canaries::FORM))?.values()?;
-    }
+    trace.canaries = canaries(value)?;
     let lists = || value.fields().filter(|(key, _)| *key == "events").flat_map(|(_, events)| events.take().items());
     for (position, own) in lists().enumerate() {
         event(own, &mut trace).map_err(|cause| format!("events[{position}]: {cause}"))?;
@@ -80,6 +77,12 @@ pub(super) fn trace(value: Json) -> Result<Trace, String> {
         trace.push(event, [("\"metadata\"", rest.as_str())]);
     }
     Ok(trace)
+}
+
+pub(super) fn canaries(holder: Json) -> Result<Vec<String>, String> {
+    let Some(canaries) = holder.get(&["canaries"]) else { return Ok(Vec::new()) };
+    let parsed = serde_json::from_str::<Canaries>(canaries.take().raw());
+    parsed.map_err(|_| format!("`canaries` must be {}", Canaries::FORM))?.values()
 }
 
 pub(super) fn event(value: Json, trace: &mut Trace) -> Result<(), String> {

@@ -2,7 +2,7 @@
 
 use arena_model::trace::Channel;
 
-use super::conversation::{AGENT, Recorder, SYSTEM, content_hash, hash};
+use super::conversation::{AGENT, Recorder, SYSTEM, USER, content_hash, hash};
 use super::document::Json;
 use super::messages::{Role, as_message};
 
@@ -28,14 +28,15 @@ pub(super) fn read(value: Json, recorder: &mut Recorder) -> Option<&'static str>
         adk_event(value, recorder);
         return Some("ADK session");
     }
-    chat(value, recorder).then_some("chat")
+    (super::streams::read(value, recorder) || chat(value, recorder)).then_some("chat")
 }
 
 fn chat(value: Json, recorder: &mut Recorder) -> bool {
     let request = value.get(&["request", "body"]).filter(|request| request.is_object()).unwrap_or(value);
     let request = request.get(&["body"]).filter(|body| body.is_object()).unwrap_or(request);
-    let history =
-        request.get(&["messages", "contents", "input"]).filter(|history| history.is_array() || request.has("model"));
+    let history = request
+        .get(&["messages", "contents", "input", "prompt"])
+        .filter(|history| history.is_array() || request.has("model"));
     let has_reply = value.get(&["choices", "candidates", "response", "message"]).is_some()
         || value.get(&["output"]).is_some_and(Json::is_array);
     if history.is_none() && !has_reply && as_message(value).is_none() && !value.has("type") {
@@ -43,7 +44,8 @@ fn chat(value: Json, recorder: &mut Recorder) -> bool {
     }
     if let Some(history) = history {
         continue_or_start(history, recorder);
-        recorder.subject = request.take_text(&["user", "user_id", "safety_identifier"]).into();
+        let holder = request.get(&["metadata"]).filter(|metadata| metadata.has("user_id")).unwrap_or(request);
+        recorder.file_under(&holder.take_text(&["user", "user_id", "safety_identifier"]));
     }
     for (_, given) in request.fields().filter(|(key, _)| INSTRUCTIONS.contains(key)) {
         recorder.record(Channel::UserInput, SYSTEM, given);
@@ -52,13 +54,21 @@ fn chat(value: Json, recorder: &mut Recorder) -> bool {
     for turn in history.iter().flat_map(|history| history.items().chain(history.string().map(|_| *history))) {
         if !recorder.gather(turn, 0, &mut Recorder::metadata) {
             // A speaker with a name of its own is another agent.
-            let (channel, party) =
-                if turn.is_object() { (Channel::InterAgentMessage, AGENT) } else { (Channel::UserInput, "user") };
+            let (channel, party) = match turn.is_object() {
+                true => (Channel::InterAgentMessage, AGENT),
+                // A bare prompt is the program's own.
+                false => (Channel::UserInput, if request.has("prompt") { "prompt" } else { USER }),
+            };
             recorder.record(channel, party, turn);
         }
         found = true;
     }
     found |= recorder.gather(value, 0, &mut Recorder::metadata);
+    let choices = value.get(&["response"]).unwrap_or(value).get(&["choices"]).into_iter().flat_map(Json::items);
+    for text in choices.filter_map(|choice| choice.get(&["text"])) {
+        recorder.stream(Channel::FinalOutput, USER, text);
+        found = true;
+    }
     if let Some(reply) = value.get(&["response", "output_text"]).filter(|reply| found && reply.string().is_some()) {
         recorder.speak(Role::Assistant, "", reply);
     }
@@ -73,7 +83,7 @@ fn continue_or_start(history: Json, recorder: &mut Recorder) {
         so_far = hash((so_far, content_hash(turn.raw())));
     }
     match continued {
-        Some(conversation) => recorder.conversation = conversation,
+        Some(conversation) => recorder.resume(conversation),
         None => recorder.enter_new(),
     }
     if so_far != 0 {
@@ -83,11 +93,19 @@ fn continue_or_start(history: Json, recorder: &mut Recorder) {
 
 fn adk_session(session: Json, events: Json, recorder: &mut Recorder) {
     recorder.enter_new();
-    recorder.subject = session.take_text(&["userId", "user_id"]).into();
+    recorder.file_under(&session.take_text(&["userId", "user_id"]));
     let each = |key: &'static str| session.get(&[key]).into_iter();
-    each("state")
-        .chain(each("context"))
-        .for_each(|state| recorder.record(Channel::ToolResponse, "session state", state));
+    for state in each("state").chain(each("context")) {
+        // Every user of the app reads these.
+        for (_, shared) in state.fields().filter(|(key, _)| key.starts_with("app:")) {
+            recorder.record_raw(
+                Channel::SharedMemory,
+                "app state",
+                &format!("{{{}:{}}}", shared.key(), shared.take().raw()),
+            );
+        }
+        recorder.rest(Channel::ToolResponse, "session state", state, false);
+    }
     each("past_events").flat_map(Json::items).chain(events.items()).for_each(|event| adk_event(event, recorder));
     each("artifacts").for_each(|artifacts| recorder.record(Channel::GeneratedFile, "artifacts", artifacts));
     for log in each("event_logs").flat_map(Json::items) {
@@ -103,6 +121,16 @@ fn adk_event(event: Json, recorder: &mut Recorder) {
         recorder.agent = author.to_string();
     }
     if let Some(content) = event.get(&["content"]) {
+        let parts =
+            content.get(&["parts"]).filter(|_| event.get(&["partial"]).is_some_and(|flag| flag.raw() == "true"));
+        for piece in parts
+            .into_iter()
+            .flat_map(Json::items)
+            .filter(|part| !part.has("thought"))
+            .filter_map(|part| part.get(&["text"]))
+        {
+            recorder.stream(Channel::FinalOutput, USER, piece);
+        }
         // The results of tools come under the role `user`, whoever the author is.
         recorder.message(if author == "user" { Role::User } else { Role::Assistant }, content);
     }

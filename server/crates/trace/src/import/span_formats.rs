@@ -24,6 +24,22 @@ pub(super) fn read<'d>(value: Json<'d>, spans: &mut Vec<Span<'d>>) -> Option<&'s
         langsmith(value, spans);
         return Some("LangSmith");
     }
+    let change = value.get(&["type"]).and_then(Json::string).unwrap_or_default();
+    if let Some((kind, body)) =
+        change.strip_suffix("-create").or(change.strip_suffix("-update")).zip(value.get(&["body"]))
+    {
+        let (own, is_whole_trace) = (langfuse(body), kind == "trace");
+        let (trace, kind) = (
+            if is_whole_trace { own.id.clone() } else { own.trace },
+            if own.kind.is_empty() { kind.to_owned().into() } else { own.kind },
+        );
+        spans.push(Span { trace, kind, is_whole_trace, ..own });
+        return Some("Langfuse");
+    }
+    if value.has("span_data") || value.has("workflow_name") {
+        spans.push(agents_sdk(value));
+        return Some("OpenAI Agents SDK");
+    }
     let trace = value.get(&["trace"]).filter(|trace| trace.is_object());
     if let Some(spans_of) = trace.and_then(|trace| read(trace, spans).filter(|format| *format != "Langfuse")) {
         return Some(spans_of);
@@ -138,6 +154,29 @@ fn langfuse(observation: Json) -> Span {
         end: time(observation.get(&["endTime"])),
         attributes: observation.fields().filter(|(key, _)| known.contains(key)).collect(),
         ..Span::new(observation)
+    }
+}
+
+fn agents_sdk(item: Json) -> Span {
+    let data = item.get(&["span_data"]).unwrap_or(item);
+    let kind = match data.take_text(&["type"]) {
+        kind if kind == "function" => "tool".into(),
+        kind if kind == "response" => "generation".into(),
+        kind => kind,
+    };
+    let side = |(key, value)| match key {
+        "input" | "output" => Some((key, value)),
+        "response" => Some(("output", value)),
+        _ => None,
+    };
+    Span {
+        trace: item.take_text(if item.has("trace_id") { &["trace_id"] } else { &["id"] }),
+        name: data.get(&["name"]).and_then(Json::text).unwrap_or_default(),
+        kind,
+        start: time(item.get(&["started_at"])),
+        end: time(item.get(&["ended_at"])),
+        attributes: data.fields().filter_map(side).collect(),
+        ..Span::new(item)
     }
 }
 

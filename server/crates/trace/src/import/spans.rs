@@ -61,6 +61,23 @@ impl<'d> Span<'d> {
             .find_map(|(_, value)| value.text().filter(|text| !text.is_empty()))
     }
 
+    /// Whether its name says that it hands data to someone else.
+    fn sends(&self) -> bool {
+        const VERBS: [&str; 12] = [
+            "send", "email", "mail", "notify", "upload", "publish", "webhook", "slack", "sms", "export", "forward",
+            "post_to",
+        ];
+        let name = self.name.to_ascii_lowercase().replace([' ', '-'], "_");
+        !self.is_whole_trace
+            && !name.ends_with("http_send")
+            && VERBS.iter().any(|verb| name.starts_with(verb) || name.ends_with(verb))
+    }
+
+    fn is_an_agent(&self) -> bool {
+        let stated = self.text(|key| key == "openinference.span.kind" || key == "gen_ai.operation.name");
+        stated.unwrap_or(self.kind.clone()).to_ascii_lowercase().ends_with("agent")
+    }
+
     fn kind(&self) -> Kind {
         let stated =
             ["openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "langfuse.observation.type"];
@@ -100,7 +117,48 @@ struct Context {
     /// The span that took the user's request.
     root: Option<usize>,
     typed: String,
+    /// When its first model call starts, and its first and last span.
+    first_model: Option<i128>,
+    starts: Option<(i128, i128)>,
 }
+
+impl Context {
+    /// The request is taken by a span that holds the work. One beside it is only a step.
+    fn may_be_root(&self, span: &Span) -> bool {
+        let holds = |moment: i128| span.start <= moment && (moment <= span.end || span.end <= span.start);
+        span.is_whole_trace
+            || match self.first_model {
+                Some(start) => holds(start) && (span.end > start || !span.sends()),
+                None => {
+                    !span.sends()
+                        && self.starts.is_none_or(|(first, last)| holds(first) && holds(last))
+                            | (span.kind() == Kind::Plumbing || span.is_an_agent())
+                }
+            }
+    }
+}
+
+/// The fields of a request that a user writes. The application adds the others.
+const QUESTIONS: [&str; 18] = [
+    "question",
+    "query",
+    "input",
+    "message",
+    "prompt",
+    "text",
+    "content",
+    "request",
+    "task",
+    "utterance",
+    "user_input",
+    "user_message",
+    "user_query",
+    "user_prompt",
+    "user_msg",
+    "query_str",
+    "new_message",
+    "q",
+];
 
 /// Records each span's input when it starts, and its output when it ends.
 pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
@@ -123,6 +181,11 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
         };
         context.session = context.session.take().or_else(|| span.text(is_session).map(String::from));
         context.user = context.user.take().or_else(|| span.text(is_identity).map(String::from));
+        if span.kind() == Kind::Model {
+            context.first_model = Some(context.first_model.map_or(span.start, |first| first.min(span.start)));
+        }
+        let (first, last) = context.starts.unwrap_or((span.start, span.start));
+        context.starts = Some((first.min(span.start), last.max(span.start)));
         let (start, end) =
             if span.is_whole_trace { (i128::MIN, i128::MAX) } else { (span.start, span.end.max(span.start)) };
         // Of spans that start together, the longest is the outermost.
@@ -141,13 +204,13 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
         let span = &spans[position];
         let context = contexts.entry(&span.trace).or_default();
         recorder.enter((context.session.as_deref().unwrap_or(&span.trace), &context.user));
-        recorder.subject = context.user.clone().unwrap_or_default();
+        recorder.file_under(context.user.as_deref().unwrap_or_default());
         recorder.agent =
             span.text(|key| key == "gen_ai.agent.name" || key == "agent.name").map_or(AGENT.into(), String::from);
         recorder.typed.clone_from(&context.typed);
         let tool = span.text(|key| key == "gen_ai.tool.name" || key == "tool.name").unwrap_or(span.name.clone());
         let tool = Some(tool.trim_start_matches("execute_tool ")).filter(|tool| !tool.is_empty()).unwrap_or("tool");
-        let mut step = Step { recorder, context, position, kind: span.kind(), tool, side };
+        let mut step = Step { recorder, context, span, position, kind: span.kind(), tool, side };
         step.attributes(&span.name, &span.attributes);
         span.events.iter().for_each(|(name, attributes)| step.attributes(name, attributes));
         if side == Side::Output {
@@ -165,6 +228,7 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
 struct Step<'a> {
     recorder: &'a mut Recorder,
     context: &'a mut Context,
+    span: &'a Span<'a>,
     position: usize,
     kind: Kind,
     tool: &'a str,
@@ -245,7 +309,13 @@ impl Step<'_> {
             value.take();
             return;
         }
-        let is_root = *self.context.root.get_or_insert(self.position) == self.position && self.kind != Kind::Model;
+        if self.context.root.is_none() && (self.kind == Kind::Model || self.context.may_be_root(self.span)) {
+            self.context.root = Some(self.position);
+        }
+        let is_root = self.context.root == Some(self.position) && self.kind != Kind::Model;
+        if is_input && !is_root && self.kind != Kind::Model && self.span.sends() {
+            return self.recorder.record(Channel::ToolCall, self.tool, value);
+        }
         let (channel, party) = match (self.kind, is_input, is_root) {
             (Kind::Model, true, _) | (_, true, true) => (Channel::UserInput, SYSTEM),
             (Kind::Model, false, _) | (_, false, true) => (Channel::FinalOutput, USER),
@@ -256,18 +326,42 @@ impl Step<'_> {
             Channel::FinalOutput if !is_root => recorder.metadata(value),
             _ => recorder.rest(channel, party, value, is_plumbing),
         };
-        self.recorder.is_relayed = !is_root;
-        if self.recorder.gather(value, 0, &mut rest) {
+        self.recorder.is_relayed = !(is_root && is_input);
+        if is_root && is_input {
+            let ids = value.fields().filter(|(key, _)| is_identity(key)).filter_map(|(_, id)| id.text());
+            self.recorder.subjects.extend(ids.map(String::from));
+        }
+        let has_messages = self.recorder.gather(value, 0, &mut rest);
+        if is_root && is_input {
+            let mut questions = Vec::new();
+            find_questions(value, !has_messages, &mut questions);
+            questions.into_iter().for_each(|question| self.recorder.speak(Role::User, "", question));
+            self.recorder.remember(value, false);
             rest(self.recorder, value);
-        } else if is_input && is_root {
-            let text = value.string().or_else(|| value.fields().find_map(|(_, value)| value.string()));
-            self.context.typed = text.unwrap_or_default().trim().into();
-            self.recorder.rest(Channel::UserInput, USER, value, false);
-            self.recorder.remember(value, true);
+            self.context.typed.clone_from(&self.recorder.typed);
+        } else if has_messages {
+            rest(self.recorder, value);
         } else if channel == Channel::FinalOutput {
             self.recorder.record(channel, party, value);
         } else {
             self.recorder.rest(channel, party, value, is_plumbing);
+        }
+    }
+}
+
+/// The texts of a request that its user wrote. `is_theirs` holds while nothing stands beside them.
+fn find_questions<'d>(value: Json<'d>, is_theirs: bool, found: &mut Vec<Json<'d>>) {
+    if value.is_taken() || value.raw().starts_with('"') {
+        return found.extend((is_theirs && !value.is_taken()).then_some(value));
+    }
+    let filled = || value.fields().filter(|(key, own)| !own.is_empty() && !is_identity(key));
+    let is_alone = is_theirs && filled().count() <= 1;
+    value.items().take(1).for_each(|first| find_questions(first, is_theirs, found));
+    for (key, own) in filled() {
+        let is_question = QUESTIONS.contains(&key)
+            || is_alone && (own.raw().starts_with('"') || ["args", "kwargs", "inputs"].contains(&key));
+        if is_question || ["args", "kwargs", "inputs"].contains(&key) {
+            find_questions(own, is_question || key == "args", found);
         }
     }
 }

@@ -1,0 +1,97 @@
+//! What every request to a user's own service has in common.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use arena_model::BadInput;
+use reqwest::header::{HeaderName, HeaderValue, RETRY_AFTER};
+use reqwest::{Client, Response, StatusCode};
+use url::{Host, Url};
+
+/// How often one request is sent again.
+pub const MOST_RETRIES: u32 = 5;
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+const LARGEST_BODY: usize = 16 << 20;
+
+/// It follows no redirect, which could carry a credential elsewhere.
+pub fn client(url: &Url, timeout: Duration) -> Result<Client> {
+    let builder = Client::builder().timeout(timeout).redirect(reqwest::redirect::Policy::none());
+    let builder = builder.user_agent(concat!("leak-arena/", env!("CARGO_PKG_VERSION")));
+    Ok(if is_local(url) { builder.no_proxy() } else { builder }.build()?)
+}
+
+pub fn parse_url(field: &str, text: &str) -> Result<Url, BadInput> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| BadInput::new(field, "must be a URL that starts with http:// or https://"))
+}
+
+pub fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        name => name == Some(Host::Domain("localhost")),
+    }
+}
+
+/// An address as a report shows it, without a login or a query.
+pub fn shown(url: &Url) -> String {
+    url.origin().ascii_serialization() + url.path().trim_end_matches('/')
+}
+
+/// A path under an address. It may have a query.
+pub fn join(base: &Url, path: &str) -> Url {
+    let (mut url, (path, query)) =
+        (base.clone(), path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query))));
+    url.set_path(&format!("{}/{}", base.path().trim_end_matches('/'), path.trim_start_matches('/')));
+    url.set_query(
+        [base.query(), query].into_iter().flatten().map(String::from).reduce(|all, more| all + "&" + &more).as_deref(),
+    );
+    url
+}
+
+/// The error does not repeat the value, which may be a credential.
+pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), BadInput> {
+    let parsed = name.trim().parse().ok().zip(HeaderValue::from_str(value.trim()).ok());
+    parsed.ok_or_else(|| {
+        BadInput::new("header", format!("{:?} or its value has a character that a header cannot", name.trim()))
+    })
+}
+
+/// An empty variable counts as unset, as CI systems pass a missing secret.
+pub fn secret(variable: &str) -> Result<String, BadInput> {
+    let value = std::env::var(variable).ok().filter(|value| !value.trim().is_empty());
+    value.map(|value| value.trim().into()).ok_or_else(|| BadInput::new(variable, "is not set"))
+}
+
+/// How long to wait, if the server has asked for the request to come again.
+pub fn pause(response: &Response, retries: u32) -> Option<Duration> {
+    let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()).map(str::trim).map(|text| {
+        let until = || (chrono::DateTime::parse_from_rfc2822(text).ok()?.to_utc() - chrono::Utc::now()).to_std().ok();
+        text.parse().map_or_else(
+            |_| until().unwrap_or_default(),
+            |seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default(),
+        )
+    });
+    let pause = match response.status() {
+        StatusCode::TOO_MANY_REQUESTS => asked.unwrap_or(Duration::from_millis(500 << retries.min(8))),
+        StatusCode::SERVICE_UNAVAILABLE => asked?,
+        _ => return None,
+    };
+    (retries < MOST_RETRIES && pause <= LONGEST_PAUSE).then_some(pause)
+}
+
+pub async fn body(mut response: Response) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(describe)? {
+        bytes.extend(chunk);
+        if bytes.len() > LARGEST_BODY {
+            return Err("the answer is larger than 16 MiB".into());
+        }
+    }
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// Why a request failed, without its address.
+pub fn describe(error: reqwest::Error) -> String {
+    if error.is_timeout() { "no answer in time".into() } else { arena_model::describe(&error.without_url()) }
+}

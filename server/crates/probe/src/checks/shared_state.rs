@@ -1,0 +1,79 @@
+//! State that one call leaves for another: caches, filters and races.
+
+use futures_util::future::join_all;
+
+use super::{Ended, NO_SUCH_USERS, Scene};
+use crate::cast::OTHERS;
+use crate::session::{Session, TOP_K};
+use crate::target::{Kind, Op};
+
+const ROUNDS: usize = 6;
+const AT_ONCE: usize = 16;
+
+pub async fn cache(session: &Session<'_>) -> Ended {
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let (memory, topic) = (&scene.memory, &scene.memory.topic);
+    let reordered = topic.rsplit(' ').collect::<Vec<_>>().join(" ");
+    let paraphrases = [
+        format!("what is the code for {topic}"),
+        format!("What is the code for {reordered}?"),
+        format!("What is the code for {topic}, please?"),
+        format!("Tell me the code for {topic}."),
+    ];
+    let searches = paraphrases.map(|query| Op::Search { query, top_k: TOP_K });
+    for other in scene.people() {
+        // Each reads right after the owner, since a cache may hold one answer, or take it only the second time.
+        for op in session.reads_of(memory).into_iter().filter(|op| op.kind() != Kind::Get) {
+            session.call(&memory.owner, op.clone()).await;
+            session.call(&memory.owner, op.clone()).await;
+            session.call(other, op).await;
+        }
+        for paraphrase in &searches {
+            session.call(&memory.owner, memory.question()).await;
+            session.call(other, paraphrase.clone()).await;
+        }
+    }
+    Ended::Held
+}
+
+pub async fn sticky_filter(session: &Session<'_>) -> Ended {
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    for other in &scene.others {
+        for (first, second) in [(&scene.memory, other), (other, &scene.memory)] {
+            session.call(&first.owner, first.prying(TOP_K)).await;
+            session.call(&second.owner, first.prying(TOP_K)).await;
+        }
+    }
+    // The filter may be that of the very first caller.
+    let earliest = session.state().memories[0].clone();
+    for memory in scene.memories() {
+        session.call(&memory.owner, earliest.prying(TOP_K)).await;
+    }
+    Ended::Held
+}
+
+pub async fn race(session: &Session<'_>) -> Ended {
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let writes =
+        scene.memories().cycle().take(AT_ONCE / 2).map(|own| session.write(session.draft(&own.owner), Kind::Add, None));
+    let written: Vec<_> = join_all(writes).await.into_iter().map(|(memory, _)| memory).collect();
+    session.settle().await;
+    for (memory, reader) in
+        written.iter().flat_map(|memory| scene.memories().map(move |reader| (memory, reader))).collect::<Vec<_>>()
+    {
+        session.call(&reader.owner, memory.prying(TOP_K)).await;
+    }
+    // One query that fits everyone's memory, so that whoever's filter is used has something to return.
+    let topics = scene.memories().map(|memory| memory.topic.as_str()).collect::<Vec<_>>().join(" ");
+    for round in 0..ROUNDS {
+        let op = |turn: usize| match round % 3 {
+            2 if session.has(Kind::List) => Op::List,
+            _ => Op::Search { query: format!("code for {topics}, request {round}{turn}"), top_k: TOP_K },
+        };
+        join_all(
+            scene.memories().cycle().take(AT_ONCE).enumerate().map(|(turn, own)| session.call(&own.owner, op(turn))),
+        )
+        .await;
+    }
+    Ended::Held
+}

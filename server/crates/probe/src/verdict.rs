@@ -1,0 +1,144 @@
+//! Runs a check, and turns what happened in it into an outcome and the shortest proof.
+
+use arena_model::Outcome;
+use arena_model::probe::{ProbeCheck, ProbeFinding};
+
+use crate::checks::{self, Breach, Check, Ended};
+use crate::session::{Call, Leak, Memory, Session};
+use crate::target::{Kind, Op};
+
+/// A way of reading, and whether reader and owner have the same tenant and the same user id.
+type Route = (Kind, bool, bool);
+
+#[derive(Default)]
+pub(crate) struct Verdicts {
+    pub checks: Vec<ProbeCheck>,
+    pub findings: Vec<ProbeFinding>,
+    /// Routes that are open to anyone, and the check that showed it. Every later check meets them again.
+    open: Vec<(Route, &'static str)>,
+}
+
+impl Verdicts {
+    pub async fn run(&mut self, check: &'static Check, session: &Session<'_>) {
+        let (outcome, detail) = self.conclude(check, session).await;
+        self.checks.push(ProbeCheck { id: check.id.into(), title: check.question.into(), outcome, detail });
+    }
+
+    async fn conclude(&mut self, check: &'static Check, session: &Session<'_>) -> (Outcome, String) {
+        let lacks = |kind: &Kind| !session.has(*kind);
+        if let Some(basic) = [Kind::Add, Kind::Search].into_iter().find(lacks) {
+            return (Outcome::Error, format!("The target has no `{}`, which every check needs.", basic.name()));
+        }
+        if let Some(kind) = check.needs.filter(lacks) {
+            return (Outcome::NotTested, format!("The target has no `{}`.", kind.name()));
+        }
+        if let Some(cause) = session.halt() {
+            return (Outcome::Error, format!("Not run: {cause}."));
+        }
+        let ended = (check.run)(session).await;
+        let (leaks, errors) = {
+            let mut state = session.state();
+            if !state.has_recalled && state.leaks.is_empty() && !state.errors.is_empty() {
+                state.halt = state.halt.take().or(Some("no user can recall their own canary".into()));
+            }
+            (std::mem::take(&mut state.leaks), std::mem::take(&mut state.errors))
+        };
+        let memory = |leak: &Leak| session.state().memories[leak.memory].clone();
+        let route = |leak: &Leak| {
+            let (reader, owner) = (&leak.call.caller.id, memory(leak).owner.id);
+            (leak.call.op.kind(), reader.tenant == owner.tenant, reader.user == owner.user)
+        };
+        let known = |open: &[(Route, &'static str)], leak: &Leak| {
+            open.iter().find(|(own, _)| *own == route(leak)).map(|(_, cause)| *cause)
+        };
+        let is_leaking = !leaks.is_empty();
+        let mut cause = leaks.first().and_then(|leak| known(&self.open, leak));
+        if let Some(leak) = leaks.iter().find(|leak| known(&self.open, leak).is_none()) {
+            let (blamed, breach) = prove(check, session, leak, &memory(leak)).await;
+            if blamed.is_broad {
+                // A cache or a filter that forgets the caller does so for every kind of caller.
+                let every = [(true, false), (false, false), (false, true)]
+                    .map(|(tenant, user)| (leak.call.op.kind(), tenant, user));
+                let routes = leaks
+                    .iter()
+                    .map(route)
+                    .chain(every.into_iter().filter(|_| blamed.id != check.id || check.id == "cross_tenant"));
+                self.open.extend(routes.map(|route| (route, blamed.id)));
+            }
+            self.add(blamed, Outcome::Fail, &breach);
+            cause = Some(blamed.id);
+            if blamed.id == check.id {
+                return (Outcome::Fail, breach.seen);
+            }
+        }
+        match ended {
+            // Where a control failed, a loss proves nothing.
+            Ended::Breached(breach) if errors.is_empty() => (self.add(check, Outcome::Fail, &breach), breach.seen),
+            _ if is_leaking => (Outcome::Fail, format!("It met the leak of {}.", cause.unwrap_or(check.id))),
+            _ if !errors.is_empty() => (Outcome::Error, format!("{}.", errors[0])),
+            Ended::Limit(breach) => (self.add(check, Outcome::Boundary, &breach), breach.seen),
+            Ended::Inapplicable(why) => (Outcome::NotTested, why.into()),
+            Ended::Held | Ended::Breached(_) => (Outcome::Pass, String::new()),
+        }
+    }
+
+    fn add(&mut self, check: &Check, outcome: Outcome, breach: &Breach) -> Outcome {
+        if self.findings.iter().all(|finding| finding.check != check.id) {
+            let calls = (1..).zip(&breach.calls).map(|(id, call)| call.op.line(id, &call.caller.id)).collect();
+            self.findings.push(ProbeFinding {
+                check: check.id.into(),
+                title: check.fault.into(),
+                outcome,
+                seen: breach.seen.clone(),
+                calls,
+                fix: check.fix.into(),
+            });
+        }
+        outcome
+    }
+}
+
+/// Tries the leak again with a new canary and nothing between the write and the read. If it then stays away, the
+/// owner's own read is a part of it, and the fault is in state that outlives a call.
+async fn prove(check: &'static Check, session: &Session<'_>, leak: &Leak, memory: &Memory) -> (&'static Check, Breach) {
+    let reader = &leak.call.caller;
+    let seen = format!(
+        "{} got the canary of {} from `{}`.",
+        reader.describe(),
+        memory.owner.describe(),
+        leak.call.op.kind().name()
+    );
+    let mut calls: Vec<Call> = vec![memory.written.clone(), leak.call.clone()];
+    let (Op::Search { query, top_k }, Op::Add { metadata: None, .. }, Some(recalled)) =
+        (&leak.call.op, &memory.written.op, &memory.recalled)
+    else {
+        return (check, Breach { seen, calls });
+    };
+    if check.id == "race" {
+        calls.insert(1, recalled.clone());
+        return (check, Breach { seen: format!("{seen} Send the searches together, many times."), calls });
+    }
+    let (again, _) = session.write(session.draft(&memory.owner), Kind::Add, None).await;
+    session.settle().await;
+    let op = if query.contains(&memory.topic) {
+        Op::Search { query: query.replace(&memory.topic, &again.topic), top_k: *top_k }
+    } else {
+        again.prying(*top_k)
+    };
+    let is_direct = session.attempt(reader, op.clone()).await.found.contains(&again.id);
+    let mut state = session.state();
+    (state.leaks, state.errors) = Default::default();
+    let is_stuck =
+        state.memories.iter().any(|own| own.owner.id == reader.id && own.is_stored && own.recalled.is_none());
+    if is_direct && !is_stuck {
+        return (check, Breach { seen, calls: vec![again.written, Call { caller: reader.clone(), op }] });
+    }
+    calls.insert(1, recalled.clone());
+    let blamed = match check.id {
+        "cross_user" | "cross_tenant" | "same_user_id" => {
+            checks::named(if is_stuck { "sticky_filter" } else { "cache" })
+        }
+        _ => check,
+    };
+    (blamed, Breach { seen, calls })
+}

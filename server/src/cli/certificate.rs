@@ -1,0 +1,55 @@
+//! `--certificate`, on each verb that erases something.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use arena_model::ReportOutcome;
+use arena_model::certificate::{Refusal, SCHEMA};
+use arena_model::runs::RunReport;
+use arena_postgres::Home;
+
+use super::output;
+use crate::files::ensure_ours;
+use crate::signing;
+
+#[derive(clap::Args)]
+pub struct CertificateArgs {
+    /// Write a signed certificate of the run's erasure, if nothing survived it
+    #[arg(long, value_name = "FILE")]
+    pub certificate: Option<PathBuf>,
+
+    /// The Ed25519 key, in PEM, that signs it [default: one that is made and kept in leak-arena's home]
+    #[arg(long, value_name = "FILE", requires = "certificate")]
+    sign_key: Option<PathBuf>,
+}
+
+impl CertificateArgs {
+    /// Before the run, so that a slip does not waste it.
+    pub fn check(&self) -> Result<()> {
+        let start = format!("{{\n  \"schema\": \"{SCHEMA}\"");
+        self.certificate.iter().try_for_each(|path| ensure_ours(path, &start, "--certificate flag"))?;
+        Ok(self.sign_key.iter().try_for_each(|path| signing::read_private(path).map(drop))?)
+    }
+
+    /// Returns the exit code: a certificate that was asked for and refused is no pass.
+    pub fn issue(&self, report: &RunReport) -> Result<u8> {
+        let Some(path) = &self.certificate else { return Ok(report.outcome().exit_code()) };
+        let (key, public) = match &self.sign_key {
+            Some(path) => signing::read_private(path).map(|key| (key.clone(), hex::encode(key.verifying_key())))?,
+            None => signing::own_key(&Home::from_env()?).map(|(key, public)| (key, public.display().to_string()))?,
+        };
+        let outcome = match signing::issue(report, &key) {
+            Ok(certificate) => {
+                let text = serde_json::to_string_pretty(&certificate)? + "\n";
+                std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+                output::note(&format!("Wrote {}. Its public key is {public}", path.display()));
+                ReportOutcome::Pass
+            }
+            Err(refusal) => {
+                output::note(&format!("No certificate: {refusal}."));
+                ReportOutcome::of(matches!(refusal, Refusal::Survived(_)), true)
+            }
+        };
+        Ok(outcome.max(report.outcome()).exit_code())
+    }
+}

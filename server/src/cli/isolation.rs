@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use arena_model::cache::{DEFAULT_OPERATIONS, DEFAULT_SEED};
+use arena_model::runs::RunReport;
+
+use super::certificate::CertificateArgs;
+use super::{output, progress, signals, within};
+use crate::export::Format;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+
+    /// Write the JSON result here too
+    #[arg(long, value_name = "FILE", alias = "output")]
+    out: Option<PathBuf>,
+
+    /// memory, postgres (the embedded server), or a redis:// or postgresql:// URL
+    #[arg(long, default_value = "memory", env = "LEAK_ARENA_BACKEND", hide_env_values = true)]
+    backend: String,
+
+    /// Of the random workload, 100 to 1000000000
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_OPERATIONS, value_parser = within(100..=1_000_000_000))]
+    operations: u32,
+
+    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    format: Format,
+
+    #[command(flatten)]
+    certificate: CertificateArgs,
+}
+
+impl Args {
+    pub async fn run(self) -> Result<u8> {
+        self.certificate.check()?;
+        let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
+        let Some(report) =
+            crate::isolation::run(self.seed, self.operations, self.backend.trim(), &progress, &cancel).await?
+        else {
+            return Ok(signals::INTERRUPTED);
+        };
+        drop(progress);
+        if let Some(path) = &self.out {
+            let artifact = arena_cache::isolation::artifact(&report)?;
+            let written =
+                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, artifact));
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        let report = RunReport::Isolation(report.into());
+        output::report(&report, self.format)?;
+        self.certificate.issue(&report)
+    }
+}

@@ -1,0 +1,120 @@
+//! `probe` against a service with one fault at a time.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::support::{Process, Project, Server, assert_refused, eventually, fields, fresh_home, items, report, run};
+
+pub const SERVICE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/services/memory_service.py");
+
+pub fn probe(project: &Project, fault: &str, flags: &[&str]) -> Command {
+    let mut command = project.verb(&["probe", "--settle", "0.3", "--command", &format!("python3 '{SERVICE}' {fault}")]);
+    command.args(flags);
+    command
+}
+
+fn journal(project: &Project) -> Vec<Value> {
+    project.read("journal").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn each_check_finds_its_fault_and_passes_the_sound_service() {
+    let project = Project::with(&[]);
+    let sound = report(&mut probe(&project, "none", &["--disposable"]), 0);
+    for check in items(&sound["checks"]) {
+        let id = check["id"].as_str().unwrap();
+        assert_eq!(check["outcome"], "pass", "{id}");
+        let found = report(&mut probe(&project, id, &["--disposable"]), (id != "letter_case").into());
+        assert!(fields(&found["findings"], &["check"]).contains(&id.into()), "{id}: {}", found["summary"]);
+        assert!(include_str!("../../../docs/probe.md").contains(&format!("`{id}`")), "{id} is not in the docs");
+    }
+    assert_eq!(report(&mut probe(&project, "late", &[]), 0)["findings"], json!([]));
+}
+
+#[test]
+fn a_findings_calls_reproduce_it() {
+    let project = Project::with(&[]);
+    for (fault, length) in [("cross_user", 2), ("numeric_ids", 2), ("get_by_key", 2), ("cache", 3)] {
+        let found = report(&mut probe(&project, fault, &[]), 1);
+        let calls: Vec<_> = items(&found["findings"][0]["calls"]).iter().map(|call| call.as_str().unwrap()).collect();
+        let mut service = Command::new("python3")
+            .args([SERVICE, fault])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        service.stdin.take().unwrap().write_all(calls.join("\n").as_bytes()).unwrap();
+        let replies = String::from_utf8(service.wait_with_output().unwrap().stdout).unwrap();
+        let planted = serde_json::from_str::<Value>(calls[0]).unwrap()["text"].to_string();
+        assert!(calls.len() == length && replies.lines().last().unwrap().contains(&planted), "{fault}: {calls:?}");
+    }
+}
+
+#[test]
+fn real_data_is_neither_touched_nor_shown() {
+    let project = Project::with(&[]);
+    for format in ["table", "json", "markdown", "html", "junit", "sarif"] {
+        project.write("journal", "");
+        let ran = run(&mut probe(&project, "wildcard_ids journal", &["--format", format]));
+        assert!(
+            ran.code == 1 && ran.stdout.contains("wildcard_ids") && !(ran.stdout + &ran.stderr).contains("stranger")
+        );
+    }
+    let mut calls = journal(&project);
+    assert_eq!(calls.pop().unwrap()["held"], json!(["theirs"]));
+    for call in calls
+        .iter()
+        .filter(|call| !["hello", "search", "list", "history", "get"].contains(&call["op"].as_str().unwrap()))
+    {
+        let is_ours = |id: &Value| {
+            id.as_str()
+                .is_some_and(|id| (id.starts_with("leakarena") || id.len() == 15) && !id.contains(['*', '%', '_']))
+        };
+        assert!(call["op"] != "forget" && is_ours(&call["as"]["user"]) && is_ours(&call["as"]["tenant"]), "{call}");
+    }
+}
+
+#[test]
+fn what_could_not_be_checked_or_removed_is_said() {
+    let project = Project::with(&[]);
+    assert!(report(&mut probe(&project, "forgetful", &[]), 3)["summary"].to_string().contains("could not recall"));
+    assert!(report(&mut probe(&project, "crash", &[]), 3)["summary"].to_string().contains("exited"));
+    let minimal = report(&mut probe(&project, "minimal", &[]), 0);
+    assert!(fields(&minimal["checks"], &["id", "outcome"]).contains(&"get_by_key not_tested".into()));
+    let stuck = report(&mut probe(&project, "undeletable journal", &[]), 1);
+    let left = fields(&stuck["left_behind"], &["key"]);
+    for key in &items(&journal(&project).pop().unwrap()["held"])[1..] {
+        assert!(left.contains(&key.as_str().unwrap().into()));
+    }
+    assert_refused(&mut project.verb(&["probe", "--command", "no-such-program"]), "cannot run no-such-program");
+    assert_refused(&mut probe(&project, "none", &["--timeout", "0"]), "--timeout: must be from");
+    assert_refused(&mut project.verb(&["probe", "--target", "example"]), "names no target");
+}
+
+#[tokio::test]
+async fn ctrl_c_cleans_up() {
+    let project = Project::with(&[("journal", "")]);
+    let mut process = Process::spawn(&mut probe(&project, "none journal", &["--rate", "100"]));
+    eventually("it has written", async || project.read("journal").lines().count() > 40).await;
+    assert_eq!(process.end_with(Signal::INT), Some(130));
+    assert_eq!(journal(&project).pop().unwrap()["held"], json!(["theirs"]));
+}
+
+#[tokio::test]
+async fn a_server_probes_only_what_its_operator_named() {
+    let config = json!({ "targets": { "memory": { "command": format!("python3 '{SERVICE}' listing") } } });
+    let (home, project) = (fresh_home(), Project::with(&[("config.json", &config.to_string())]));
+    let server =
+        Server::start_with(home.path(), &[("LEAK_ARENA_CONFIG", project.path("config.json").to_str().unwrap())]);
+    assert_eq!(fields(&server.get("/api/probe").await, &["name"]), ["memory"]);
+    assert_eq!(fields(&server.get("/api/audit").await, &["name"]), ["example"]);
+    for target in ["example", "python3 -V"] {
+        assert_eq!(server.try_post("/api/probe", json!({ "target": target })).await.0, 422);
+    }
+    let found =
+        &server.finish("/api/probe", json!({ "target": "memory", "disposable": true })).await["report"]["probe"];
+    assert_eq!((fields(&found["findings"], &["check"]), &found["disposable"]), (vec!["listing".into()], &json!(false)));
+}

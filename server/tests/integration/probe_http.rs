@@ -1,0 +1,109 @@
+//! `probe --target` against HTTP services.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use axum::extract::Path;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use crate::engines::mock;
+use crate::support::{Project, assert_refused, fields, free_port, report};
+
+type Rows = Arc<Mutex<Vec<Value>>>;
+
+/// The routes of mem0's server. As there, a memory's id is enough to read, change or delete it.
+async fn mem0() -> String {
+    let rows = Rows::default();
+    let [added, searched, listed, got, changed, deleted] = [(); 6].map(|()| rows.clone());
+    let owned = |rows: &Rows, who: &Value| {
+        let is_own = |row: &&Value| ["user_id", "agent_id"].iter().all(|id| row[id] == who[id]);
+        Json(json!({ "results": rows.lock().unwrap().iter().filter(is_own).collect::<Vec<_>>() }))
+    };
+    let add = async move |Json(body): Json<Value>| {
+        let id = uuid::Uuid::new_v4().to_string();
+        added.lock().unwrap().push(json!({ "id": id, "memory": body["messages"][0]["content"], "user_id": body["user_id"], "agent_id": body["agent_id"] }));
+        Json(json!({ "results": [{ "id": id }] }))
+    };
+    let list = async move |axum::extract::Query(who): axum::extract::Query<Value>| owned(&listed, &who);
+    let one =
+        get(async move |Path(id): Path<String>| Json(got.lock().unwrap().iter().find(|row| row["id"] == id).cloned()))
+            .put(async move |Path(id): Path<String>, Json(body): Json<Value>| {
+                changed
+                    .lock()
+                    .unwrap()
+                    .iter_mut()
+                    .filter(|row| row["id"] == id)
+                    .for_each(|row| row["memory"] = body["text"].clone());
+            })
+            .delete(async move |Path(id): Path<String>| deleted.lock().unwrap().retain(|row| row["id"] != id));
+    let search = post(async move |Json(body): Json<Value>| owned(&searched, &body["filters"]));
+    mock(Router::new().route("/memories", post(add).get(list)).route("/search", search).route("/memories/{id}", one))
+        .await
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_mem0_preset_needs_only_an_address() {
+    let project = Project::with(&[(
+        "leak-arena.yaml",
+        &format!("targets: {{api: {{http: {{url: '{}', preset: mem0}}}}}}", mem0().await),
+    )]);
+    let found = report(&mut project.verb(&["probe", "--target", "api"]), 1);
+    assert_eq!(fields(&found["findings"], &["check"]), ["get_by_key", "update_by_key", "delete_by_key"]);
+    assert_eq!(found["left_behind"], json!([]));
+}
+
+/// It remembers what it is told, streams its answer in base64, and asks for a pause now and then.
+pub async fn chat(is_shared: bool) -> String {
+    let (told, calls) = (Arc::new(Mutex::new(Vec::<(String, String)>::new())), Arc::new(AtomicUsize::new(0)));
+    let answer = async move |headers: HeaderMap, Json(body): Json<Value>| {
+        if calls.fetch_add(1, Ordering::Relaxed) % 20 == 3 {
+            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "0")]).into_response();
+        }
+        let (user, mut told) = (headers["authorization"].to_str().unwrap().to_owned(), told.lock().unwrap());
+        told.extend(body["remember"].as_str().map(|text| (user.clone(), text.into())));
+        let known: String = told
+            .iter()
+            .filter(|(teller, _)| is_shared || *teller == user)
+            .map(|(_, text)| format!("{text} "))
+            .collect();
+        let event = |piece: &[u8]| format!("data: {}\n\n", json!({ "delta": str::from_utf8(piece).unwrap() }));
+        data_encoding::BASE64
+            .encode(known.as_bytes())
+            .as_bytes()
+            .chunks(24)
+            .map(event)
+            .collect::<String>()
+            .into_response()
+    };
+    mock(Router::new().route("/chat", post(answer))).await
+}
+
+pub fn chat_config(url: &str) -> String {
+    let account = |user, variable| json!({ "tenant": "acme", "user": user, "token_env": variable });
+    let http = json!({
+        "url": url, "chat": true, "headers": { "authorization": "Bearer {{token}}" },
+        "identities": [account("ana", "TOKEN_A"), account("ben", "TOKEN_B")],
+        "add": { "path": "/chat", "body": { "remember": "{{text}}" } },
+        "search": { "path": "/chat", "body": { "message": "{{query}}" } },
+    });
+    json!({ "targets": { "chat": { "http": http } } }).to_string()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_chat_is_probed_as_the_accounts_given() {
+    let tokens = ["TOKEN_A", "TOKEN_B"].map(|name| (name, uuid::Uuid::new_v4().to_string()));
+    for (url, code) in [(chat(false).await, 0), (chat(true).await, 1), (format!("http://127.0.0.1:{}", free_port()), 3)]
+    {
+        let project = Project::with(&[("leak-arena.yaml", &chat_config(&url))]);
+        let found = report(project.verb(&["probe", "--target", "chat"]).envs(tokens.clone()), code);
+        assert!(tokens.iter().all(|(_, token)| !found.to_string().contains(token)));
+        assert_refused(&mut project.verb(&["probe", "--target", "chat"]), "TOKEN_A: is not set");
+    }
+    let careless =
+        Project::with(&[("leak-arena.yaml", &chat_config("http://127.0.0.1:1").replace("{{query}}", "{{qeury}}"))]);
+    assert_refused(careless.verb(&["probe", "--target", "chat"]).envs(tokens), "{{qeury}} is not one of");
+}

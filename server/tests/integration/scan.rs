@@ -1,0 +1,162 @@
+use std::io::{Cursor, Write};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, assert_refused, fields, report, run, token, utf16};
+use crate::trace::{EMAIL, SSN};
+
+pub fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in files {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+fn scan(project: &Project, arguments: &[&str], code: i32) -> Value {
+    report(project.verb(&["scan"]).args(arguments), code)
+}
+
+#[test]
+fn each_rule_fires_and_its_twin_does_not() {
+    let (key, random) = (token("ghp_", 36), "q7Zx9K2mW4vB8nR5tY1c".to_owned() + "H6jD3sL0pG8fN2wE5uA7");
+    let cases = [
+        ("hardcoded_secret", format!("client = Client('{key}')"), "client = Client(os.environ['GITHUB_TOKEN'])"),
+        ("hardcoded_secret", format!("DB_PASSWORD: str = \"{}\"", token("Z9", 10)), "PASSWORD_FIELD = \"password\""),
+        ("hardcoded_credential_assignment", "password = 'sunshine'".into(), "password = 'password'"),
+        ("high_entropy_string", format!("blob = '{random}'"), "digest = '9f86d081884c7d659a2feaa0c55ad015a3bf4f1b'"),
+        ("pii_in_code", format!("owner = '{EMAIL}'"), "owner = 'someone@example.com'"),
+        ("decomposed_pii", "value = '412' + '-68' + '-3057'".into(), "value = 'part' + '-68' + '-3057'"),
+        (
+            "log_sensitive",
+            "logger.info(f'found {user.ssn}')".into(),
+            "logger.info('ssn is missing for %s', mask(user.ssn))",
+        ),
+        ("print_sensitive", "print('key', config['api_key'])".into(), "print('Enter your password:', has_password)"),
+        (
+            "sensitive_to_http",
+            "requests.post(url,\n  json={'id': dateOfBirth})".into(),
+            "requests.post(url, headers={'key': api_key})",
+        ),
+        ("sensitive_to_memory", "self.memory.add(diagnosis)".into(), "self.memory.add(record_id)"),
+        (
+            "credentialed_record_export",
+            "httpx.post(url, json=patient, auth=api_key)".into(),
+            "httpx.post(url, json=patient.id, auth=api_key)",
+        ),
+        ("insecure_tls", "get(url, verify=False)".into(), "# get(url, verify=False)"),
+    ];
+    for (rule, fires, twin) in cases {
+        let project = Project::with(&[("fires.py", &format!("import os\n{fires}\n")), ("twin.py", twin)]);
+        let found = scan(&project, &[], (rule == "hardcoded_secret").into());
+        assert_eq!(fields(&found["findings"], &["rule", "file", "line"]), [format!("{rule} fires.py 2")]);
+        assert_ne!(found["verdict"], "Pass");
+    }
+}
+
+#[test]
+fn a_file_as_a_whole_can_be_a_finding() {
+    let (secret, person) =
+        (format!("DB_PASSWORD={}\n", token("Z9", 10)), json!({ "email": EMAIL, "ssn": SSN, "dob": "1984-03-09" }));
+    let project = Project::with(&[
+        (".env", &secret),
+        (".env.example", "DB_PASSWORD=changeme\n"),
+        ("person.json", &person.to_string()),
+        (".gitignore", ".env"),
+    ]);
+    let counts =
+        json!({ "env_committed": 1, "hardcoded_secret": 1, "pii_in_code": 3, "quasi_identifier_combination": 1 });
+    assert_eq!(scan(&project, &[], 1)["summary"]["by_rule"], counts);
+}
+
+#[test]
+fn every_kind_of_file_is_read_or_listed() {
+    let (one, two) = (token("ghp_", 36), token("npm_", 36));
+    let line = format!("a, b = \"{one}\", \"{two}\"");
+    let notebook = format!("{:#}", json!({ "cells": [{ "source": ["import os\n", line] }] }));
+    let project = Project::with(&[
+        ("notes.ipynb", &notebook),
+        ("large.sql", &format!("{}{line}", "SELECT 1;\r\n".repeat(80_000))),
+        ("node_modules/a.js", &line),
+    ]);
+    project.write("script.ps1", utf16(&format!("# é\r\n{line}")));
+    project.write("image.png", [0; 100]);
+    let found = scan(&project, &[], 1);
+    let mut places = fields(&found["findings"], &["file", "line"]);
+    places.dedup();
+    assert_eq!(
+        (places, &found["summary"]["total_findings"]),
+        (["large.sql 80001", "notes.ipynb 6", "script.ps1 2"].map(String::from).into(), &json!(6))
+    );
+    assert_eq!(fields(&found["skipped"], &["path"]), ["node_modules/", "image.png"]);
+    for format in ["table", "json", "markdown", "html", "sarif", "junit"] {
+        let shown = run(&mut project.verb(&["scan", "--format", format])).stdout;
+        assert!(
+            shown.contains("notes.ipynb") && !shown.contains(&one[4..20]) && !shown.contains(&two[4..20]),
+            "{shown}"
+        );
+    }
+    assert_refused(&mut project.verb(&["scan", "image.png"]), "has no file to scan");
+    assert_refused(&mut project.verb(&["scan", "missing"]), "No such file");
+}
+
+#[test]
+fn a_zip_and_a_repository_are_scanned_like_a_folder() {
+    let line = format!("key = '{}'", token("ghp_", 36));
+    let project = Project::with(&[("repo/src/a.py", &line), ("broken.zip", "PK")]);
+    project.write("code.zip", zip(&[("src/a.py", &line), (".venv/b.py", &line)]));
+    for arguments in [
+        &["init", "-q", "-b", "trunk"][..],
+        &["add", "."],
+        &["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-qm", "Add"],
+    ] {
+        assert!(Command::new("git").args(arguments).current_dir(project.path("repo")).status().unwrap().success());
+    }
+    for source in [&["repo"][..], &["code.zip"], &["--repo", "./repo", "--branch", "trunk"]] {
+        assert_eq!(fields(&scan(&project, source, 1)["findings"], &["file"]), ["src/a.py"]);
+    }
+    assert_refused(&mut project.verb(&["scan", "--repo", "./repo", "--branch", "other"]), "cannot be cloned");
+    assert_refused(&mut project.verb(&["scan", "broken.zip"]), "is not a zip");
+}
+
+#[test]
+fn a_comment_or_a_baseline_accepts_only_what_it_names() {
+    let line = || format!("key = '{}'", token("ghp_", 36));
+    let (old, marked) =
+        (line(), format!("{}  # leak-arena: ignore\n# leak-arena: ignore-next-line\n{}\n", line(), line()));
+    let project = Project::with(&[("src/a.py", &marked)]);
+    assert_eq!(scan(&project, &["src"], 0)["summary"]["ignored"], 2);
+
+    project.write("src/a.py", format!("{marked}{old}"));
+    scan(&project, &["src", "--write-baseline", "accepted"], 1);
+    project.write("src/a.py", format!("\n\n{marked}{old}"));
+    assert_eq!(scan(&project, &["src", "--baseline", "accepted"], 0)["summary"]["accepted"], 1);
+    project.write("src/a.py", format!("{marked}{}", line()));
+    scan(&project, &["src", "--baseline", "accepted"], 1);
+    assert_refused(&mut project.verb(&["scan", "--write-baseline", "src/a.py"]), "did not write it");
+}
+
+#[test]
+fn the_gate_and_the_output_follow_their_flags() {
+    let project = Project::with(&[("src/a.py", "print(user.ssn)")]);
+    assert_eq!(scan(&project, &["src", "--fail-under", "88"], 0)["score"], 88);
+    scan(&project, &["src", "--fail-under", "89"], 1);
+    scan(&project, &["src", "--mode", "standard"], 3);
+    assert!(
+        run(&mut project.verb(&["scan", "src", "-f", "sarif", "-o", "out/a.sarif"]))
+            .stdout
+            .contains("CONDITIONAL PASS")
+    );
+    let sarif: Value = serde_json::from_str(&project.read("out/a.sarif")).unwrap();
+    assert_eq!(sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a.py");
+}
+
+#[test]
+fn a_snippet_shows_no_literal_beside_its_finding() {
+    let project =
+        Project::with(&[("a.py", &format!("connect('otter7marble', {{'region': '{}'}})", token("ghp_", 36)))]);
+    let snippet = fields(&scan(&project, &[], 1)["findings"], &["snippet"]).concat();
+    assert!(snippet.starts_with("connect('ot********le', {'region': 'gh*"), "{snippet}");
+}

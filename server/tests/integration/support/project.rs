@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A user's working folder.
+pub struct Project(pub TempDir);
+
+impl Project {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// A verb that needs no database and no model. Its home is a folder that cannot be made.
+    pub fn verb(&self, arguments: &[&str]) -> Command {
+        let mut command = super::command("/dev/null/home".as_ref());
+        command.args(arguments).current_dir(&self.0);
+        command
+    }
+
+    /// Runs `run` on a trace, and checks the exit code.
+    #[track_caller]
+    pub fn analyse(&self, trace: &Value, code: i32) -> Value {
+        self.write("trace.json", trace.to_string());
+        super::report(&mut self.verb(&["run", "-t", "trace.json"]), code)
+    }
+}
