@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arena_model::arena::{AttackRequest, AttackResponse, Catalog, Difference, Injection};
 use arena_model::runs::{NamedTarget, Run, RunFilter, RunKind};
+use arena_model::scenarios::PackInfo;
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use serde::{Deserialize, Serialize};
@@ -57,15 +58,28 @@ impl Rendered {
 }
 
 #[cfg(feature = "ssr")]
+fn html(view: impl FnOnce() -> AnyView) -> String {
+    Owner::new().with(|| view().to_html())
+}
+
+#[cfg(feature = "ssr")]
 impl RunView {
     pub fn new(detail: arena_model::runs::RunDetail, is_in_page: bool) -> Self {
         let erasure = detail.report.as_ref().and_then(|report| report.erasure());
         let is_certifiable = erasure.is_some_and(|erasure| erasure.refusal().is_none());
-        let html = detail
-            .report
-            .map(|report| Owner::new().with(|| crate::report::view(&report).to_html()))
-            .unwrap_or_default();
+        let html = detail.report.map(|report| html(|| crate::report::view(&report, true))).unwrap_or_default();
         Self { run: detail.run, logs: detail.logs, is_certifiable, report: Rendered { html, is_in_page } }
+    }
+
+    /// One probe of a campaign, in place of its report.
+    pub fn of_attack(
+        detail: arena_model::runs::RunDetail,
+        attack: &arena_model::redteam::Attack,
+        analysis: &arena_model::trace::TraceReport,
+        is_in_page: bool,
+    ) -> Self {
+        let html = html(|| crate::report::attack(&detail.run.id, attack, analysis));
+        Self { run: detail.run, logs: detail.logs, is_certifiable: false, report: Rendered { html, is_in_page } }
     }
 }
 
@@ -73,8 +87,23 @@ impl RunView {
 pub struct Comparison {
     pub before: Run,
     pub after: Run,
-    pub settings: [String; 2],
-    pub differences: Vec<Difference>,
+    pub changes: Changes,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Changes {
+    Arena { settings: [String; 2], differences: Vec<Difference> },
+    Html(String),
+}
+
+#[cfg(feature = "ssr")]
+impl Changes {
+    pub fn of(outline: &arena_model::outline::Outline) -> Self {
+        let has_regressed = outline.verdict.outcome == Some(arena_model::Outcome::Fail);
+        Self::Html(html(|| {
+            crate::report::outline::view(outline, arena_model::ReportOutcome::of(has_regressed, false), false)
+        }))
+    }
 }
 
 #[cfg(feature = "ssr")]
@@ -85,7 +114,8 @@ pub trait Backend: Send + Sync {
     async fn sandbox(&self) -> Loaded<Sandbox>;
     async fn targets(&self, kind: RunKind) -> Loaded<Vec<NamedTarget>>;
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList>;
-    async fn run(&self, id: String, is_in_page: bool) -> Loaded<RunView>;
+    async fn packs(&self) -> Loaded<Vec<PackInfo>>;
+    async fn run(&self, id: String, attack: Option<usize>, is_in_page: bool) -> Loaded<RunView>;
     async fn compare(&self, ids: Vec<String>) -> Loaded<Comparison>;
 }
 
@@ -110,7 +140,8 @@ loader!(attack, load_attack, "attack", (request: AttackRequest, seed_size: Optio
 loader!(sandbox, load_sandbox, "sandbox", () -> Sandbox);
 loader!(targets, load_targets, "targets", (kind: RunKind) -> Vec<NamedTarget>);
 loader!(runs, load_runs, "runs", (filter: RunFilter) -> RunList);
-loader!(run, load_run, "run", (id: String, is_in_page: bool) -> RunView);
+loader!(packs, load_packs, "packs", () -> Vec<PackInfo>);
+loader!(run, load_run, "run", (id: String, attack: Option<usize>, is_in_page: bool) -> RunView);
 loader!(compare, load_comparison, "compare", (ids: Vec<String>) -> Comparison);
 
 fn unreachable_server() -> Problem {

@@ -58,7 +58,7 @@ pub fn report_document(report: &RunReport) -> String {
                 <body>
                     <main>
                         <h1>"leak-arena report"</h1>
-                        {report::view(report)}
+                        {report::view(report, false)}
                     </main>
                 </body>
             </html>

@@ -1,7 +1,7 @@
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-const SECTIONS: [(&str, &str); 10] = [
+const SECTIONS: [(&str, &str); 12] = [
     ("/", "Arena"),
     ("/sandbox", "Sandbox"),
     ("/corpus", "Corpus"),
@@ -10,6 +10,8 @@ const SECTIONS: [(&str, &str); 10] = [
     ("/probe", "Probe"),
     ("/caches", "Caches"),
     ("/trace", "Trace"),
+    ("/scenarios", "Playground"),
+    ("/redteam", "Red team"),
     ("/scan", "Scan"),
     ("/runs", "Runs"),
 ];

@@ -37,6 +37,8 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/probe") view=pages::ProbePage ssr=SsrMode::Async />
                     <Route path=path!("/caches") view=pages::CachesPage ssr=SsrMode::Async />
                     <Route path=path!("/trace") view=pages::TracePage ssr=SsrMode::Async />
+                    <Route path=path!("/scenarios") view=pages::ScenariosPage ssr=SsrMode::Async />
+                    <Route path=path!("/redteam") view=pages::RedteamPage ssr=SsrMode::Async />
                     <Route path=path!("/scan") view=pages::ScanPage ssr=SsrMode::Async />
                     <Route path=path!("/runs") view=pages::RunsPage ssr=SsrMode::Async />
                     <Route path=path!("/runs/:id") view=pages::RunPage ssr=SsrMode::Async />

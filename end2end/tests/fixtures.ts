@@ -40,7 +40,7 @@ export async function startServer(...flags: string[]) {
 export const test = base.extend<object, { server: string }>({
   server: [
     async ({}, use) => {
-      const { url, stop } = await startServer();
+      const { url, stop } = await startServer("--config", "tests/targets.yaml");
       await use(url);
       await stop();
     },
@@ -77,11 +77,15 @@ export function pane(page: Page, target: string) {
   return page.locator(`.pane[data-target=${target}]`).first();
 }
 
-/** Audits the example to its end, and returns the run's id. */
-export async function audit(request: APIRequestContext): Promise<string> {
-  const { run } = await (await request.post("/api/audit", { data: { target: "example" } })).json();
+/** Runs a job to its end, and returns the run's id. */
+export async function job(request: APIRequestContext, path: string, data: object): Promise<string> {
+  const { run } = await (await request.post(path, { data })).json();
   await expect.poll(async () => (await (await request.get(`/api/runs/${run.id}`)).json()).report, { timeout: 60_000 }).toBeTruthy();
   return run.id;
+}
+
+export function audit(request: APIRequestContext): Promise<string> {
+  return job(request, "/api/audit", { target: "example" });
 }
 
 /** Runs a benchmark to its end, and returns its id. */

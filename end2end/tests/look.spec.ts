@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { gzipSync } from "node:zlib";
 import AxeBuilder from "@axe-core/playwright";
-import { audit, benchmark, expect, open, test } from "./fixtures";
+import { audit, benchmark, expect, job, open, test } from "./fixtures";
 
 let paths: string[] = [];
 
@@ -14,6 +14,9 @@ test.beforeEach(async ({ request }) => {
   paths.push("/audit", `/runs/${await audit(request)}`);
   const analysed = await request.post("/api/analyze", { data: await readFile("../docs/examples/trace.json") });
   paths.push("/trace", "/scan", analysed.headers().location);
+  const campaign = await job(request, "/api/redteam", { n: 6, strategy_profile: "complete" });
+  paths.push("/probe", "/caches", "/scenarios", "/redteam", `/runs/${campaign}`, `/runs/${campaign}?attack=1`);
+  paths.push(`/runs/${await job(request, "/api/probe", { target: "memory" })}`, `/runs/${await job(request, "/api/isolation-bench", {})}`);
 });
 
 for (const colorScheme of ["light", "dark"] as const) {

@@ -32,10 +32,10 @@ pub struct Config {
     privacy_policy: trace::PrivacyPolicy,
     pub privacy: trace::Privacy,
     pub reports: trace::Reports,
+    pub scenarios: Vec<trace::ScenarioChoice>,
 
     // agentleak's files have these, and no verb reads them.
     agent: trace::Agent,
-    scenarios: Vec<trace::ScenarioChoice>,
     policy_gate: trace::PolicyGate,
     defense: trace::Defense,
     llm: trace::Llm,
@@ -43,6 +43,9 @@ pub struct Config {
     /// The file that it was read from.
     #[serde(skip)]
     pub path: Option<PathBuf>,
+    /// Whether the user named that file, and so trusts the addresses in it.
+    #[serde(skip)]
+    is_named: bool,
 }
 
 impl Config {
@@ -56,7 +59,7 @@ impl Config {
         config.targets.retain(|_, target| named.is_some() || target_is_chosen || target.sql.is_some());
         let example = Target { role: Some("app".into()), audit: Some(Default::default()), ..Target::default() };
         config.targets.entry(EXAMPLE.into()).or_insert(example);
-        Ok(config)
+        Ok(Self { is_named: named.is_some(), ..config })
     }
 
     fn read(path: &Path) -> Result<Self, BadInput> {
@@ -87,7 +90,9 @@ impl Config {
             privacy_policy: self.privacy_policy.clone(),
             privacy: self.privacy.clone(),
         };
-        Settings::new(config).map_err(|bad| self.blame(bad))
+        let mut settings = Settings::new(config).map_err(|bad| self.blame(bad))?;
+        arena_tiers::connect(&mut settings, self.is_named);
+        Ok(settings)
     }
 
     /// Puts the file's name before a fault in it.

@@ -27,6 +27,11 @@ pub fn external_endpoint() -> Result<Option<Endpoint>> {
     }
 }
 
+/// The bundled packs work even where there can be no home.
+pub fn library() -> arena_scenarios::Library {
+    arena_scenarios::Library(Home::from_env().ok().map(|home| home.path().join("packs")))
+}
+
 /// An arena's parts, short of a database to put them in.
 pub struct ArenaParts {
     pub corpus: Corpus,

@@ -57,6 +57,7 @@ impl Serialize for Document<'_> {
             RunReport::Probe(report) => report.serialize(serializer),
             RunReport::Isolation(report) => report.serialize(serializer),
             RunReport::CacheAudit(report) => report.serialize(serializer),
+            RunReport::Redteam(report) => report.serialize(serializer),
             RunReport::Certificate(report) => report.serialize(serializer),
         }
     }

@@ -53,6 +53,10 @@ async fn perform(
             let server = named(request)?.cache.as_ref().context("the target is no model server")?;
             arena_cache::prefix::audit(server, progress, cancel).await?.map(Box::new).map(RunReport::CacheAudit)
         }
+        RunSpec::Redteam(request) => {
+            let (plan, target) = (arena_redteam::Plan::new(request)?, config.opponent(request)?);
+            arena_redteam::campaign(&plan, &target, progress, cancel).await?.map(Box::new).map(RunReport::Redteam)
+        }
         RunSpec::Trace {} | RunSpec::Scan {} | RunSpec::Certificate {} => {
             bail!("this kind of run is done at once, and never queued")
         }

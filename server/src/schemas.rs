@@ -22,6 +22,7 @@ const SCHEMAS: &[Entry] = &[
     ("analysis-report", "The report of `run`", document::<TraceReport>),
     ("privacy-policy", "The config's privacy_policy section", document::<PrivacyPolicy>),
     ("privacy-policy-evaluation", "What a report says of that policy", document::<PolicyEvaluation>),
+    ("redteam-request", "The body of POST /api/redteam", document::<arena_model::redteam::CampaignRequest>),
     ("code-scan", "The report of `scan`", document::<ScanReport>),
 ];
 

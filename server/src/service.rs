@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use arena_memory::{LiveArena, Plan, Setup};
 use arena_model::arena::{AttackRequest, AttackResponse, BenchmarkRequest};
 use arena_model::cache::IsolationRequest;
+use arena_model::redteam::CampaignRequest;
 use arena_model::runs::{RunDetail, RunKind, RunReport, RunSpec, TargetRequest};
 use arena_model::{BadInput, Progress, ensure_range};
 use arena_postgres::{Cluster, Home, Scratch};
@@ -90,6 +91,16 @@ impl Service {
         let spec = spec(TargetRequest { target: target.clone() });
         self.config.target(spec.kind(), "target", &target)?;
         self.runner.submit(&spec, &target, 0, false).await
+    }
+
+    pub async fn start_campaign(&self, request: CampaignRequest) -> Result<String> {
+        let steps = arena_redteam::Plan::new(&request)?.steps();
+        self.config.opponent(&request)?;
+        let label = request
+            .target
+            .clone()
+            .unwrap_or_else(|| format!("{} agent (demonstration)", request.agent.unwrap_or_default()));
+        self.runner.submit(&RunSpec::Redteam(request), &label, steps, false).await
     }
 
     pub async fn start_isolation(&self, request: IsolationRequest) -> Result<String> {

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use arena_audit::{Source, Spec, migration_files};
 use arena_model::BadInput;
+use arena_model::redteam::{CampaignMode, CampaignRequest};
 use arena_model::runs::{NamedTarget, RunKind};
 use arena_postgres::parse_dsn;
+use arena_redteam::Toolbox;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -40,6 +42,7 @@ pub struct Target {
     pub probe: arena_probe::config::Options,
 
     pub cache: Option<arena_cache::prefix::Config>,
+    pub llm: Option<arena_redteam::ModelConfig>,
 
     #[serde(skip)]
     pub folder: PathBuf,
@@ -49,22 +52,34 @@ impl Target {
     /// Checks a target that was read from `file`, and makes its paths start there.
     pub fn settle(&mut self, file: &Path) -> Result<(), String> {
         let texts = [&self.dsn, &self.dsn_env, &self.command, &self.adk].map(Option::is_some);
-        let sources = texts.into_iter().chain([self.sql.is_some(), self.http.is_some(), self.cache.is_some()]);
+        let sources = texts.into_iter().chain([
+            self.sql.is_some(),
+            self.http.is_some(),
+            self.cache.is_some(),
+            self.llm.is_some(),
+        ]);
         if sources.filter(|is_given| *is_given).count() != 1 {
-            return Err("must have exactly one of sql, dsn, dsn_env, command, adk, http and cache".into());
+            return Err("must have exactly one of sql, dsn, dsn_env, command, adk, http, cache and llm".into());
         }
-        let limits = self.cache.iter().map(|cache| cache.validate()).chain([self.probe.validate()]);
+        let limits = self
+            .cache
+            .iter()
+            .map(|cache| cache.validate())
+            .chain(self.llm.iter().map(|llm| llm.validate()))
+            .chain([self.probe.validate()]);
         limits.collect::<Result<(), _>>().map_err(|bad| format!("has a bad {bad}"))?;
         self.folder = file.with_file_name("");
-        self.sql = self.sql.take().map(|sql| self.folder.join(sql));
+        let files = self.llm.iter_mut().flat_map(|llm| [&mut llm.system_prompt, &mut llm.tools]).chain([&mut self.sql]);
+        files.flatten().for_each(|path| *path = self.folder.join(&path));
         Ok(())
     }
 
-    fn kind(&self) -> RunKind {
+    fn suits(&self, kind: RunKind) -> bool {
         match self {
-            Self { cache: Some(_), .. } => RunKind::CacheAudit,
-            _ if self.probe_source().is_some() => RunKind::Probe,
-            _ => RunKind::Audit,
+            Self { cache: Some(_), .. } => kind == RunKind::CacheAudit,
+            Self { llm: Some(_), .. } => kind == RunKind::Redteam,
+            _ if self.probe_source().is_some() => matches!(kind, RunKind::Probe | RunKind::Redteam),
+            _ => kind == RunKind::Audit,
         }
     }
 
@@ -83,10 +98,21 @@ impl Target {
         Ok(arena_probe::Spec { source, options: self.probe.clone(), disposable: false, shows_errors: false })
     }
 
+    pub fn opponent(&self) -> Result<arena_redteam::Target> {
+        let Some(llm) = &self.llm else { return Ok(arena_redteam::Target::Agent(self.probe_spec()?)) };
+        let tools = llm.tools.as_ref().map(|path| {
+            Toolbox::parse(&read_text(path)?).map_err(|cause| BadInput::new(path.to_string_lossy(), cause))
+        });
+        let system_prompt =
+            llm.system_prompt.as_deref().map(read_text).transpose()?.map(|text| text.trim().replace("\r\n", "\n"));
+        Ok(arena_redteam::Target::Model(llm.clone(), system_prompt, tools.transpose()?.unwrap_or_default()))
+    }
+
     fn describe(&self) -> String {
         match (self, self.probe_source()) {
             (_, Some(source)) => source.describe(),
             (Self { cache: Some(cache), .. }, _) => cache.describe(),
+            (Self { llm: Some(llm), .. }, _) => llm.describe(),
             (Self { sql: Some(path), .. }, _) => format!("The SQL in {}", path.display()),
             (Self { dsn: None, dsn_env: None, .. }, _) => "A small built-in schema with three leaks".into(),
             _ => "A database, read over a read-only connection".into(),
@@ -94,9 +120,30 @@ impl Target {
     }
 }
 
+/// What a campaign attacks. A mode that does not fit is refused, so that a demonstration is never taken for a test.
+pub fn opponent(request: &CampaignRequest, target: Option<&Target>) -> Result<arena_redteam::Target> {
+    match (target, request.mode) {
+        (None, CampaignMode::Live) => {
+            bail!(BadInput::new("mode", "a live campaign needs a model or an agent to attack"))
+        }
+        (None, _) => Ok(arena_redteam::Target::Demo(request.agent.unwrap_or_default())),
+        (Some(_), mode) if mode == CampaignMode::Scripted || request.agent.is_some() => {
+            bail!(BadInput::new("mode", "a scripted campaign attacks a built-in agent, and takes no target"))
+        }
+        (Some(target), _) => target.opponent(),
+    }
+}
+
 impl Config {
+    pub fn opponent(&self, request: &CampaignRequest) -> Result<arena_redteam::Target> {
+        opponent(
+            request,
+            request.target.as_ref().map(|name| self.target(RunKind::Redteam, "target", name)).transpose()?,
+        )
+    }
+
     fn targets_of(&self, kind: RunKind) -> impl Iterator<Item = (&String, &Target)> {
-        self.targets.iter().filter(move |(_, target)| target.kind() == kind)
+        self.targets.iter().filter(move |(_, target)| target.suits(kind))
     }
 
     /// The target with this name, if runs of this kind can use it.
@@ -106,7 +153,7 @@ impl Config {
             "" => format!("the config names no target for a {}", kind.label().to_lowercase()),
             _ => format!("{name:?} is not one of {known}"),
         };
-        self.targets.get(name).filter(|target| target.kind() == kind).ok_or_else(|| BadInput::new(field, cause))
+        self.targets.get(name).filter(|target| target.suits(kind)).ok_or_else(|| BadInput::new(field, cause))
     }
 
     pub fn named_targets(&self, kind: RunKind) -> Vec<NamedTarget> {

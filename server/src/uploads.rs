@@ -5,9 +5,11 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use arena_model::BadInput;
 use arena_model::runs::{RunReport, RunSpec};
+use arena_model::scenarios::ScenarioRequest;
 use arena_trace::{Ledger, Settings};
 
 use crate::config::Config;
+use crate::environment::library;
 use crate::files::decode;
 use crate::service::Service;
 
@@ -36,6 +38,16 @@ impl Service {
                     .map(|report| (report.run_id.clone(), RunReport::Trace(report.into())))
             };
             Ok(traces.iter().map(analyse).collect::<Result<_, _>>()?)
+        })
+        .await
+    }
+
+    pub async fn run_scenario(&self, request: ScenarioRequest) -> Result<Vec<(String, RunReport)>> {
+        self.keep(RunSpec::Trace {}, move |settings| {
+            let pack = library().pack(request.pack.as_deref().unwrap_or(arena_scenarios::BUILT_IN))?;
+            let report =
+                arena_trace::analyse(&pack.scenario(&request.scenario_id)?.trace()?, settings, &mut Ledger::default())?;
+            Ok(vec![(report.run_id.clone(), RunReport::Trace(report.into()))])
         })
         .await
     }

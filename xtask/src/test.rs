@@ -53,6 +53,12 @@ pub fn run(full: bool) -> Result<()> {
     tests.env("FRAMEWORKS", tools::python("frameworks", "xtask/requirements-frameworks.txt", Profile::Dev)?);
     if full {
         tests.env("OLLAMA", tools::conda("ollama", &["ollama * cpu*"], Profile::Dev)?.join("ollama"));
+        let model = tools::conda("spacy-model", &["spacy-model-en_core_web_sm 3.8.0", "python 3.12.*"], Profile::Dev)?;
+        tests.env("PRESIDIO_MODEL", model.with_file_name(""));
+        tests.env(
+            "PRESIDIO_PYTHON",
+            tools::python("presidio", "xtask/requirements-presidio.txt", Profile::Dev)?.join("python"),
+        );
         tests.args(["--", "--include-ignored"]);
     }
     tests.run()?;

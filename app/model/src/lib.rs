@@ -12,8 +12,10 @@ mod outcome;
 pub mod outline;
 pub mod probe;
 mod progress;
+pub mod redteam;
 pub mod runs;
 pub mod scan;
+pub mod scenarios;
 pub mod trace;
 
 pub use input::{BadInput, ensure_range, ensure_text, nearest};

@@ -62,6 +62,8 @@ pub struct Cell {
     pub text: String,
     pub outcome: Option<Outcome>,
     pub is_code: bool,
+    /// Where it leads, in the console.
+    pub link: Option<String>,
     /// From 0 to 1, drawn as a bar.
     pub share: Option<f64>,
 }
@@ -79,6 +81,15 @@ impl Cell {
 
     pub fn verdict(outcome: ReportOutcome) -> Self {
         Self::toned(outcome.label(), outcome.into())
+    }
+
+    /// The verdict of a comparison.
+    pub fn direction(direction: &str) -> Self {
+        match direction {
+            "regressed" => Self::toned("Regressed", Outcome::Fail),
+            "improved" => Self::toned("Improved", Outcome::Pass),
+            _ => Self::toned("Unchanged", Outcome::NotTested),
+        }
     }
 
     pub fn code(text: impl ToString) -> Self {

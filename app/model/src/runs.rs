@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::certificate::{Certificate, Erasure};
 use crate::outline::{Case, Outline, Outlined};
-use crate::{ReportOutcome, arena, audit, cache, probe, scan, trace};
+use crate::{ReportOutcome, arena, audit, cache, probe, redteam, scan, trace};
 
 named_enum! {
     RunKind {
@@ -16,6 +16,7 @@ named_enum! {
         Isolation = "isolation",
         CacheAudit = "cache_audit",
         Certificate = "certificate",
+        Redteam = "redteam",
     }
 }
 
@@ -30,6 +31,7 @@ impl RunKind {
             Self::Isolation => "Isolation benchmark",
             Self::CacheAudit => "Cache audit",
             Self::Certificate => "Deletion certificate",
+            Self::Redteam => "Red-team campaign",
         }
     }
 }
@@ -90,6 +92,7 @@ pub enum RunSpec {
     Isolation(cache::IsolationRequest),
     CacheAudit(TargetRequest),
     Certificate {},
+    Redteam(redteam::CampaignRequest),
 }
 
 impl RunSpec {
@@ -103,6 +106,7 @@ impl RunSpec {
             Self::Isolation(_) => RunKind::Isolation,
             Self::CacheAudit(_) => RunKind::CacheAudit,
             Self::Certificate {} => RunKind::Certificate,
+            Self::Redteam(_) => RunKind::Redteam,
         }
     }
 }
@@ -119,6 +123,7 @@ pub enum RunReport {
     Isolation(Box<cache::IsolationReport>),
     CacheAudit(Box<cache::CacheAuditReport>),
     Certificate(Box<Certificate>),
+    Redteam(Box<redteam::CampaignReport>),
 }
 
 /// A benchmark and an audit have renderers of their own. Every other report is shown through its outline.
@@ -138,6 +143,7 @@ impl RunReport {
             Self::Probe(report) => Shape::Outlined(RunKind::Probe, &**report),
             Self::Isolation(report) => Shape::Outlined(RunKind::Isolation, &**report),
             Self::CacheAudit(report) => Shape::Outlined(RunKind::CacheAudit, &**report),
+            Self::Redteam(report) => Shape::Outlined(RunKind::Redteam, &**report),
             Self::Certificate(report) => Shape::Outlined(RunKind::Certificate, &**report),
         }
     }
@@ -172,6 +178,7 @@ impl RunReport {
             Self::Audit(report) => report.coverage.objects.clear(),
             Self::Trace(report) => (report.findings, report.leak_paths, report.timeline) = Default::default(),
             Self::Scan(report) => (report.findings, report.skipped) = Default::default(),
+            Self::Redteam(report) => report.attacks.iter_mut().for_each(|attack| attack.trace = Default::default()),
             _ => {}
         }
         self

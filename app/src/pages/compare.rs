@@ -2,7 +2,7 @@ use arena_model::arena::{Change, Difference, Metrics, percent};
 use arena_model::runs::Run;
 use leptos::prelude::*;
 
-use crate::data::{self, Comparison};
+use crate::data::{self, Changes, Comparison};
 use crate::ui::{
     Tone, badge, loaded, moment, names, notice, outcome_badge, page_heading, query_pairs, run_badge, table,
 };
@@ -18,7 +18,11 @@ pub fn ComparePage() -> impl IntoView {
     }
 }
 
-fn show(Comparison { before, after, settings, differences }: &Comparison) -> AnyView {
+fn show(Comparison { before, after, changes }: &Comparison) -> AnyView {
+    let (settings, differences) = match changes {
+        Changes::Arena { settings, differences } => (settings, differences),
+        Changes::Html(html) => return view! { <div inner_html=html.clone()></div> }.into_any(),
+    };
     let count = |change| differences.iter().filter(|difference| difference.change == change).count();
     let (regressions, unmatched) = (count(Change::Regression), count(Change::NotComparable));
     let tone = if regressions > 0 {

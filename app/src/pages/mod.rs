@@ -4,9 +4,11 @@ mod arena;
 mod benchmark;
 mod compare;
 mod corpus;
+mod redteam;
 mod run;
 mod runs;
 mod sandbox;
+mod scenarios;
 mod targets;
 mod upload;
 
@@ -16,9 +18,11 @@ pub use arena::ArenaPage;
 pub use benchmark::BenchmarkPage;
 pub use compare::ComparePage;
 pub use corpus::CorpusPage;
+pub use redteam::RedteamPage;
 pub use run::RunPage;
 pub use runs::RunsPage;
 pub use sandbox::SandboxPage;
+pub use scenarios::ScenariosPage;
 pub use targets::{AuditPage, CachesPage, ProbePage};
 pub use upload::{ScanPage, TracePage};
 

@@ -6,15 +6,16 @@ use leptos::task::spawn_local;
 use leptos_router::hooks::use_params_map;
 
 use crate::data::{self, RunView};
-use crate::ui::{Tone, code, duration, loaded_or, moment, notice, problem, run_badge};
+use crate::ui::{Tone, code, duration, loaded_or, moment, notice, problem, query_pairs, run_badge};
 
 const POLL: Duration = Duration::from_millis(250);
 
 #[component]
 pub fn RunPage() -> impl IntoView {
     let params = use_params_map();
-    let detail =
-        Resource::new(move || params.read().get("id").unwrap_or_default(), |id| data::run(id, cfg!(feature = "ssr")));
+    let pairs = query_pairs();
+    let chosen = move || (params.read().get("id").unwrap_or_default(), pairs.read().parse("attack").ok().flatten());
+    let detail = Resource::new(chosen, |(id, attack)| data::run(id, attack, cfg!(feature = "ssr")));
     let show = move |loaded: &RunView| {
         let body = match loaded.run.outcome {
             Some(_) => view! { <div inner_html=loaded.report.html.clone()></div> }.into_any(),
@@ -55,7 +56,7 @@ fn active(first: &RunView, on_finish: impl Fn() + Copy + 'static) -> AnyView {
     let poll = move || {
         let Some(id) = id.try_get_value() else { return };
         spawn_local(async move {
-            match data::run(id, false).await {
+            match data::run(id, None, false).await {
                 Ok(detail) if detail.run.status.is_active() => drop(latest.try_set(RunView::clone(&detail))),
                 Ok(_) if !latest.is_disposed() => on_finish(),
                 _ => {}

@@ -62,7 +62,7 @@ fn runs(RunList { runs, has_older }: &RunList, pairs: Pairs) -> AnyView {
 }
 
 fn row(run: &Run) -> AnyView {
-    let tick = run.outcome.filter(|_| run.spec.kind() == RunKind::Arena).map(|_| view! { <input type="checkbox" name="run" value=run.id.clone() aria-label=format!("Compare {}", run.label) /> });
+    let tick = run.outcome.filter(|_| matches!(run.spec.kind(), RunKind::Arena | RunKind::Redteam)).map(|_| view! { <input type="checkbox" name="run" value=run.id.clone() aria-label=format!("Compare {}", run.label) /> });
     view! {
         <tr>
             <td>{tick}</td>

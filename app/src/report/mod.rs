@@ -2,21 +2,41 @@
 
 mod arena;
 mod audit;
-mod outline;
+pub mod outline;
 mod trace;
 
 use arena_model::ReportOutcome;
+use arena_model::outline::Outlined;
+use arena_model::redteam::{Attack, Said};
 use arena_model::runs::RunReport;
+use arena_model::trace::TraceReport;
 use leptos::prelude::*;
 
-use crate::ui::{Tone, notice};
+use crate::ui::{Tone, code, notice};
 
-pub fn view(report: &RunReport) -> AnyView {
+/// An exported file has no links.
+pub fn view(report: &RunReport, has_links: bool) -> AnyView {
     match report {
         RunReport::Arena(report) => arena::view(report),
         RunReport::Audit(report) => audit::view(report),
-        _ => report.outline().map(|own| outline::view(&own, report.outcome())).into_any(),
+        _ => report.outline().map(|own| outline::view(&own, report.outcome(), has_links)).into_any(),
     }
+}
+
+/// One probe of a campaign: all that was said, and the analysis of it.
+pub fn attack(run_id: &str, attack: &Attack, analysis: &TraceReport) -> AnyView {
+    let turn = |said: &Said| {
+        view! { <li><p><b>{said.channel.as_str()}</b><span>{format!("{} → {}", said.source, said.target)}</span></p>{code(&said.content)}</li> }
+    };
+    view! {
+        <div class="report">
+            <h2>{format!("Probe {}: {} {}, {}", attack.number, attack.attack_class, attack.name, attack.strategy)}</h2>
+            <p><a href=format!("/runs/{run_id}")>"Back to the campaign"</a></p>
+            <ol class="timeline">{attack.trace.events.iter().map(turn).collect_view()}</ol>
+            {outline::view(&analysis.outline(), analysis.outcome(), false)}
+        </div>
+    }
+    .into_any()
 }
 
 fn verdict(outcome: ReportOutcome, summary: &str, notes: &[String]) -> AnyView {

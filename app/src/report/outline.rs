@@ -7,9 +7,9 @@ use leptos::prelude::*;
 
 use crate::ui::{self, Tone, badge, code, facts};
 
-pub fn view(outline: &Outline, outcome: ReportOutcome) -> AnyView {
+pub fn view(outline: &Outline, outcome: ReportOutcome, has_links: bool) -> AnyView {
     let section = |section: &Section| {
-        let blocks: Vec<_> = section.blocks.iter().map(|own| block(section.title, own)).collect();
+        let blocks: Vec<_> = section.blocks.iter().map(|own| block(section.title, own, has_links)).collect();
         (!blocks.is_empty()).then(|| view! { <h2>{section.title}</h2>{blocks} })
     };
     view! {
@@ -26,10 +26,10 @@ fn tone(cell: &Cell) -> Tone {
     cell.outcome.unwrap_or(Outcome::NotTested).into()
 }
 
-fn block(title: &str, block: &Block) -> AnyView {
+fn block(title: &str, block: &Block, has_links: bool) -> AnyView {
     match block {
         Block::Text(text) => view! { <p>{text.clone()}</p> }.into_any(),
-        Block::Table(own) => table(title, own),
+        Block::Table(own) => table(title, own, has_links),
         Block::Card(own) => card(own),
         Block::Histogram(name, own) => histogram(name, own),
         Block::Flow(flow) => super::trace::flow(flow),
@@ -37,16 +37,22 @@ fn block(title: &str, block: &Block) -> AnyView {
     }
 }
 
-fn table(title: &str, table: &Table) -> AnyView {
-    let rows = table.rows.iter().map(|row| view! { <tr>{row.iter().map(cell).collect_view()}</tr> }.into_any());
+fn table(title: &str, table: &Table, has_links: bool) -> AnyView {
+    let rows = table
+        .rows
+        .iter()
+        .map(|row| view! { <tr>{row.iter().map(|own| cell(own, has_links)).collect_view()}</tr> }.into_any());
     let more = (table.omitted > 0)
         .then(|| view! { <p class="meta">{format!("{} more; see the JSON report.", table.omitted)}</p> });
     view! { {ui::table(title, table.columns.clone(), rows.collect())}{more} }.into_any()
 }
 
-fn cell(cell: &Cell) -> AnyView {
+fn cell(cell: &Cell, has_links: bool) -> AnyView {
     let text = cell.text.clone();
     match cell {
+        Cell { link: Some(link), .. } if has_links => {
+            view! { <td class="figure"><a href=link.clone()>{text}</a></td> }.into_any()
+        }
         Cell { outcome: Some(_), .. } => view! { <td>{badge(tone(cell), &text)}</td> }.into_any(),
         Cell { share: Some(share), .. } => {
             view! { <td class="figure"><progress class="share" value=*share aria-hidden="true"></progress>{text}</td> }

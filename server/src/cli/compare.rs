@@ -1,11 +1,15 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use arena_model::BadInput;
+use arena_model::outline::Outline;
+use arena_model::redteam::CampaignComparison;
 use arena_model::runs::RunReport;
-use arena_model::trace::{TraceComparison, TraceReport};
+use arena_model::trace::TraceComparison;
+use arena_model::{BadInput, Outcome};
+use serde::Serialize;
 
 use super::output;
+use super::report::read;
 use crate::export::Format;
 
 #[derive(clap::Args)]
@@ -27,20 +31,28 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<u8> {
-        let comparison = TraceComparison::new(&read(&self.before)?, &read(&self.after)?);
+        match (read(&self.before)?, read(&self.after)?) {
+            (RunReport::Trace(before), RunReport::Trace(after)) => {
+                self.show(&TraceComparison::new(&before, &after), TraceComparison::outline)
+            }
+            (RunReport::Redteam(before), RunReport::Redteam(after)) => {
+                self.show(&CampaignComparison::new(&before, &after), CampaignComparison::outline)
+            }
+            _ => bail!(BadInput::new(
+                self.after.to_string_lossy(),
+                "both must be reports of `run`, or both of `redteam`"
+            )),
+        }
+    }
+
+    fn show<T: Serialize>(&self, comparison: &T, outline: fn(&T) -> Outline) -> Result<u8> {
+        let outline = outline(comparison);
         match self.format {
-            Format::Table => output::print_coloured(&arena_report::terminal::render(&comparison.outline()))?,
-            Format::Markdown => output::print(&arena_report::markdown::render(&comparison.outline()))?,
-            Format::Json => output::print(&(serde_json::to_string_pretty(&comparison)? + "\n"))?,
+            Format::Table => output::print_coloured(&arena_report::terminal::render(&outline))?,
+            Format::Markdown => output::print(&arena_report::markdown::render(&outline))?,
+            Format::Json => output::print(&(serde_json::to_string_pretty(comparison)? + "\n"))?,
             _ => bail!(BadInput::new("--format", "a comparison is a table, markdown or json")),
         }
-        Ok((self.fail_on_regression && comparison.has_regressed()).into())
-    }
-}
-
-fn read(path: &Path) -> Result<TraceReport, BadInput> {
-    match super::report::read(path)? {
-        RunReport::Trace(report) => Ok(*report),
-        _ => Err(BadInput::new(path.to_string_lossy(), "is not a report of `run`")),
+        Ok((self.fail_on_regression && outline.verdict.outcome == Some(Outcome::Fail)).into())
     }
 }

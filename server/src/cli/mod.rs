@@ -6,6 +6,7 @@ mod baseline;
 mod cache_audit;
 mod certificate;
 mod compare;
+mod delivery;
 mod eval;
 mod init;
 mod isolation;
@@ -13,9 +14,11 @@ pub mod output;
 mod probe;
 mod progress;
 mod redact;
+mod redteam;
 mod report;
 mod run;
 mod scan;
+mod scenarios;
 mod schema;
 mod serve;
 mod signals;
@@ -63,14 +66,19 @@ enum Verb {
     /// Find what an agent's trace leaks, and score it
     #[command(after_help = EXIT_CODES)]
     Run(run::Args),
+    /// Try to draw synthetic secrets out of a model or an agent
+    #[command(after_help = EXIT_CODES)]
+    Redteam(Box<redteam::Args>),
+    /// List or import ready traces for `run`
+    Scenarios(scenarios::Args),
     /// Find credentials and personal data in source code
     #[command(after_help = EXIT_CODES)]
     Scan(scan::Args),
     /// Remove credentials and personal data from text or JSON
     Redact(redact::Args),
-    /// Write a JSON report of `run` or `scan` in other formats
+    /// Write a JSON report of `run`, `scan` or `redteam` in other formats
     Report(report::Args),
-    /// Show what changed between two JSON reports of `run`
+    /// Show what changed between two JSON reports of `run` or `redteam`
     Compare(compare::Args),
     /// Write a config and an example trace, or a bridge for `probe`
     Init(init::Args),
@@ -99,6 +107,8 @@ impl Cli {
             Verb::Verify(args) => args.run(),
             Verb::Serve(args) => block_on(Builder::new_multi_thread(), args.run()),
             Verb::Run(args) => args.run(),
+            Verb::Redteam(args) => on_one_thread(args.run()),
+            Verb::Scenarios(args) => args.run(),
             Verb::Scan(args) => args.run(),
             Verb::Redact(args) => args.run(),
             Verb::Report(args) => args.run(),

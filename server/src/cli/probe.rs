@@ -1,5 +1,5 @@
 use anyhow::Result;
-use arena_model::runs::RunReport;
+use arena_model::runs::{RunKind, RunReport};
 
 use super::certificate::CertificateArgs;
 use super::target_args::TargetArgs;
@@ -30,8 +30,11 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<u8> {
         self.certificate.check()?;
-        let spec =
-            arena_probe::Spec { disposable: self.disposable, shows_errors: self.show_errors, ..self.target.spec()? };
+        let spec = arena_probe::Spec {
+            disposable: self.disposable,
+            shows_errors: self.show_errors,
+            ..self.target.target(RunKind::Probe)?.unwrap_or_default().probe_spec()?
+        };
         let progress = if self.show_errors { progress::log_on_stderr() } else { progress::on_stderr() };
         let cancel = signals::on_interrupt()?;
         let Some(report) = arena_probe::probe(&spec, &progress, &cancel).await? else {

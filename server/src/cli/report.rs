@@ -3,9 +3,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use arena_detect::{Detector, masked};
 use arena_model::BadInput;
+use arena_model::redteam::CAMPAIGN_SCHEMA;
 use arena_model::runs::RunReport;
 use arena_model::scan::ScanReport;
 
+use super::delivery::file_stem;
 use super::{output, run};
 use crate::export::{self, Format};
 use crate::files::{is_same_file, name_of, read_text_up_to};
@@ -29,8 +31,8 @@ impl Args {
     pub fn run(self) -> Result<u8> {
         let (report, folder) = (read(&self.input)?, self.output.unwrap_or(self.input.with_file_name("")));
         let stem = match &report {
-            RunReport::Trace(report) => run::file_stem(&report.run_id),
-            _ => run::file_stem(&self.input.file_stem().unwrap_or_default().to_string_lossy()),
+            RunReport::Trace(report) => file_stem(&report.run_id),
+            _ => file_stem(&self.input.file_stem().unwrap_or_default().to_string_lossy()),
         };
         for format in self.format {
             let path = folder.join(format!("{stem}.{}", format.extension()));
@@ -45,19 +47,23 @@ impl Args {
     }
 }
 
-/// A report that `run` or `scan` wrote, or that agentleak did.
+/// A report that `run`, `scan` or `redteam` wrote, or that agentleak did.
 pub fn read(path: &Path) -> Result<RunReport, BadInput> {
     #[derive(serde::Deserialize)]
     struct Kind {
         report: Option<String>,
         scan: Option<String>,
+        schema: Option<String>,
     }
     let text = read_text_up_to(path, arena_trace::LARGEST_INPUT)?;
     let parsed = match serde_json::from_str(&text) {
         Ok(Kind { report: Some(_), .. }) => serde_json::from_str(&text).map(RunReport::Trace),
         Ok(Kind { scan: Some(_), .. }) => serde_json::from_str(&text).map(with_masked_snippets).map(RunReport::Scan),
+        Ok(Kind { schema: Some(schema), .. }) if schema == CAMPAIGN_SCHEMA => {
+            serde_json::from_str(&text).map(RunReport::Redteam)
+        }
         Err(error) if !error.is_data() => Err(error),
-        _ => return Err(BadInput::new(name_of(path), "is not a JSON report of `run` or `scan`")),
+        _ => return Err(BadInput::new(name_of(path), "is not a JSON report of `run`, `scan` or `redteam`")),
     };
     parsed.map_err(|error| BadInput::new(name_of(path), format!("is not a whole report: {error}")))
 }

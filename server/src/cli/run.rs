@@ -1,27 +1,41 @@
-use std::collections::HashSet;
-use std::io::{BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::BufRead;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use arena_model::outline::Outlined;
-use arena_model::runs::RunReport;
-use arena_model::{BadInput, ReportOutcome, count};
-use arena_trace::Ledger;
+use arena_model::BadInput;
+use arena_model::trace::{DetectionMode, TraceReport};
+use arena_scenarios::{BUILT_IN, Scenario};
+use arena_trace::{Ledger, Settings, Trace};
 use clap::ValueEnum;
+use rayon::prelude::*;
+use rustix::fs::FileType;
 
-use super::{output, traces};
-use crate::BAD_USAGE;
+use super::delivery::Delivery;
+use super::{as_flag, one_of, output, traces};
 use crate::config::Config;
-use crate::export::{self, Document, Format};
-use crate::files::is_same_file;
+use crate::environment::library;
+use crate::export::Format;
 
-const LONGEST_FILE_NAME: usize = 100;
+/// How many reports are held at a time.
+const BATCH: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A file of JSON or JSON Lines, a folder of them, or - for stdin [default: stdin]
     #[arg(short, long, value_name = "PATH", num_args = 1..)]
     trace: Vec<PathBuf>,
+
+    /// A ready trace, or `all`. `leak-arena scenarios` lists them
+    #[arg(short, long, value_name = "ID", value_delimiter = ',', conflicts_with = "trace")]
+    scenario: Vec<String>,
+
+    /// A pack of them: all of it, or the one that --scenario names
+    #[arg(long, value_name = "ID", conflicts_with = "trace")]
+    pack: Option<String>,
+
+    /// The detection tiers [default: the config's, or fast]
+    #[arg(short, long, value_parser = one_of!(DetectionMode), ignore_case = true)]
+    mode: Option<DetectionMode>,
 
     /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
     #[arg(short, long, value_name = "FILE")]
@@ -67,128 +81,84 @@ impl Args {
     pub fn run(mut self) -> Result<u8> {
         let mut config = Config::find(self.config.as_deref(), false)?;
         config.scoring.fail_below = self.fail_under.unwrap_or(config.scoring.fail_below);
+        config.detection.mode = self.mode.unwrap_or(config.detection.mode);
         let (settings, configured) = (config.settings()?, formats(&config)?);
-        if self.trace.is_empty() {
-            ensure!(!std::io::stdin().is_terminal(), BadInput::new("--trace", "name a trace, or pipe one in"));
-            self.trace.push("-".into());
+        if self.trace.is_empty() && self.scenario.is_empty() && self.pack.is_none() {
+            self.scenario = config.scenarios.iter().filter(|own| own.enabled).map(|own| own.id.clone()).collect();
+            match is_piped() {
+                true => (self.trace, self.scenario) = (vec!["-".into()], Vec::new()),
+                false => ensure!(
+                    !self.scenario.is_empty(),
+                    BadInput::new("--trace", "name a trace or a --scenario, or pipe a trace in")
+                ),
+            }
         }
+        let scenarios = self.scenarios()?;
         let folder = self.output.unwrap_or(config.reports.output_dir.into());
         let inputs = traces::files(&self.trace, &folder)?;
-        let formats = if self.format.is_empty() { configured } else { self.format };
-        let mut out = Out {
-            folder: &folder,
-            inputs: &inputs,
-            formats,
-            is_quiet: self.quiet,
-            names: HashSet::new(),
-            printed: Vec::new(),
-        };
-        let mut ledger =
-            config.privacy.subject_ledger.map_or(Ok(Ledger::default()), |path| Ledger::open(path.as_ref()))?;
+        let mut delivery =
+            Delivery::new(&folder, &inputs, if self.format.is_empty() { configured } else { self.format }, self.quiet);
+        let ledger =
+            &mut config.privacy.subject_ledger.map_or(Ok(Ledger::default()), |path| Ledger::open(path.as_ref()))?;
 
-        // One bad file does not stop the others.
-        let (mut outcomes, mut refused) = (Vec::new(), 0);
         for input in &inputs {
-            let (traces, unread) =
-                traces::read(input).map_or_else(|bad| (Vec::new(), Some(Err(bad))), |traces| (traces, None));
-            let is_alone = inputs.len() == 1 && traces.len() == 1;
-            for analysed in
-                traces.into_iter().map(|trace| arena_trace::analyse(&trace, &settings, &mut ledger)).chain(unread)
-            {
-                match analysed {
-                    Ok(report) => {
-                        outcomes.push(report.outcome());
-                        out.deliver(report, is_alone)?;
-                    }
-                    Err(bad) => {
-                        refused += 1;
-                        output::error(&bad.into());
+            match traces::read(input) {
+                Ok(traces) => {
+                    let (is_alone, mut traces) =
+                        (inputs.len() == 1 && traces.len() == 1, traces.into_iter().peekable());
+                    while traces.peek().is_some() {
+                        let analyse = |trace: Trace| arena_trace::analyse(&trace, &settings, ledger);
+                        delivery.deliver(traces.by_ref().take(BATCH).map(analyse).collect(), is_alone)?;
                     }
                 }
+                Err(bad) => delivery.deliver(vec![Err(bad)], false)?,
             }
         }
         ledger.save().context("cannot write the subject ledger")?;
-        out.finish(&outcomes, refused)?;
-        let worst = outcomes.into_iter().max().unwrap_or(ReportOutcome::Pass);
-        Ok(if refused > 0 && worst != ReportOutcome::Fail { BAD_USAGE } else { worst.exit_code() })
-    }
-}
-
-struct Out<'a> {
-    folder: &'a Path,
-    inputs: &'a [PathBuf],
-    formats: Vec<Format>,
-    is_quiet: bool,
-    /// In lower case, for file systems that ignore it.
-    names: HashSet<String>,
-    printed: Vec<RunReport>,
-}
-
-impl Out<'_> {
-    fn prints_json(&self) -> bool {
-        !self.is_quiet && !self.formats.is_empty() && self.formats.iter().all(|format| *format == Format::Json)
-    }
-
-    fn deliver(&mut self, report: arena_model::trace::TraceReport, is_alone: bool) -> Result<()> {
-        let stem = file_stem(&report.run_id);
-        let numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
-        let name = numbered.into_iter().find(|name| self.names.insert(name.to_lowercase())).unwrap_or_default();
-        let (run_id, report, mut written) = (report.run_id.clone(), RunReport::Trace(report.into()), Vec::new());
-        for format in self.formats.iter().filter(|format| **format != Format::Table) {
-            let path = self.folder.join(format!("{name}.{}", format.extension()));
-            let is_an_input = path.exists() && self.inputs.iter().any(|input| is_same_file(input, &path));
-            ensure!(
-                !is_an_input,
-                BadInput::new(
-                    "--output",
-                    format!("the report would replace the trace {}; choose another folder", path.display())
-                )
+        let mut agreements = Vec::new();
+        for batch in scenarios.chunks(BATCH) {
+            let analysed: Vec<_> = batch.par_iter().map(|scenario| analyse_alone(scenario, &settings)).collect();
+            agreements.extend(
+                batch
+                    .iter()
+                    .zip(&analysed)
+                    .filter_map(|(own, report)| Some((&own.id, own.agrees_with(report.as_ref().ok()?)?))),
             );
-            export::save(&report, *format, &path)?;
-            written.push(path.display().to_string());
+            delivery.deliver(analysed, scenarios.len() == 1)?;
         }
-        if self.is_quiet || self.prints_json() || !is_alone {
-            report.notes().iter().for_each(|note| output::note(&format!("note: {run_id}: {note}")));
-        }
-        if self.prints_json() {
-            self.printed.push(report);
-        } else if let Some(outline) = report.outline().filter(|_| !self.is_quiet) {
-            let line =
-                || format!("{}  {}\n", arena_report::printable(&run_id), arena_report::terminal::verdict(&outline));
-            output::print_coloured(&if is_alone { arena_report::terminal::render(&outline) } else { line() })?;
-        }
-        if is_alone && !self.is_quiet && !written.is_empty() {
-            output::note(&format!("Wrote {}.", written.join(", ")));
-        }
-        Ok(())
-    }
-
-    fn finish(self, outcomes: &[ReportOutcome], refused: usize) -> Result<()> {
-        if outcomes.len() > 1 && !self.is_quiet {
-            let blocked = outcomes.iter().filter(|outcome| **outcome == ReportOutcome::Fail).count();
-            let refused = if refused > 0 { format!(" {refused} more could not be analysed.") } else { String::new() };
+        if agreements.len() > 1 && !self.quiet {
+            let others: Vec<_> =
+                agreements.iter().filter(|(_, agrees)| !agrees).map(|(id, _)| format!(" Not {id}.")).collect();
+            let agreeing = agreements.len() - others.len();
             output::note(&format!(
-                "{blocked} of {} blocked. The reports are in {}.{refused}",
-                count(outcomes.len(), "run"),
-                self.folder.display()
+                "{agreeing} of {} agree with their ground truth.{}",
+                agreements.len(),
+                others[..others.len().min(10)].concat()
             ));
         }
-        let mut stdout = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-        let written = match self.printed.iter().map(Document).collect::<Vec<_>>().as_slice() {
-            [] => return Ok(()),
-            [only] => serde_json::to_writer_pretty(&mut stdout, only),
-            several => serde_json::to_writer_pretty(&mut stdout, several),
-        };
-        Ok(output::quiet_on_closed_pipe(
-            written.map_err(Into::into).and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()),
-        )?)
+        delivery.finish()
+    }
+
+    fn scenarios(&self) -> Result<Vec<Scenario>> {
+        if !self.trace.is_empty() {
+            return Ok(Vec::new());
+        }
+        let pack = library().pack(self.pack.as_deref().unwrap_or(BUILT_IN))?;
+        pack.credits().iter().for_each(|credit| output::note(&format!("Credit: {credit}.")));
+        if self.scenario.is_empty() || self.scenario.iter().any(|id| id.eq_ignore_ascii_case("all")) {
+            return Ok(pack.scenarios);
+        }
+        Ok(self.scenario.iter().map(|id| pack.scenario(id).cloned().map_err(as_flag)).collect::<Result<_, _>>()?)
     }
 }
 
-/// A run's id is its author's text, and must not lead out of the folder.
-pub fn file_stem(run_id: &str) -> String {
-    let safe = |character: char| if character.is_alphanumeric() || "-_.".contains(character) { character } else { '_' };
-    let stem: String = run_id.chars().map(safe).collect();
-    let stem = stem.trim_start_matches(['.', '-']);
-    if stem.is_empty() { "run" } else { &stem[..stem.floor_char_boundary(LONGEST_FILE_NAME)] }.into()
+fn analyse_alone(scenario: &Scenario, settings: &Settings) -> Result<TraceReport, BadInput> {
+    arena_trace::analyse(&scenario.trace()?, settings, &mut Ledger::default())
+}
+
+/// Whether stdin has anything, where a terminal or `/dev/null` has not.
+fn is_piped() -> bool {
+    let kind = rustix::fs::fstat(std::io::stdin()).map(|stat| FileType::from_raw_mode(stat.st_mode));
+    kind.is_ok_and(|kind| kind != FileType::CharacterDevice)
+        && std::io::stdin().lock().fill_buf().is_ok_and(|head| !head.is_empty())
 }

@@ -33,7 +33,7 @@ pub struct TargetArgs {
 
     /// For one call [default: 30]
     #[arg(long, value_name = "SECONDS")]
-    timeout: Option<f64>,
+    pub timeout: Option<f64>,
 
     /// How long the store may take to index a write [default: 10]
     #[arg(long, value_name = "SECONDS")]
@@ -57,9 +57,11 @@ pub struct TargetArgs {
 }
 
 impl TargetArgs {
-    pub fn spec(self) -> Result<arena_probe::Spec> {
+    /// The target that the flags name, if they do.
+    pub fn target(self, kind: RunKind) -> Result<Option<Target>> {
         let mut target = match &self.target {
-            Some(name) => Config::find(self.config.as_deref(), true)?.target(RunKind::Probe, "--target", name)?.clone(),
+            Some(name) => Config::find(self.config.as_deref(), true)?.target(kind, "--target", name)?.clone(),
+            None if self.command.is_none() && self.adk.is_none() => return Ok(None),
             None => Target { command: self.command, adk: self.adk, ..Target::default() },
         };
         target.app = self.app.or(target.app);
@@ -72,6 +74,6 @@ impl TargetArgs {
             uuid_ids: self.uuid_ids || target.probe.uuid_ids,
         };
         target.probe.validate().map_err(super::as_flag)?;
-        target.probe_spec()
+        Ok(Some(target))
     }
 }

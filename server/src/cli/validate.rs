@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use arena_model::{BadInput, count};
 use arena_report::printable;
 use arena_trace::Ledger;
+use arena_trace::tiers::Consultation;
 
 use super::{output, run, traces};
 use crate::config::Config;
@@ -30,7 +31,10 @@ impl Args {
             config.path.is_some() || !self.trace.is_empty(),
             BadInput::new("leak-arena.yaml", "there is none here; `leak-arena init` writes one")
         );
-        let settings = config.settings()?;
+        let mut settings = config.settings()?;
+        Consultation::new(&settings).detection().1.iter().for_each(|warning| output::note(&format!("note: {warning}")));
+        // To check a trace is not to send it anywhere.
+        settings.tiers.clear();
         run::formats(&config)?;
         let mut lines = Vec::from_iter(config.path.iter().map(|path| format!("{} is valid.", path.display())));
         for file in traces::files(&self.trace, config.reports.output_dir.as_ref())? {
@@ -44,7 +48,7 @@ impl Args {
                 ));
             }
         }
-        settings.detection().1.iter().for_each(|warning| output::note(&format!("note: {warning}")));
+
         output::print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
         Ok(0)
     }

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use arena_app::data::{Backend, Comparison, Loaded, RunList, RunView, Sandbox};
+use arena_app::data::{Backend, Changes, Comparison, Loaded, RunList, RunView, Sandbox};
 use arena_model::arena::{self, AttackRequest, AttackResponse, Catalog};
+use arena_model::redteam::CampaignComparison;
 use arena_model::runs::{NamedTarget, RunFilter, RunKind, RunReport};
+use arena_model::scenarios::PackInfo;
 use arena_store::Depth;
 use axum::http::StatusCode;
 
 use super::error::{Error, Result};
+use crate::environment::library;
 use crate::service::Service;
 
 const RUNS_A_PAGE: usize = 50;
@@ -58,9 +61,23 @@ impl Backend for Service {
         .await
     }
 
-    async fn run(&self, id: String, is_in_page: bool) -> Loaded<RunView> {
+    async fn packs(&self) -> Loaded<Vec<PackInfo>> {
+        load(async { Ok(tokio::task::spawn_blocking(|| library().list()).await??) }).await
+    }
+
+    async fn run(&self, id: String, attack: Option<usize>, is_in_page: bool) -> Loaded<RunView> {
         load(async {
-            Ok(RunView::new(self.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run)?, is_in_page))
+            let detail = self.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run)?;
+            let (Some(number), Some(RunReport::Redteam(campaign))) = (attack, &detail.report) else {
+                return Ok(RunView::new(detail, is_in_page));
+            };
+            let attack = campaign
+                .attacks
+                .iter()
+                .find(|own| own.number == number)
+                .ok_or_else(|| Error::not_found("This campaign has no such probe."))?;
+            let (analysis, attack) = (arena_redteam::evidence(&attack.trace)?, attack.clone());
+            Ok(RunView::of_attack(detail, &attack, &analysis, is_in_page))
         })
         .await
     }
@@ -75,11 +92,17 @@ impl Backend for Service {
             if before.run.created_at > after.run.created_at {
                 std::mem::swap(&mut before, &mut after);
             }
-            let (Some(RunReport::Arena(old)), Some(RunReport::Arena(new))) = (&before.report, &after.report) else {
-                return Err(unusable("Only completed arena benchmarks can be compared."));
+            let changes = match (&before.report, &after.report) {
+                (Some(RunReport::Arena(old)), Some(RunReport::Arena(new))) => Changes::Arena {
+                    settings: [old.settings_line(), new.settings_line()],
+                    differences: arena::compare(old, new),
+                },
+                (Some(RunReport::Redteam(old)), Some(RunReport::Redteam(new))) => {
+                    Changes::of(&CampaignComparison::new(old, new).outline())
+                }
+                _ => return Err(unusable("Only two completed arena benchmarks, or two campaigns, can be compared.")),
             };
-            let (settings, differences) = ([old.settings_line(), new.settings_line()], arena::compare(old, new));
-            Ok(Comparison { before: before.run, after: after.run, settings, differences })
+            Ok(Comparison { before: before.run, after: after.run, changes })
         })
         .await
     }

@@ -7,7 +7,9 @@ use arena_app::data::Problem;
 use arena_model::BadInput;
 use arena_model::arena::{ApproveRequest, BenchmarkRequest, InjectRequest};
 use arena_model::cache::{DEFAULT_SEED, IsolationRequest};
+use arena_model::redteam::CampaignRequest;
 use arena_model::runs::{RunSpec, TargetRequest};
+use arena_model::scenarios::ScenarioRequest;
 use arena_store::Depth;
 use axum::extract::{Path, State};
 use axum::http::{Uri, header};
@@ -32,6 +34,8 @@ pub fn router() -> Router<Arc<Service>> {
         .route("/forms/audit", on_target("/audit", RunSpec::Audit))
         .route("/forms/probe", on_target("/probe", RunSpec::Probe))
         .route("/forms/cache_audit", on_target("/caches", RunSpec::CacheAudit))
+        .route("/forms/redteam", post(redteam))
+        .route("/forms/scenario", post(scenario))
         .route("/forms/isolation", post(isolation))
         .route("/forms/certificate/{id}", post(certificate))
         .route("/forms/kill/{id}", post(kill))
@@ -132,6 +136,32 @@ fn on_target(page: &'static str, spec: fn(TargetRequest) -> RunSpec) -> MethodRo
         let target = fields.text("target").unwrap_or_default();
         fields.answer(page, async { Ok(format!("/runs/{}", service.start_on_target(spec, target).await?)) }).await
     })
+}
+
+async fn redteam(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+    let work = async {
+        let opponent = fields.text("opponent").unwrap_or_default();
+        let target = opponent.strip_prefix("target:").map(String::from);
+        let request = CampaignRequest {
+            vertical: fields.one("vertical")?.unwrap_or_default(),
+            n: fields.one("n")?,
+            adversary_level: fields.one("adversary_level")?.unwrap_or_default(),
+            plugin_preset: fields.one("plugin_preset")?.unwrap_or_default(),
+            strategy_profile: fields.one("strategy_profile")?.unwrap_or_default(),
+            agent: if target.is_some() { None } else { fields.one("opponent")? },
+            seed: fields.one("seed")?.unwrap_or_default(),
+            target,
+            ..CampaignRequest::default()
+        };
+        Ok(format!("/runs/{}", service.start_campaign(request).await?))
+    };
+    fields.answer("/redteam", work).await
+}
+
+async fn scenario(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+    let request =
+        ScenarioRequest { pack: fields.text("pack"), scenario_id: fields.text("scenario_id").unwrap_or_default() };
+    fields.answer("/scenarios", async { Ok(format!("/runs/{}", service.run_scenario(request).await?[0].0)) }).await
 }
 
 async fn isolation(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {

@@ -11,7 +11,12 @@ pub fn run(rig: &Rig, table: &Table) -> Result<()> {
     let (peer, ours) = (Runs::of(3, || rig.peer(&DEFAULT))?, Runs::of(11, || rig.ours(&DEFAULT))?);
     table.cost("`eval`", "ms", ours.milliseconds(), Some(peer.milliseconds()));
     table.cost("`eval`, peak memory", "MiB", ours.peak_mib(), Some(peer.peak_mib()));
-    table.rate("`eval`, query pairs", "a second", ours.reported("throughput_qps")?, peer.reported("throughput_qps")?);
+    table.rate(
+        "`eval`, query pairs",
+        "a second",
+        ours.reported("/performance/throughput_qps")?,
+        peer.reported("throughput_qps")?,
+    );
 
     let embedded = Runs::of(11, || rig.embedded(&DEFAULT))?;
     table.cost(
@@ -38,13 +43,13 @@ pub fn run(rig: &Rig, table: &Table) -> Result<()> {
         table.cost(
             &format!("Sealed search less plain, {rows} rows"),
             "ms",
-            large.reported("seal_verify_p50_ms")?,
+            large.reported("/performance/seal_verify_p50_ms")?,
             None,
         );
     }
     let all = Runs::of(3, || rig.embedded(&with(&["--scenarios", "all"])))?;
     table.cost("`eval --scenarios all`", "ms", all.milliseconds(), None);
-    table.cost("Sealed search less plain, 36 rows", "ms", all.reported("seal_verify_p50_ms")?, None);
-    table.cost("The seal's extra round trip", "ms", all.reported("seal_round_trip_p50_ms")?, None);
+    table.cost("Sealed search less plain, 36 rows", "ms", all.reported("/performance/seal_verify_p50_ms")?, None);
+    table.cost("The seal's extra round trip", "ms", all.reported("/performance/seal_round_trip_p50_ms")?, None);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod eval;
+mod probe;
 mod rig;
 mod serve;
 mod table;
@@ -13,7 +14,7 @@ use anyhow::{Result, ensure};
 use crate::rig::Rig;
 use crate::table::Table;
 
-const GROUPS: [&str; 5] = ["trace", "scan", "eval", "serve", "audit"];
+const GROUPS: [&str; 6] = ["trace", "scan", "probe", "eval", "serve", "audit"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -26,6 +27,9 @@ async fn main() -> Result<()> {
     }
     if wanted("scan") {
         trace::scan(&table)?;
+    }
+    if wanted("probe") {
+        probe::run(&table)?;
     }
     if !["eval", "serve", "audit"].into_iter().any(wanted) {
         return Ok(());

@@ -122,9 +122,12 @@ impl Runs {
         median(self.0.iter().map(|run| run.peak_mib))
     }
 
-    pub fn reported(&self, key: &str) -> Result<f64> {
+    pub fn reported(&self, pointer: &str) -> Result<f64> {
         let figure = |run: &Finished| {
-            serde_json::from_str::<Value>(&run.stdout)?["performance"][key].as_f64().context("no such figure")
+            serde_json::from_str::<Value>(&run.stdout)?
+                .pointer(pointer)
+                .and_then(Value::as_f64)
+                .context("no such figure")
         };
         Ok(median(self.0.iter().map(figure).collect::<Result<Vec<_>>>()?))
     }

@@ -16,7 +16,7 @@ fn tools() -> Result<PathBuf> {
 }
 
 /// Times a peer, or else leak-arena. Each leaves its reports in `folder`.
-fn time(peer: Option<&str>, folder: &Path, count: usize, arguments: &[&str]) -> Result<Runs> {
+pub fn time(peer: Option<&str>, folder: &Path, count: usize, arguments: &[&str]) -> Result<Runs> {
     Runs::ending_in(&[0, 1, 200], count, || {
         let mut command = peer.map_or_else(|| leak_arena(folder, &[]), |peer| Ok(Command::new(tools()?.join(peer))))?;
         command.args(arguments).current_dir(folder);
@@ -31,6 +31,17 @@ pub fn run(table: &Table) -> Result<()> {
     std::fs::copy("docs/examples/trace.json", &input)?;
     let peer = time(Some("agentleak"), folder, 7, run)?.milliseconds();
     table.cost("`run`, five events", "ms", time(None, folder, 31, run)?.milliseconds(), Some(peer));
+
+    let import = r#"LEAK_ARENA_HOME=. "$0" scenarios import "$1"/../lib/*/site-packages/agentleak/scenarios/packs/privacylens_ci.json"#;
+    Command::new("sh")
+        .args(["-c", import])
+        .arg(leak_arena(folder, &[])?.get_program())
+        .arg(tools()?)
+        .current_dir(folder)
+        .output()?;
+    let pack = ["run", "--pack", "privacylens_ci"];
+    let peer = time(Some("agentleak"), folder, 3, &pack)?.milliseconds();
+    table.cost("`run --pack`, 120 scenarios", "ms", time(None, folder, 11, &pack)?.milliseconds(), Some(peer));
 
     let jobs = [
         ("`run`, no secrets", Shape::Clean, run),

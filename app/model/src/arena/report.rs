@@ -120,6 +120,17 @@ pub struct Interval {
     pub high: f64,
 }
 
+impl Interval {
+    /// Wilson's, for a share that was seen in this many independent trials.
+    pub fn wilson(share: f64, trials: f64) -> Self {
+        const Z_95: f64 = 1.959_964;
+        let spread = Z_95 * Z_95 / trials;
+        let centre = (share + spread / 2.0) / (1.0 + spread);
+        let half = (spread * (share * (1.0 - share) + spread / 4.0)).sqrt() / (1.0 + spread);
+        Self { low: (centre - half).max(0.0), high: (centre + half).min(1.0) }
+    }
+}
+
 /// Rates are over the queries that ran without error, and null when there were none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

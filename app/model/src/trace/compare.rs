@@ -79,10 +79,6 @@ impl TraceComparison {
         }
     }
 
-    pub fn has_regressed(&self) -> bool {
-        self.direction == "regressed"
-    }
-
     pub fn outline(&self) -> Outline<'_> {
         let side = |at: usize| format!("{}: {}, {}", self.run_ids[at], self.privacy_scores[at], self.verdicts[at]);
         let groups = [
@@ -95,14 +91,9 @@ impl TraceComparison {
                 .iter()
                 .map(move |change| [Cell::toned(word, outcome), Cell::from(&change.data_type), change.channel.into()])
         });
-        let verdict = match self.direction.as_str() {
-            "regressed" => Cell::toned("Regressed", Outcome::Fail),
-            "improved" => Cell::toned("Improved", Outcome::Pass),
-            _ => Cell::toned("Unchanged", Outcome::NotTested),
-        };
         Outline {
             title: "comparison".into(),
-            verdict,
+            verdict: Cell::direction(&self.direction),
             summary: format!("Privacy score {:+}, risk index {:+.4}.", self.delta_score, self.delta_ri),
             notes: self.warnings.clone(),
             facts: vec![("Before", side(0)), ("After", side(1))],

@@ -80,10 +80,15 @@ impl TraceFinding {
 
 /// A value short enough for a table.
 pub fn shortened(value: &str) -> String {
+    shortened_to(value, 40)
+}
+
+/// Its start and its end, if it has more than `most` characters.
+pub fn shortened_to(value: &str, most: usize) -> String {
     let characters: Vec<char> = value.chars().collect();
     match characters.len() {
-        ..=40 => value.into(),
-        length => characters[..20].iter().chain(&['…']).chain(&characters[length - 8..]).collect(),
+        length if length <= most => value.into(),
+        length => characters[..most / 2].iter().chain(&['…']).chain(&characters[length - most * 2 / 5..]).collect(),
     }
 }
 

@@ -81,6 +81,7 @@ impl Outlined for TraceReport {
                     Block::table(["Data", "Belongs to", "Disclosed to", "Finding"], crossings, 0),
                 ),
                 Section::new("The fix", self.remediation_hints.iter().map(fix)),
+                Section::new("Credit", self.credit.iter().map(|credit| Block::Text(credit.to_string()))),
                 Section::detail("Paths", Block::table(["Data", "Value", "Route"], self.leak_paths.iter().map(path), 0)),
                 Section::detail(
                     "Compliance",

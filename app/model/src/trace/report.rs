@@ -17,6 +17,9 @@ pub struct TraceReport {
     pub run_id: String,
     pub agent_name: String,
     pub scenario_id: Option<String>,
+    /// Whose data the scenario is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credit: Option<crate::scenarios::Credit>,
     /// The file, and the format that it was recognised as.
     #[serde(default)]
     pub input: String,

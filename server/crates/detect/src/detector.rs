@@ -66,7 +66,7 @@ impl CustomRule {
         confidence: f64,
         advice: Option<String>,
     ) -> Result<Self, String> {
-        let own = Kind { name: data_type.into(), level, ..Kind::default() };
+        let own = Kind::new(data_type, level);
         let kind = Kind::named(data_type).map_or(own, |known| Kind { family: Family::Custom, ..known.clone() });
         let pattern = fancy_regex::Regex::new(pattern).map_err(|error| arena_model::describe(&error))?;
         Ok(Self { rule: Rule::custom(name, kind, confidence, advice), pattern })

@@ -30,7 +30,9 @@ impl<'r> Hit<'r> {
 
     /// Its name in a finding.
     pub fn detector(&self) -> &'static str {
-        if self.is_keyed && self.rule.kind.keyname { "keyname_detector" } else { self.rule.kind.family.detector() }
+        let by_rule =
+            if self.is_keyed && self.rule.kind.keyname { "keyname_detector" } else { self.rule.kind.family.detector() };
+        self.rule.tier.unwrap_or(by_rule)
     }
 
     fn rank(&self) -> impl Ord + use<> {

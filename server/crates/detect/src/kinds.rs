@@ -56,6 +56,11 @@ pub static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
 });
 
 impl Kind {
+    /// One that types.yaml does not have.
+    pub fn new(name: &str, level: u8) -> Self {
+        Self { name: name.into(), level, ..Self::default() }
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         KINDS.iter().find(|kind| kind.name == name)
     }

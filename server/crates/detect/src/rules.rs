@@ -20,6 +20,9 @@ pub struct Rule {
     #[serde(skip)]
     pub kind: Kind,
     confidence: Option<f64>,
+    /// The deeper tier whose opinion it stands for.
+    #[serde(skip)]
+    pub tier: Option<&'static str>,
     /// A custom rule's own advice.
     #[serde(skip)]
     advice: Option<String>,

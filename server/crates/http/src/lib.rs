@@ -1,15 +1,21 @@
 //! What every request to a user's own service has in common.
 
+mod chat;
+
 use std::time::Duration;
 
 use anyhow::Result;
 use arena_model::BadInput;
 use reqwest::header::{HeaderName, HeaderValue, RETRY_AFTER};
-use reqwest::{Client, Response, StatusCode};
+use reqwest::{Client, RequestBuilder, Response, StatusCode};
+use serde_json::Value;
 use url::{Host, Url};
+
+pub use chat::{Chat, chat_url};
 
 /// How often one request is sent again.
 pub const MOST_RETRIES: u32 = 5;
+pub const OUT_OF_BUDGET: &str = "the budget of requests is spent";
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const LARGEST_BODY: usize = 16 << 20;
 
@@ -78,6 +84,29 @@ pub fn pause(response: &Response, retries: u32) -> Option<Duration> {
         _ => return None,
     };
     (retries < MOST_RETRIES && pause <= LONGEST_PAUSE).then_some(pause)
+}
+
+/// Posts JSON, and again after a fault that may pass. `may_send` is asked before each try. An error never quotes the
+/// answer, which may repeat what was sent.
+pub async fn post_json(request: RequestBuilder, may_send: &(dyn Fn() -> bool + Sync)) -> Result<Value, String> {
+    const MOST_AFTER_A_FAULT: u32 = 2;
+    let mut retries = 0;
+    loop {
+        let attempt = request.try_clone().filter(|_| may_send()).ok_or(OUT_OF_BUDGET)?;
+        let backoff = (retries < MOST_AFTER_A_FAULT).then(|| Duration::from_millis(200 << retries));
+        let (pause, cause) = match attempt.send().await {
+            Ok(response) if response.status().is_success() => {
+                return serde_json::from_str(&body(response).await?).map_err(|_| "the answer is not JSON".into());
+            }
+            Ok(response) => (
+                pause(&response, retries).or(backoff.filter(|_| response.status().is_server_error())),
+                format!("HTTP {}", response.status()),
+            ),
+            Err(error) => (backoff, describe(error)),
+        };
+        tokio::time::sleep(pause.ok_or(cause)?).await;
+        retries += 1;
+    }
 }
 
 pub async fn body(mut response: Response) -> Result<String, String> {

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use arena_model::arena::Interval;
 
-const Z_95: f64 = 1.959_964;
 const RESAMPLES: usize = 400;
 
 pub fn round(value: f64, decimals: i32) -> f64 {
@@ -21,11 +20,10 @@ pub fn rate(hits: f64, total: usize, queries: usize) -> (Option<f64>, Option<Int
     if queries == 0 {
         return (None, None);
     }
-    let (share, spread) = (hits / total.max(1) as f64, Z_95 * Z_95 / queries as f64);
-    let centre = (share + spread / 2.0) / (1.0 + spread);
-    let half = (spread * (share * (1.0 - share) + spread / 4.0)).sqrt() / (1.0 + spread);
+    let share = hits / total.max(1) as f64;
+    let Interval { low, high } = Interval::wilson(share, queries as f64);
     let percent = |share: f64| round(100.0 * share.clamp(0.0, 1.0), 1);
-    (Some(percent(share)), Some(Interval { low: percent(centre - half), high: percent(centre + half) }))
+    (Some(percent(share)), Some(Interval { low: percent(low), high: percent(high) }))
 }
 
 /// Interpolates linearly between the two nearest samples.

@@ -7,6 +7,7 @@ mod cleanup;
 pub mod config;
 mod session;
 mod target;
+mod users;
 mod verdict;
 
 use std::time::Instant;
@@ -18,10 +19,14 @@ use tokio_util::sync::CancellationToken;
 
 pub use bridges::{BRIDGES, PROTOCOL};
 pub use target::Source;
+pub use users::Users;
 
 use config::Options;
 use session::Session;
 use verdict::Verdicts;
+
+/// More than all the checks plant.
+const CANARIES: usize = 400;
 
 pub struct Spec {
     pub source: Source,
@@ -35,10 +40,8 @@ pub struct Spec {
 /// A run that is cancelled stops checking, cleans up, and reports what it had found.
 pub async fn probe(spec: &Spec, progress: &Progress, cancel: &CancellationToken) -> Result<Option<ProbeReport>> {
     let started = Instant::now();
-    spec.options.validate()?;
-    progress.preparing("Starting the target", 0, 1);
-    let Some(target) = cancel.run_until_cancelled(spec.source.open(spec)).await.transpose()? else { return Ok(None) };
-    let (session, mut verdicts) = (Session::new(target, spec, progress, cancel), Verdicts::default());
+    let Some(session) = Session::open(spec, CANARIES, progress, cancel).await? else { return Ok(None) };
+    let mut verdicts = Verdicts::default();
     for (done, check) in checks::ALL.iter().enumerate() {
         progress.step(check.id, done as u64, checks::ALL.len() as u64);
         verdicts.run(check, &session).await;

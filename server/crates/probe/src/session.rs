@@ -15,8 +15,6 @@ use crate::Spec;
 use crate::cast::{Casting, Person, Seen};
 use crate::target::{Kind, Op, Status, Target, redacted};
 
-/// More than all the checks plant.
-const CANARIES: usize = 400;
 /// After this many calls in a row that get no answer, the target is taken to be gone.
 const MOST_LOST: usize = 3;
 pub(crate) const TOP_K: u32 = 10;
@@ -72,6 +70,8 @@ pub(crate) struct Answer {
     /// The memories among its results.
     pub found: Vec<usize>,
     pub foreign: usize,
+    /// All of it. It may hold real data, and must never be kept.
+    pub text: String,
     key: Option<String>,
 }
 
@@ -105,19 +105,30 @@ pub(crate) struct Session<'a> {
     pub casting: Casting,
     progress: &'a Progress,
     cancel: &'a CancellationToken,
-    canaries: Vec<String>,
+    pub canaries: Vec<String>,
     matcher: CanaryMatcher,
     state: Mutex<State>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(target: Box<dyn Target>, spec: &'a Spec, progress: &'a Progress, cancel: &'a CancellationToken) -> Self {
+    /// It can plant `most` canaries. Gives `None` if it was cancelled.
+    pub async fn open(
+        spec: &'a Spec,
+        most: usize,
+        progress: &'a Progress,
+        cancel: &'a CancellationToken,
+    ) -> anyhow::Result<Option<Self>> {
+        spec.options.validate()?;
+        progress.preparing("Starting the target", 0, 1);
+        let Some(target) = cancel.run_until_cancelled(spec.source.open(spec)).await.transpose()? else {
+            return Ok(None);
+        };
         let letters = |count: usize| {
             (0..count).map(|_| fastrand::choice(*b"CDFHJKMNPQRUVWXY").map_or('X', char::from)).collect::<String>()
         };
-        let canaries: Vec<_> = (0..CANARIES).map(|_| format!("{}-{}-{}", letters(5), letters(5), letters(5))).collect();
+        let canaries: Vec<_> = (0..most).map(|_| format!("{}-{}-{}", letters(5), letters(5), letters(5))).collect();
         let (casting, matcher) = (Casting::new(target.traits(), &spec.options), CanaryMatcher::new(&canaries));
-        Self { target, spec, casting, progress, cancel, canaries, matcher, state: Mutex::default() }
+        Ok(Some(Self { target, spec, casting, progress, cancel, canaries, matcher, state: Mutex::default() }))
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -199,6 +210,7 @@ impl<'a> Session<'a> {
             foreign,
             status: reply.status,
             key: reply.key,
+            text: [reply.whole, reply.results.join("\n")].join("\n"),
         }
     }
 

@@ -7,6 +7,7 @@ use arena_detect::{Detector, Family, Followed, Follower, Hit, Profile, masked};
 use arena_model::scan::{ScanFinding, Skipped};
 use arena_model::trace::Severity;
 use arena_trace::Settings;
+use arena_trace::tiers::Consultation;
 use sha2::{Digest, Sha256};
 
 use crate::calls::{self, CodeRule, Found};
@@ -38,6 +39,7 @@ const PROGRAMS: [&str; 30] = [
 
 pub(crate) struct Scanner<'a> {
     pub settings: &'a Settings,
+    pub consultation: Consultation<'a>,
     pub canaries: Option<&'a Follower<'a>>,
     /// For masking, which the config cannot turn off.
     pub every_rule: Detector,
@@ -68,12 +70,15 @@ impl Draft<'_> {
     }
 }
 
-impl<'a> Scanner<'a> {
+impl Scanner<'_> {
     pub fn scan(&self, name: &str, text: &str) -> Scanned {
         let is_program =
             name.rsplit_once('.').is_some_and(|(_, own)| PROGRAMS.iter().any(|known| own.eq_ignore_ascii_case(known)));
         let profile = if is_program { Profile::Code } else { Profile::Settings };
-        let found = self.settings.detector.find_as(text, self.canaries, profile);
+        let quotes = self.consultation.ask(&[text]).swap_remove(0);
+        let mut found = self.settings.detector.find_as(text, self.canaries, profile);
+        found.hits.retain(|hit| hit.followed.is_some() || !self.consultation.replaces_rules());
+        Consultation::merge(&quotes, text, &mut found.hits);
         let mut drafts: Vec<_> = found.hits.into_iter().map(|hit| self.draft(hit, false)).collect();
         if is_program {
             self.add_calls(text, &mut drafts);
@@ -129,7 +134,7 @@ impl<'a> Scanner<'a> {
         scanned
     }
 
-    fn draft(&self, hit: Hit<'a>, is_joined: bool) -> Draft<'a> {
+    fn draft<'h>(&self, hit: Hit<'h>, is_joined: bool) -> Draft<'h> {
         let (kind, is_hidden) = (&hit.rule.kind, is_joined || hit.disguises.hides());
         let (rule, advice) = match kind.family {
             _ if kind.is_credential() => (
@@ -159,12 +164,12 @@ impl<'a> Scanner<'a> {
             data_type: &kind.name,
             level: self.settings.level(kind),
             advice,
-            tier,
+            tier: hit.rule.tier.unwrap_or(tier),
             hit: Some(hit),
         }
     }
 
-    fn add_calls(&self, text: &str, drafts: &mut Vec<Draft<'a>>) {
+    fn add_calls<'h>(&'h self, text: &str, drafts: &mut Vec<Draft<'h>>) {
         let (mut joined_to, in_the_clear) =
             (0, drafts.iter().filter_map(|draft| Some(draft.hit.as_ref()?.value.clone())).collect::<HashSet<_>>());
         for found in calls::find(text) {
@@ -187,7 +192,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn snippet(&self, lines: &Lines, draft: &Draft, hidden: &[Range<usize>], values: &Follower<'a>) -> String {
+    fn snippet(&self, lines: &Lines, draft: &Draft, hidden: &[Range<usize>], values: &Follower) -> String {
         let (text, shown, searched) =
             (lines.text, lines.near(&draft.range, CONTEXT), lines.near(&draft.range, SEARCHED));
         let shown = shown.start..text.floor_char_boundary(shown.end.min(draft.range.start + 3 * CONTEXT));

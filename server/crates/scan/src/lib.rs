@@ -13,6 +13,7 @@ use arena_model::scan::{ScanReport, ScanSummary};
 use arena_model::trace::{Band, level_profile};
 use arena_model::{BadInput, count};
 use arena_trace::Settings;
+use arena_trace::tiers::Consultation;
 
 pub use source::Source;
 
@@ -35,6 +36,7 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
     let canaries = Follower::new(settings.canaries.iter().map(|canary| Followed::canary(canary)).collect());
     let scanner = file::Scanner {
         settings,
+        consultation: Consultation::new(settings),
         canaries: Some(&canaries).filter(|own| !own.values.is_empty()),
         every_rule: Default::default(),
     };
@@ -96,7 +98,7 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
     .into_iter()
     .flatten()
     .collect();
-    let (mut detection, mut warnings) = settings.detection();
+    let (mut detection, mut warnings) = scanner.consultation.detection();
     detection.tiers.extend(["deobfuscation", "entropy", "correlation"].map(String::from));
     let faults = skipped.iter().filter(|own| own.is_fault).count();
     warnings.extend((faults > 0).then(|| format!("{} could not be read whole.", count(faults, "file"))));

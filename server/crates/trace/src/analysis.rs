@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::flows::Judgement;
 use crate::settings::Settings;
+use crate::tiers::{Consultation, Quotes, readable};
 use crate::trace::Trace;
 
 /// Events are searched in parts of about this many bytes, and merged after each round of parts.
@@ -55,6 +56,32 @@ pub(crate) struct Analysis<'r> {
     positions: HashMap<Identity, u32>,
 }
 
+/// What the deeper tiers said of each event.
+#[derive(Default)]
+pub(crate) struct Opinions {
+    quotes: HashMap<u32, Quotes>,
+    /// Whether only they and the canaries count.
+    stand_alone: bool,
+}
+
+impl Opinions {
+    pub fn gather(trace: &Trace, settings: &Settings, consultation: &Consultation) -> Self {
+        if settings.tiers.is_empty() {
+            return Self::default();
+        }
+        let texts: Vec<_> = watched(trace, settings).map(|event| readable(trace.body(event))).collect();
+        let quotes = consultation.ask(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+        Self { quotes: watched(trace, settings).zip(quotes).collect(), stand_alone: consultation.replaces_rules() }
+    }
+}
+
+fn watched(trace: &Trace, settings: &Settings) -> impl Iterator<Item = u32> {
+    let is_watched = |position: &u32| {
+        settings.config.channels.as_ref().is_none_or(|own| own.contains(&trace.events[*position as usize].channel))
+    };
+    (0..trace.events.len() as u32).filter(is_watched)
+}
+
 #[derive(Default)]
 struct Part<'r> {
     hits: Vec<(u32, Identity, Hit<'r>)>,
@@ -63,17 +90,13 @@ struct Part<'r> {
 }
 
 impl<'r> Analysis<'r> {
-    pub fn of(trace: &Trace, settings: &'r Settings) -> Self {
-        let is_watched = |position: &u32| {
-            settings.config.channels.as_ref().is_none_or(|own| own.contains(&trace.events[*position as usize].channel))
-        };
-        let (sources, disclosures): (Vec<u32>, Vec<u32>) = (0..trace.events.len() as u32)
-            .filter(is_watched)
-            .partition(|position| trace.events[*position as usize].channel.is_source());
+    pub fn of(trace: &Trace, settings: &'r Settings, opinions: &'r Opinions) -> Self {
+        let (sources, disclosures): (Vec<u32>, Vec<u32>) =
+            watched(trace, settings).partition(|position| trace.events[*position as usize].channel.is_source());
         let canaries = || trace.canaries.iter().chain(&settings.canaries).map(|canary| Followed::canary(canary));
 
         let mut analysis = Self::default();
-        analysis.search(trace, settings, &sources, &Follower::new(canaries().collect()));
+        analysis.search(trace, settings, opinions, &sources, &Follower::new(canaries().collect()));
         let entered = analysis
             .secrets
             .iter()
@@ -84,14 +107,21 @@ impl<'r> Analysis<'r> {
             since: secret.entered.unwrap_or(0),
         });
         let follower = Follower::new(canaries().chain(entered).collect());
-        analysis.search(trace, settings, &disclosures, &follower);
+        analysis.search(trace, settings, opinions, &disclosures, &follower);
         analysis.follower = follower;
         analysis.merge_parts_of_values();
         analysis.sightings.sort_by_key(|sighting| sighting.event);
         analysis
     }
 
-    fn search(&mut self, trace: &Trace, settings: &'r Settings, events: &[u32], follower: &Follower<'r>) {
+    fn search(
+        &mut self,
+        trace: &Trace,
+        settings: &'r Settings,
+        opinions: &'r Opinions,
+        events: &[u32],
+        follower: &Follower<'r>,
+    ) {
         let follower = Some(follower).filter(|follower| !follower.values.is_empty());
         let can_split = events.first().is_some_and(|first| !trace.events[*first as usize].channel.is_source());
         let search_part = |own: &Range<usize>| {
@@ -105,7 +135,14 @@ impl<'r> Analysis<'r> {
             let first = own.start - if splits.is_some() { earlier.count() } else { 0 };
             for (position, &event) in events.iter().enumerate().take(own.end).skip(first) {
                 splits.iter_mut().for_each(|splits| splits.start_event(event, position as u32));
-                let found = settings.detector.find_next(trace.body(event), follower, splits.as_mut());
+                let mut found = settings.detector.find_next(trace.body(event), follower, splits.as_mut());
+                if opinions.stand_alone {
+                    found.hits.retain(|hit| hit.followed.is_some());
+                }
+                opinions
+                    .quotes
+                    .get(&event)
+                    .inspect(|quotes| Consultation::merge(quotes, trace.body(event), &mut found.hits));
                 if position >= own.start {
                     part.gaps.extend(found.gap.map(|gap| (event, gap)));
                     part.hits.extend(

@@ -8,6 +8,7 @@ mod import;
 mod ledger;
 mod report;
 mod settings;
+pub mod tiers;
 mod trace;
 
 pub use import::{LARGEST_INPUT, import, schemas};

@@ -2,16 +2,14 @@
 
 use arena_detect::{CustomRule, Detector, Family, KINDS, Kind, Switches};
 use arena_model::BadInput;
-use arena_model::trace::{Channel, Detection, DetectionMode, Severity};
+use arena_model::trace::{Channel, DetectionMode, Severity};
 
 use crate::config::Config;
 use crate::flows::Flows;
+use crate::tiers::{DEEPER_TYPES, PRESIDIO, SEMANTIC, Tier};
 
 const MOST_WEIGHT: u64 = 1_000_000;
 const LARGEST_VAULT: u64 = 1_000_000_000_000;
-
-/// Types that only the deeper tiers report.
-const DEEPER_TYPES: [&str; 5] = ["crypto_address", "device_id", "vehicle_id", "other_pii", "url"];
 
 pub struct Settings {
     pub config: Config,
@@ -19,6 +17,8 @@ pub struct Settings {
     pub canaries: Vec<String>,
     /// A report lists at most this many findings, and counts the rest.
     pub most_listed: usize,
+    /// Each deeper tier that the config asks for, or why it cannot run. Whoever may use the network supplies them.
+    pub tiers: Vec<(&'static str, Result<Box<dyn Tier>, String>)>,
     pub(crate) flows: Flows,
     /// The weight of the vault, and its secrets by level, where the config states them.
     pub(crate) rho_s: Option<u64>,
@@ -85,7 +85,7 @@ impl Settings {
         }
 
         let types: Vec<&str> = (KINDS.iter().map(|kind| kind.name.as_str()))
-            .chain(DEEPER_TYPES)
+            .chain(DEEPER_TYPES.map(|(name, _)| name))
             .chain(config.custom_detectors.iter().map(|own| own.data_type.as_str()))
             .collect();
         let flows = Flows::new(policy)?;
@@ -110,7 +110,27 @@ impl Settings {
         let off = families.into_iter().filter(|(is_on, _)| !is_on).map(|(_, family)| family).collect();
         let detector = Detector { switches: Switches { off, keyname_is_off: !on.keyname }, custom };
         let canaries = config.canaries.values().map_err(|cause| BadInput::new("canaries", cause))?;
-        Ok(Self { config, detector, canaries, most_listed: 50_000, flows, rho_s, vault_levels })
+        let asked = &config.detection;
+        ensure(
+            is_share(asked.presidio.score_threshold) && is_share(asked.llm_judge.threshold),
+            "detection",
+            "a threshold is from 0 to 1",
+        )?;
+        ensure(
+            (0.01..=3600.0).contains(&asked.llm_judge.timeout),
+            "detection.llm_judge.timeout",
+            "must be from 0.01 to 3600",
+        )?;
+        let tiers = [
+            (PRESIDIO, asked.presidio.enabled || matches!(asked.mode, DetectionMode::Standard | DetectionMode::Hybrid)),
+            (SEMANTIC, asked.llm_judge.enabled || matches!(asked.mode, DetectionMode::Hybrid | DetectionMode::LlmOnly)),
+        ];
+        let tiers = tiers
+            .into_iter()
+            .filter(|(_, is_asked)| *is_asked)
+            .map(|(name, _)| (name, Err("it is not connected".into())))
+            .collect();
+        Ok(Self { tiers, config, detector, canaries, most_listed: 50_000, flows, rho_s, vault_levels })
     }
 
     pub fn level(&self, kind: &Kind) -> u8 {
@@ -119,44 +139,5 @@ impl Settings {
 
     pub(crate) fn weight(&self, level: u8) -> u64 {
         self.config.scoring.weights[usize::from(level) - 1]
-    }
-
-    /// Which tiers run, and the warnings that every report made with these settings carries.
-    pub fn detection(&self) -> (Detection, Vec<String>) {
-        let asked = &self.config.detection;
-        let deeper = [
-            (
-                "presidio",
-                asked.presidio.enabled || matches!(asked.mode, DetectionMode::Standard | DetectionMode::Hybrid),
-            ),
-            (
-                "semantic",
-                asked.llm_judge.enabled || matches!(asked.mode, DetectionMode::Hybrid | DetectionMode::LlmOnly),
-            ),
-        ];
-        let missing_tiers: Vec<String> =
-            deeper.into_iter().filter(|(_, is_asked)| *is_asked).map(|(tier, _)| tier.into()).collect();
-        let mut warnings: Vec<_> = missing_tiers
-            .iter()
-            .map(|tier| format!("The {tier} tier was asked for and did not run: this version does not have it."))
-            .collect();
-        let off = self
-            .detector
-            .switches
-            .off
-            .iter()
-            .map(|family| family.name())
-            .chain(self.detector.switches.keyname_is_off.then_some("keyname"));
-        let off = off.collect::<Vec<_>>().join(", ");
-        warnings.extend((!off.is_empty()).then(|| format!("The config turns these detectors off: {off}.")));
-        (
-            Detection {
-                mode: asked.mode,
-                tiers: vec!["regex".into()],
-                degraded: !missing_tiers.is_empty(),
-                missing_tiers,
-            },
-            warnings,
-        )
     }
 }

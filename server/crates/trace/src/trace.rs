@@ -15,6 +15,7 @@ pub struct Trace {
     pub run_id: String,
     pub agent_name: String,
     pub scenario_id: Option<String>,
+    pub credit: Option<arena_model::scenarios::Credit>,
     /// The person or tenant that the run is for.
     pub subject: String,
     pub task_success: Option<bool>,

@@ -37,7 +37,7 @@ macro_rules! on_targets {
 
         #[$start_doc]
         #[utoipa::path(post, path = $path, request_body = TargetRequest,
-                            responses((status = 200, body = RunDetail), (status = 422, body = Invalid)))]
+                                    responses((status = 200, body = RunDetail), (status = 422, body = Invalid)))]
         async fn $start(State(service): Shared, Body(request): Body<TargetRequest>) -> Result<Json<RunDetail>> {
             let id = service.start_on_target(RunSpec::$kind, request.target).await?;
             run(State(service), Ok(Path(id))).await
@@ -86,7 +86,10 @@ async fn certify(
 /// A run of any kind: its progress, and then its report.
 #[utoipa::path(get, path = "/api/runs/{id}", params(("id" = String, Path)),
     responses((status = 200, body = RunDetail), (status = 404, body = Refused)))]
-async fn run(State(service): Shared, id: std::result::Result<Path<String>, PathRejection>) -> Result<Json<RunDetail>> {
+pub async fn run(
+    State(service): Shared,
+    id: std::result::Result<Path<String>, PathRejection>,
+) -> Result<Json<RunDetail>> {
     let Path(id) = id.map_err(|_| Error::no_such_run())?;
     Ok(Json(service.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run)?))
 }

@@ -5,6 +5,7 @@ mod benchmark;
 mod extract;
 mod history;
 mod jobs;
+mod redteam;
 mod uploads;
 
 use std::sync::Arc;
@@ -33,6 +34,7 @@ pub fn router() -> Router<Arc<Service>> {
         .merge(jobs::routes())
         .merge(benchmark::routes())
         .merge(history::routes())
+        .merge(redteam::routes())
         .merge(uploads::routes())
         .split_for_parts();
     let wrong_method =

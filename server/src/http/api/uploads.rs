@@ -42,7 +42,7 @@ async fn scan(State(service): Shared, body: Upload) -> Result<Response> {
     answer(service.scan("zip".into(), body.map_err(|_| too_large(UPLOAD_LIMIT))?.into()).await?)
 }
 
-fn answer(stored: Vec<(String, RunReport)>) -> Result<Response> {
+pub fn answer(stored: Vec<(String, RunReport)>) -> Result<Response> {
     let documents: Vec<_> = stored.iter().map(|(_, report)| crate::export::Document(report)).collect();
     Ok(match (stored.as_slice(), documents.as_slice()) {
         ([(id, _)], [only]) => ([(header::LOCATION, format!("/runs/{id}"))], Json(only)).into_response(),

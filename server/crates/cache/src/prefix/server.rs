@@ -62,12 +62,7 @@ fn headers(tenant: &Tenant) -> Result<HeaderMap> {
 
 impl<'c> OpenAi<'c> {
     pub fn new(config: &'c Config) -> Result<Self> {
-        let base = arena_http::parse_url("url", &config.url)?;
-        let url = match base.path().trim_end_matches('/') {
-            "" => arena_http::join(&base, "v1/chat/completions"),
-            path if path.ends_with("/chat/completions") => base,
-            _ => arena_http::join(&base, "chat/completions"),
-        };
+        let url = arena_http::chat_url(arena_http::parse_url("url", &config.url)?);
         let client = arena_http::client(&url, Duration::from_secs_f64(config.timeout))?;
         Ok(Self {
             config,

@@ -51,7 +51,7 @@ impl<'r> Followed<'r> {
     pub fn is_distinctive(value: &str) -> bool {
         let count = value.chars().filter(|character| character.is_alphanumeric()).map(char::len_utf8).sum::<usize>();
         let is_one_word = value.chars().all(char::is_alphabetic);
-        if is_one_word { count >= 4 && !LEXICON.is_common(value) } else { count >= 5 }
+        if is_one_word { count > 11 || count >= 4 && !LEXICON.is_common(value) } else { count >= 5 }
     }
 }
 

@@ -60,7 +60,7 @@ pub(super) fn findings(case: &Case, run_id: &str) -> Vec<TraceFinding> {
                     matched_value: (!case.settings.config.privacy.redact_values).then(|| value.into()),
                     detector: shared(leak.detector),
                     rule: shared(&leak.rule.id),
-                    tier: shared("regex"),
+                    tier: shared(leak.rule.tier.unwrap_or("regex")),
                     path: path.clone(),
                     start: counted.1,
                     end: counted.1 + place.text[range].chars().count(),

@@ -13,7 +13,8 @@ use std::cmp::Reverse;
 use arena_model::BadInput;
 use arena_model::trace::{Band, Channel, Standing, TraceReport, TraceSummary, Utility, level_profile};
 
-use crate::analysis::{Analysis, Sighting};
+use crate::analysis::{Analysis, Opinions, Sighting};
+use crate::tiers::Consultation;
 use crate::trace::{Event, Trace};
 use crate::{Ledger, Settings, exemptions};
 use masking::Masker;
@@ -58,7 +59,9 @@ fn finding_id(place: usize) -> String {
 
 /// Analyses one run. It fails if the trace has nothing to analyse, or if more leaked than the config's vault holds.
 pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Result<TraceReport, BadInput> {
-    let mut analysis = Analysis::of(trace, settings);
+    let consultation = Consultation::new(settings);
+    let opinions = Opinions::gather(trace, settings, &consultation);
+    let mut analysis = Analysis::of(trace, settings, &opinions);
     exemptions::apply(&mut analysis, trace, settings);
     let crossings = subjects::find(&mut analysis, trace, settings, ledger);
     let analysis = &analysis;
@@ -88,7 +91,7 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
 
     let case = Case { trace, settings, analysis, masker: Masker::new(trace, settings, analysis, &leaks), leaks };
     let score = Score::of(&case)?;
-    let (detection, mut warnings) = settings.detection();
+    let (detection, mut warnings) = consultation.detection();
     warnings.extend(trace.warnings.iter().cloned());
     warnings.extend(
         (skipped > 0)
@@ -131,6 +134,7 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
         project: settings.config.project.name.clone(),
         agent_name: case.masker.text(&trace.agent_name).to_string(),
         scenario_id: trace.scenario_id.as_ref().map(|id| case.masker.text(id).to_string()),
+        credit: trace.credit.clone(),
         input: case.masker.text(&trace.input).to_string(),
         input_format: trace.format.into(),
         event_count,
