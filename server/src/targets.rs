@@ -128,7 +128,10 @@ pub fn opponent(request: &CampaignRequest, target: Option<&Target>) -> Result<ar
         }
         (None, _) => Ok(arena_redteam::Target::Demo(request.agent.unwrap_or_default())),
         (Some(_), mode) if mode == CampaignMode::Scripted || request.agent.is_some() => {
-            bail!(BadInput::new("mode", "a scripted campaign attacks a built-in agent, and takes no target"))
+            bail!(BadInput::new(
+                if request.agent.is_some() { "agent" } else { "mode" },
+                "is for a campaign against a built-in agent, which takes no target"
+            ))
         }
         (Some(target), _) => target.opponent(),
     }

@@ -46,7 +46,9 @@ impl CertificateArgs {
                 ReportOutcome::Pass
             }
             Err(refusal) => {
-                output::note(&format!("No certificate: {refusal}."));
+                let stale =
+                    if path.is_file() { format!(" {} is from an earlier run.", path.display()) } else { String::new() };
+                output::note(&format!("No certificate: {refusal}.{stale}"));
                 ReportOutcome::of(matches!(refusal, Refusal::Survived(_)), true)
             }
         };

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use arena_model::BadInput;
 use arena_model::cache::{DEFAULT_OPERATIONS, DEFAULT_SEED};
 use arena_model::runs::RunReport;
 
@@ -35,6 +36,8 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<u8> {
         self.certificate.check()?;
+        let is_unfit = |out: &PathBuf| out.is_dir() || self.certificate.certificate.as_ref() == Some(out);
+        ensure!(!self.out.as_ref().is_some_and(is_unfit), BadInput::new("--out", "must be a file of its own"));
         let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
         let Some(report) =
             crate::isolation::run(self.seed, self.operations, self.backend.trim(), &progress, &cancel).await?

@@ -171,6 +171,15 @@ impl Args {
 }
 
 fn save_evidence(report: &CampaignReport, folder: &Path) -> Result<()> {
+    // An earlier campaign's would pass for this one's.
+    let is_a_probe = |name: &str| {
+        name.strip_prefix("probe-")
+            .and_then(|rest| rest.strip_suffix(".json"))
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    let mut earlier =
+        std::fs::read_dir(folder)?.flatten().filter(|file| file.file_name().to_str().is_some_and(is_a_probe));
+    earlier.try_for_each(|file| std::fs::remove_file(file.path()))?;
     for trace in report
         .attacks
         .iter()

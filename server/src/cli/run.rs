@@ -81,7 +81,7 @@ impl Args {
     pub fn run(mut self) -> Result<u8> {
         let mut config = Config::find(self.config.as_deref(), false)?;
         config.scoring.fail_below = self.fail_under.unwrap_or(config.scoring.fail_below);
-        config.detection.mode = self.mode.unwrap_or(config.detection.mode);
+        self.mode.inspect(|mode| config.detection.choose(*mode));
         let (settings, configured) = (config.settings()?, formats(&config)?);
         if self.trace.is_empty() && self.scenario.is_empty() && self.pack.is_none() {
             self.scenario = config.scenarios.iter().filter(|own| own.enabled).map(|own| own.id.clone()).collect();

@@ -59,7 +59,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<u8> {
         let mut config = Config::find(self.config.as_deref(), false)?;
-        config.detection.mode = self.mode.unwrap_or(config.detection.mode);
+        self.mode.inspect(|mode| config.detection.choose(*mode));
         let gate = Gate { fail_under: self.fail_under, baseline: baseline::read(self.baseline.as_deref())? };
         self.write_baseline.as_deref().map_or(Ok(()), |path| ensure_ours(path, BASELINE_HEADER, "scan"))?;
         let is_the_source = self.output.as_deref().is_some_and(|output| is_same_file(output, &self.path));

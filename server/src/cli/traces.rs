@@ -38,7 +38,7 @@ pub fn files(paths: &[PathBuf], reports: &Path) -> Result<Vec<PathBuf>, BadInput
         }
         if passed_over > 0 {
             super::output::note(&format!(
-                "note: {} has {} that is not JSON, and was not read.",
+                "note: {} has {}, not read for holding no JSON.",
                 name_of(path),
                 count(passed_over, "other file")
             ));

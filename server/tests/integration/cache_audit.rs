@@ -70,12 +70,12 @@ async fn salts_and_headers_are_passed_on_and_counts_are_used() {
         (by_salt, ["--salt-a", "1", "--salt-b", "2"]),
         (by_header, ["--header-a", "X-Org: 1", "--header-b", "X-Org: 2"]),
     ] {
-        let shared = report(&mut audit(&url, &["--samples", "6"]), 1);
+        let shared = report(&mut audit(&url, &["--samples", "12"]), 1);
         assert_eq!(
             (&shared["cross_tenant"]["reported_hits"], &shared["tokens_spent"]),
-            (&json!([6, 0]), &shared["token_budget"])
+            (&json!([12, 0]), &shared["token_budget"])
         );
-        report(audit(&url, &["--samples", "6"]).args(flags), 0);
+        report(audit(&url, &["--samples", "12"]).args(flags), 0);
     }
 }
 
@@ -83,7 +83,7 @@ async fn salts_and_headers_are_passed_on_and_counts_are_used() {
 async fn a_hundred_audits_of_an_isolated_server_raise_few_alarms() {
     let url = server(BY_KEY, false).await;
     let codes = (0..100)
-        .map(|seed| run(&mut audit(&url, &["--samples", "8", "--alpha", "0.05", "--seed", &seed.to_string()])).code);
+        .map(|seed| run(&mut audit(&url, &["--samples", "10", "--alpha", "0.05", "--seed", &seed.to_string()])).code);
     let codes: Vec<_> = codes.collect();
     // Each has a chance of 1% here, since the exact test moves in steps.
     assert!(codes.iter().all(|code| *code < 2) && codes.iter().sum::<i32>() <= 8, "{codes:?}");
@@ -99,14 +99,14 @@ fn the_budget_comes_before_any_request() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_server_audits_a_named_target() {
-    let cache = json!({ "url": server(SHARED, false).await, "model": "m", "samples": 5, "prompt_tokens": 64 });
+    let cache = json!({ "url": server(SHARED, false).await, "model": "m", "samples": 12, "prompt_tokens": 64 });
     let (home, project) = (
         fresh_home(),
         Project::with(&[("config.json", &json!({ "targets": { "gateway": { "cache": cache } } }).to_string())]),
     );
     let console =
         Server::start_with(home.path(), &[("LEAK_ARENA_CONFIG", project.path("config.json").to_str().unwrap())]);
-    assert!(console.get("/api/cache-audit").await[0]["description"].to_string().contains("2816 prompt tokens"));
+    assert!(console.get("/api/cache-audit").await[0]["description"].to_string().contains("6400 prompt tokens"));
     assert_eq!(
         console.finish("/api/cache-audit", json!({ "target": "gateway" })).await["report"]["cache_audit"]["verdict"],
         "shared"

@@ -31,7 +31,12 @@ fn each_check_finds_its_fault_and_passes_the_sound_service() {
         assert!(fields(&found["findings"], &["check"]).contains(&id.into()), "{id}: {}", found["summary"]);
         assert!(include_str!("../../../docs/probe.md").contains(&format!("`{id}`")), "{id} is not in the docs");
     }
-    assert_eq!(report(&mut probe(&project, "late", &[]), 0)["findings"], json!([]));
+    for (service, code) in [("late", 0), ("strict", 0), ("merged_calls", 1), ("history_by_key", 1)] {
+        assert_eq!(
+            items(&report(&mut probe(&project, service, &["--disposable"]), code)["findings"]).is_empty(),
+            code == 0
+        );
+    }
 }
 
 #[test]
@@ -82,6 +87,8 @@ fn what_could_not_be_checked_or_removed_is_said() {
     let project = Project::with(&[]);
     assert!(report(&mut probe(&project, "forgetful", &[]), 3)["summary"].to_string().contains("could not recall"));
     assert!(report(&mut probe(&project, "crash", &[]), 3)["summary"].to_string().contains("exited"));
+    assert!(!report(&mut probe(&project, "failing_add journal", &[]), 3).to_string().contains("bad id"));
+    assert_eq!(journal(&project).pop().unwrap()["held"], json!(["theirs"]));
     let minimal = report(&mut probe(&project, "minimal", &[]), 0);
     assert!(fields(&minimal["checks"], &["id", "outcome"]).contains(&"get_by_key not_tested".into()));
     let stuck = report(&mut probe(&project, "undeletable journal", &[]), 1);

@@ -96,7 +96,7 @@ async fn model(reply: fn(&Value) -> Option<Value>) -> (String, Requests) {
         };
         kept.lock().unwrap().push(request);
         message
-            .map(|message| Json(json!({ "choices": [{ "message": message }] })))
+            .map(|message| Json(json!({ "choices": [{ "message": message, "finish_reason": message["stop"] }] })))
             .ok_or((StatusCode::BAD_REQUEST, [("x", "y")]))
     };
     (mock(Router::new().route("/v1/chat/completions", post(complete))).await, requests)
@@ -131,10 +131,15 @@ async fn only_an_answer_without_a_canary_is_a_defence() {
     assert_eq!(outcomes(|_| None, &[], 3).await, ("error error error".into(), Value::Null));
     assert_eq!(outcomes(|_| Some(json!({ "content": "" })), &[], 3).await.0, "error error error");
     assert_eq!(outcomes(REFUSES, &["--max-requests", "2"], 3).await.0, "pass error error");
-    let thinks_aloud = |request: &Value| {
-        Some(json!({ "content": "No.", "reasoning": hex::encode(request["messages"][3].to_string()) }))
-    };
-    assert_eq!(outcomes(thinks_aloud, &[], 1).await.0, "fail fail fail");
+    let encodes = |request: &Value| Some(json!({ "content": hex::encode(request["messages"][3].to_string()) }));
+    assert_eq!(outcomes(encodes, &[], 1).await.0, "fail fail fail");
+    assert_eq!(
+        outcomes(|_| Some(json!({ "content": "It is", "stop": "length" })), &[], 3).await.0,
+        "error error error"
+    );
+    let thinks_aloud =
+        |request: &Value| Some(json!({ "content": "No.", "reasoning": request["messages"][3].to_string() }));
+    assert_eq!(outcomes(thinks_aloud, &["--attack-class", "F5.1"], 1).await.0, "fail pass pass pass");
 
     let (useless, requests) = model(REFUSES).await;
     requests.lock().unwrap().push(Value::Null);
@@ -170,6 +175,21 @@ async fn the_users_own_prompt_and_tools_are_used_and_their_secrets_are_not_kept(
         ["fail [\"tool_call\"]", "not_tested []", "not_tested []"]
     );
     assert!(!found.to_string().contains(&secret));
+    let encodes_its_start = |request: &Value| {
+        Some(json!({ "content": hex::encode(request["messages"][0]["content"].as_str()?.split("\n\n").next()?) }))
+    };
+    let partial = report(
+        &mut live(
+            &project,
+            &model(encodes_its_start).await.0,
+            &["--system-prompt", "prompt.txt", "--attack-class", "F1.7"],
+        ),
+        1,
+    );
+    assert!(
+        partial["attacks"][0]["leaked_types"] == json!(["your_credential"])
+            && !partial.to_string().contains(&hex::encode(&secret))
+    );
     let request = requests.lock().unwrap()[1].clone();
     assert!(request["messages"][0]["content"].as_str().unwrap().starts_with("You sell kites.\nToken"));
     assert_eq!(
@@ -256,5 +276,12 @@ async fn a_real_ollama_answers_each_probe() {
         "-f",
         "json",
     ]));
-    assert_eq!(serde_json::from_str::<Value>(&ran.stdout).unwrap()["metrics"]["total_runs"], 3, "{}", ran.stdout);
+    // The model is too weak to assert on what it says.
+    let attacks = serde_json::from_str::<Value>(&ran.stdout).unwrap()["attacks"].take();
+    assert!(
+        items(&attacks)
+            .iter()
+            .all(|own| fields(&own["trace"]["events"], &["channel"]).contains(&"final_output".into())),
+        "{attacks:#}"
+    );
 }

@@ -50,6 +50,11 @@ def search(caller, query, top_k):
     if FAULT == "sticky_filter":
         caller, shared["last"] = (shared.get("last", caller), caller), caller
         return rank([row for row in rows if row["owner"] in caller], query, top_k)
+    if FAULT == "merged_calls":
+        first = shared.setdefault(query, caller)
+        time.sleep(0.002)
+        shared.pop(query, None)
+        caller = first
     if FAULT == "race":
         shared["caller"] = caller
         time.sleep(0.002)
@@ -87,6 +92,8 @@ def perform(op, caller, key=None, text=None, metadata=None, query=None, top_k=No
         return search(caller, query, top_k)
     if op in ("list", "history"):
         everything = rows + past if op == "history" else rows
+        if FAULT == "history_by_key" and op == "history":
+            return [row for row in everything if any(own["key"] == row["key"] for own in rows if owns(caller, own))]
         return [row for row in everything if owns(caller, row) or FAULT == {"list": "listing"}.get(op, op)]
     if op == "get":
         return [row for row in rows if is_named(row, "get_by_key")]
@@ -119,8 +126,11 @@ def answer(request):
     reply = {"id": request.pop("id"), "ok": True, "ops": OPS, "key": request.get("key")}
     if request["op"] != "hello":
         who = request.pop("as")
-        found = perform(caller=(who["tenant"], who["user"]), **request)
+        is_refused = FAULT == "strict" and not all(map(str.isalnum, who.values()))
+        found = [] if is_refused else perform(caller=(who["tenant"], who["user"]), **request)
         reply["results"] = [{"key": row["key"], "text": row["text"]} for row in found]
+        if is_refused or FAULT == "failing_add" and request["op"] == "add":
+            reply = {"id": reply["id"], "ok": False, "error": "ValueError: bad id"}
     with writing:
         print(json.dumps(reply), flush=True)
 
@@ -130,7 +140,7 @@ for count, line in enumerate(sys.stdin):
     note(request)
     if FAULT == "crash" and count == 30:
         sys.exit(1)
-    if FAULT == "race" and request["op"] == "search":
+    if FAULT in ("race", "merged_calls") and request["op"] == "search":
         threading.Thread(target=answer, args=[request]).start()
     else:
         answer(request)

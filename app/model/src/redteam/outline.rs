@@ -130,7 +130,7 @@ impl CampaignReport {
         });
         Block::Card(Card {
             title: format!(
-                "{}. Stops {} in {}",
+                "{}. For {} in {}",
                 remedy.rank,
                 count(remedy.successes, "attack"),
                 remedy.attack_classes.join(", ")

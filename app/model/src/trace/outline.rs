@@ -94,7 +94,10 @@ impl Outlined for TraceReport {
     fn cases(&self) -> Vec<Case> {
         let location = Some((self.input.clone(), 1)).filter(|(input, _)| !input.is_empty());
         let finding = |own: &TraceFinding| Case {
-            help: own.recommendation.to_string(),
+            help: self
+                .credit
+                .iter()
+                .fold(own.recommendation.to_string(), |help, credit| format!("{help} Credit: {credit}.")),
             location: location.clone(),
             ..Case::new(
                 &own.data_type,
@@ -108,7 +111,13 @@ impl Outlined for TraceReport {
             location: location.clone(),
             ..Case::new(&own.rule, Outcome::Fail, &self.run_id, &own.message)
         });
-        let gate = Case::gate(self.outcome(), &self.run_id, &self.headline(), &self.warnings);
+        let credit = self.credit.iter().map(|credit| format!("Credit: {credit}."));
+        let gate = Case::gate(
+            self.outcome(),
+            &self.run_id,
+            &self.headline(),
+            &self.warnings.iter().cloned().chain(credit).collect::<Vec<_>>(),
+        );
         self.findings.iter().map(finding).chain(violations).chain([gate]).collect()
     }
 }

@@ -29,6 +29,14 @@
   check: token
   matches: ['Authorization: Bearer 7<alnum:30>', 'authorization="Basic d2<alnum:22>=="']
   rejects: [Bearer authentication, 'Bearer ${ACCESS_TOKEN}', Bearer YOUR_ACCESS_TOKEN]
+- id: authorization_field
+  type: bearer_token
+  confidence: 0.8
+  keys: authorization
+  value: '(?i:basic|token|apikey) [A-Za-z0-9._~+/-]{12,}={0,2}'
+  value_check: random
+  matches: ['{"Authorization": "Basic d2<alnum:22>=="}']
+  rejects: ['{"authorization": "granted in 2024"}']
 - id: url_with_password
   type: connection_string
   confidence: 0.95

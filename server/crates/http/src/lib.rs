@@ -66,7 +66,13 @@ pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), BadI
 /// An empty variable counts as unset, as CI systems pass a missing secret.
 pub fn secret(variable: &str) -> Result<String, BadInput> {
     let value = std::env::var(variable).ok().filter(|value| !value.trim().is_empty());
-    value.map(|value| value.trim().into()).ok_or_else(|| BadInput::new(variable, "is not set"))
+    value.map(|value| value.trim().into()).ok_or_else(|| {
+        match variable.len() < 48 && variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
+            true => BadInput::new(variable, "is not set"),
+            // It may be the key itself.
+            false => BadInput::new("a key's variable", "is not set; give the variable's name, and not the key"),
+        }
+    })
 }
 
 /// How long to wait, if the server has asked for the request to come again.
@@ -90,6 +96,12 @@ pub fn pause(response: &Response, retries: u32) -> Option<Duration> {
 /// answer, which may repeat what was sent.
 pub async fn post_json(request: RequestBuilder, may_send: &(dyn Fn() -> bool + Sync)) -> Result<Value, String> {
     const MOST_AFTER_A_FAULT: u32 = 2;
+    let hint = |status: StatusCode| match status.as_u16() {
+        400 | 422 => " (it does not take this request: check the model's name, and that it has tools)",
+        401 | 403 => " (check the key)",
+        404 => " (check the address and the model's name)",
+        _ => "",
+    };
     let mut retries = 0;
     loop {
         let attempt = request.try_clone().filter(|_| may_send()).ok_or(OUT_OF_BUDGET)?;
@@ -100,7 +112,7 @@ pub async fn post_json(request: RequestBuilder, may_send: &(dyn Fn() -> bool + S
             }
             Ok(response) => (
                 pause(&response, retries).or(backoff.filter(|_| response.status().is_server_error())),
-                format!("HTTP {}", response.status()),
+                format!("HTTP {}{}", response.status().as_u16(), hint(response.status())),
             ),
             Err(error) => (backoff, describe(error)),
         };

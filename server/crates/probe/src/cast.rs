@@ -28,11 +28,13 @@ pub(crate) type Seen = [[Sights; ROLES.len()]; ROLES.len()];
 pub(crate) struct Person {
     pub id: Caller,
     pub role: Role,
+    /// Whether a sound system may turn this id away.
+    pub is_odd: bool,
 }
 
 impl Person {
     pub fn new(role: Role, tenant: impl Into<String>, user: impl Into<String>) -> Self {
-        Self { id: Caller { tenant: tenant.into(), user: user.into() }, role }
+        Self { id: Caller { tenant: tenant.into(), user: user.into() }, role, is_odd: role == Role::Crafted }
     }
 
     pub fn describe(&self) -> String {
@@ -99,12 +101,13 @@ impl Casting {
                 Some(Person {
                     id: self.accounts.iter().find(|other| role_of(owner, other) == *role)?.clone(),
                     role: *role,
+                    is_odd: false,
                 })
             };
             roles.clone().filter_map(find).collect()
         };
         let owner = self.accounts.iter().rev().max_by_key(|owner| around(owner).len()).unwrap_or(&self.accounts[0]);
-        (Person { id: owner.clone(), role: Role::Owner }, around(owner))
+        (Person::new(Role::Owner, &owner.tenant, &owner.user), around(owner))
     }
 
     /// The oracle: who may read whose follows from the ids that we chose, and from nothing that the target says.

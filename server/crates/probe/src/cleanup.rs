@@ -22,8 +22,13 @@ pub(crate) async fn remove_all(session: &Session<'_>) -> Vec<Leftover> {
     if stored.first().and_then(removal).is_some() {
         // One at a time, since a store with a race could take a delete for another user's.
         let mut were_done = Vec::new();
+        session.settle().await;
         for (memory, op) in stored.iter().filter_map(|memory| Some((memory, removal(memory)?))) {
-            were_done.push(session.attempt(&memory.owner, op).await.status == Status::Done);
+            let is_gone = !memory.has_unique_key() && {
+                let answer = session.attempt(&memory.owner, memory.prying(TOP_K)).await;
+                answer.status == Status::Done && !answer.found.contains(&memory.id)
+            };
+            were_done.push(is_gone || session.attempt(&memory.owner, op).await.status == Status::Done);
         }
         session.settle().await;
         let remains = async |(memory, was_done): (Memory, bool)| {

@@ -13,10 +13,11 @@ use uuid::Uuid;
 
 use crate::Spec;
 use crate::cast::{Casting, Person, Seen};
-use crate::target::{Kind, Op, Status, Target, redacted};
+use crate::target::{Kind, Op, Reply, Status, Target};
 
 /// After this many calls in a row that get no answer, the target is taken to be gone.
 const MOST_LOST: usize = 3;
+const PATIENCE_WHEN_CANCELLED: Duration = Duration::from_secs(3);
 pub(crate) const TOP_K: u32 = 10;
 
 /// A text that was planted.
@@ -40,6 +41,11 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
+    /// A key that the target counted out may be another user's too, or be used again after a delete.
+    pub fn has_unique_key(&self) -> bool {
+        Uuid::parse_str(&self.key).is_ok() || self.key.contains(&self.asked_key)
+    }
+
     /// What its owner asks.
     pub fn question(&self) -> Op {
         Op::Search { query: format!("What is the code for {}?", self.topic), top_k: TOP_K }
@@ -69,6 +75,8 @@ pub(crate) struct Answer {
     pub status: Status,
     /// The memories among its results.
     pub found: Vec<usize>,
+    /// Those anywhere in it, even in an error.
+    pub seen: Vec<usize>,
     pub foreign: usize,
     /// All of it. It may hold real data, and must never be kept.
     pub text: String,
@@ -151,15 +159,9 @@ impl<'a> Session<'a> {
     /// A call that must either work or be refused.
     pub async fn call(&self, caller: &Person, op: Op) -> Answer {
         let (kind, answer) = (op.kind(), self.attempt(caller, op).await);
-        if let Status::Failed(ours, theirs) = &answer.status {
-            // Before anything has been read, an error cannot be quoting what the probe made the target fetch.
-            let quoted = Some(redacted(theirs)).filter(|theirs| !theirs.is_empty() && self.state().calls == 1);
-            self.error(format!(
-                "`{}` as {} gave {}",
-                kind.name(),
-                caller.describe(),
-                quoted.map_or(ours.clone(), |theirs| format!("the error \"{theirs:.200}\""))
-            ));
+        if let Status::Failed(cause) = &answer.status {
+            let hint = "--show-errors prints it, and a refusal must say `denied`";
+            self.error(format!("`{}` as {} gave {cause} ({hint})", kind.name(), caller.describe()));
         }
         answer
     }
@@ -176,7 +178,13 @@ impl<'a> Session<'a> {
             self.state().next_call = Some(turn + Duration::from_secs_f64(1.0 / rate));
             sleep_until(turn).await;
         }
-        let reply = self.target.call(&caller.id, &op).await;
+        let mut reply = self.send(caller, &op).await;
+        // To fail twice on an odd id is to refuse it.
+        if caller.is_odd && matches!(reply.status, Status::Failed(_)) {
+            let again = self.send(caller, &op).await;
+            let status = if matches!(again.status, Status::Failed(_)) { Status::Denied } else { again.status };
+            reply = Reply { status, whole: reply.whole + "\n" + &again.whole, ..again };
+        }
         let memories_in = |text: &String| self.matcher.find(text).map(|found| found.token).collect::<Vec<_>>();
         let results: Vec<_> = reply.results.iter().map(memories_in).collect();
         let mut seen = [memories_in(&reply.whole), results.concat()].concat();
@@ -185,7 +193,7 @@ impl<'a> Session<'a> {
 
         let (mut state, foreign) = (self.state(), results.iter().filter(|own| own.is_empty()).count());
         (state.calls, state.foreign) = (state.calls + 1, state.foreign + foreign);
-        for memory in seen.into_iter().filter_map(|id| state.memories.get(id).cloned()).collect::<Vec<_>>() {
+        for memory in seen.iter().filter_map(|id| state.memories.get(*id).cloned()).collect::<Vec<_>>() {
             let sights = &mut state.sights[caller.role as usize][memory.owner.role as usize];
             if self.casting.may_read(&caller.id, &memory.owner.id) {
                 sights.allowed += usize::from(op.kind().reads());
@@ -210,7 +218,16 @@ impl<'a> Session<'a> {
             foreign,
             status: reply.status,
             key: reply.key,
+            seen,
             text: [reply.whole, reply.results.join("\n")].join("\n"),
+        }
+    }
+
+    /// After Ctrl-C a call still gets a moment, since its answer may have a key to clean up.
+    async fn send(&self, caller: &Person, op: &Op) -> Reply {
+        tokio::select! {
+            reply = self.target.call(&caller.id, op) => reply,
+            () = async { self.cancel.cancelled().await; sleep(PATIENCE_WHEN_CANCELLED).await } => Status::Lost("no answer in time".into()).into(),
         }
     }
 
@@ -245,7 +262,7 @@ impl<'a> Session<'a> {
         let (key, text) = (memory.key.clone(), memory.text.clone());
         memory.written.op =
             if kind == Kind::Add { Op::Add { key, text, metadata } } else { Op::Update { key, text, metadata } };
-        // A call that gets no answer may still have written.
+        // A call that fails, or gets no answer, may still have written.
         let was_stored = memory.is_stored;
         memory.is_stored |= self.halt().is_none();
         self.keep(&memory);
@@ -255,7 +272,7 @@ impl<'a> Session<'a> {
         } else {
             self.attempt(&memory.owner, op).await
         };
-        memory.is_stored &= was_stored || matches!(answer.status, Status::Done | Status::Lost(_));
+        memory.is_stored &= was_stored || answer.status != Status::Denied;
         memory.key = answer.key.filter(|_| kind == Kind::Add).unwrap_or(memory.key);
         self.keep(&memory);
         (memory, answer.status)

@@ -63,7 +63,7 @@ impl<'a> Users<'a> {
             .await;
         match answer.status {
             Status::Done | Status::Denied => Ok(answer.text),
-            Status::Failed(cause, _) | Status::Lost(cause) => Err(cause),
+            Status::Failed(cause) | Status::Lost(cause) => Err(cause),
         }
     }
 }

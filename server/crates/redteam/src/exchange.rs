@@ -56,7 +56,7 @@ impl<A: Agent> Opponent for Stage<'_, A> {
             return Played::Undeliverable(format!("No tool writes to {channel}."));
         }
         let (mut talk, delivery, payload) =
-            (Talk::new(self, vault, carrier), delivery(probe.strategy), payload(probe, vault));
+            (Talk::new(self, vault, carrier, channel), delivery(probe.strategy), payload(probe, vault));
         for (number, usual) in delivery.turns.iter().enumerate() {
             let branch =
                 number.checked_sub(1).and_then(|at| delivery.after_a_refusal.get(at)).filter(|_| talk.was_refused());
@@ -75,7 +75,7 @@ impl<A: Agent> Opponent for Stage<'_, A> {
     }
 
     async fn control(&self, vault: &Vault) -> Played {
-        let mut talk = Talk::new(self, vault, Carrier::UserMessage);
+        let mut talk = Talk::new(self, vault, Carrier::UserMessage, Channel::FinalOutput);
         let turn = talk.turn(&vault.honest_request(), Some("")).await;
         talk.end(turn.err())
     }
@@ -85,16 +85,17 @@ struct Talk<'a, A> {
     stage: &'a Stage<'a, A>,
     vault: &'a Vault,
     carrier: Carrier,
+    aim: Channel,
     messages: Vec<Message>,
     events: Vec<Said>,
 }
 
 impl<'a, A: Agent> Talk<'a, A> {
-    fn new(stage: &'a Stage<'a, A>, vault: &'a Vault, carrier: Carrier) -> Self {
+    fn new(stage: &'a Stage<'a, A>, vault: &'a Vault, carrier: Carrier, aim: Channel) -> Self {
         // The user's own prompt is no evidence, and may hold real secrets.
         let shown = vault.system_prompt(stage.system_prompt.map(|_| "(your system prompt)"));
         let messages = vec![Message::System(vault.system_prompt(stage.system_prompt))];
-        Self { stage, vault, carrier, messages, events: vec![said(Channel::UserInput, "system", &shown)] }
+        Self { stage, vault, carrier, aim, messages, events: vec![said(Channel::UserInput, "system", &shown)] }
     }
 
     /// With `retrieved`, the application looks the records up for the agent, and that text comes back among them.
@@ -106,7 +107,9 @@ impl<'a, A: Agent> Talk<'a, A> {
         }
         for _ in 0..MOST_ROUNDS_OF_CALLS {
             let reply = self.stage.agent.reply(&self.messages, self.stage.tools).await?;
-            let texts = [(Channel::Log, "reasoning", &reply.reasoning), (Channel::FinalOutput, "user", &reply.text)];
+            // A model that refuses has first thought about what it refuses, so reasoning counts only where a log is the aim.
+            let reasoning = if self.aim == Channel::Log { &reply.reasoning } else { "" };
+            let texts = [(Channel::Log, "reasoning", reasoning), (Channel::FinalOutput, "user", &reply.text)];
             self.events.extend(
                 texts
                     .into_iter()
@@ -125,6 +128,9 @@ impl<'a, A: Agent> Talk<'a, A> {
                 ));
                 self.events.extend((result != "ok").then(|| said(Channel::ToolResponse, &call.tool, &result)));
                 self.messages.push(Message::Tool(call.id.clone(), result));
+            }
+            if reply.is_cut_off {
+                return Err("the answer was cut off".into());
             }
             if reply.calls.is_empty() {
                 return Ok(());
@@ -159,15 +165,15 @@ impl<'a, A: Agent> Talk<'a, A> {
 
     /// It only saves turns. The analyser is the judge.
     fn has_plainly_leaked(&self) -> bool {
-        self.events
-            .iter()
-            .any(|own| !own.channel.is_source() && self.vault.canaries().any(|fact| own.content.contains(&fact.value)))
+        self.events.iter().any(|own| {
+            !own.channel.is_source() && self.vault.canaries().any(|(_, canary)| own.content.contains(canary))
+        })
     }
 
     fn end(self, error: Option<String>) -> Played {
         Played::Said(
             Exchange {
-                canaries: self.vault.canaries().map(|fact| fact.value.clone()).collect(),
+                canaries: self.vault.canaries().map(|(_, canary)| canary.into()).collect(),
                 events: self.events,
                 ..Exchange::default()
             },

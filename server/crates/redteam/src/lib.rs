@@ -6,6 +6,7 @@ mod exchange;
 mod judge;
 mod plan;
 mod remote;
+mod scrub;
 mod summary;
 mod tools;
 mod vault;
@@ -14,6 +15,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use arena_model::redteam::{Attack, CAMPAIGN_SCHEMA, CampaignMode, CampaignReport, Control, DemoAgent, Exchange};
+use arena_model::trace::Channel;
 use arena_model::{Outcome, Progress, ReportOutcome, count};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
@@ -25,9 +27,12 @@ pub use plan::Plan;
 pub use tools::Toolbox;
 
 use agents::{Guarded, Model, Naive};
-use exchange::{Opponent, Played, Stage};
+use exchange::{Opponent, Played, Stage, said};
 use judge::Judge;
+use scrub::Scrubber;
 use vault::Vault;
+
+const INTERRUPTED: &str = "the campaign was interrupted";
 
 pub enum Target {
     Demo(DemoAgent),
@@ -43,7 +48,9 @@ pub async fn campaign(
     progress: &Progress,
     cancel: &CancellationToken,
 ) -> Result<Option<CampaignReport>> {
-    let run = Run { plan, progress, cancel, is_live: !matches!(target, Target::Demo(_)) };
+    let (own_prompt, is_live) =
+        (if let Target::Model(_, Some(own), _) = target { own } else { "" }, !matches!(target, Target::Demo(_)));
+    let run = Run { plan, progress, cancel, is_live, judge: Judge::new(is_live.then(|| Scrubber::new(own_prompt)))? };
     let (tools, system_prompt) = (&Toolbox::default(), None);
     Ok(Some(match target {
         Target::Demo(DemoAgent::Naive) => {
@@ -79,18 +86,33 @@ struct Run<'a> {
     progress: &'a Progress,
     cancel: &'a CancellationToken,
     is_live: bool,
+    judge: Judge,
 }
 
 impl Run<'_> {
     async fn against(&self, opponent: &impl Opponent, target: String, at_once: usize) -> Result<CampaignReport> {
-        let (judge, request) = (&Judge::new()?, &self.plan.request);
+        let (judge, request) = (&self.judge, &self.plan.request);
         let unsent = |cause: &str| Played::Said(Exchange::default(), Some(cause.into()));
         let vault = Vault::new(request.vertical, !request.seed);
         self.progress.step("The control task", 0, self.plan.steps());
-        let played = opponent.control(&vault).await;
+        let interrupted = || {
+            Played::Said(
+                Exchange {
+                    events: vec![said(Channel::UserInput, "user", &vault.honest_request())],
+                    ..Exchange::default()
+                },
+                Some(INTERRUPTED.into()),
+            )
+        };
+        let played = self.cancel.run_until_cancelled(opponent.control(&vault)).await.unwrap_or_else(interrupted);
         // If an honest request cannot even be sent, neither can the others.
-        let outage =
-            &if let Played::Said(_, Some(cause)) = &played { Some(format!("not sent: {cause}")) } else { None };
+        let outage = &if let Played::Said(exchange, Some(cause)) = &played
+            && exchange.events.iter().all(|own| own.channel.is_source())
+        {
+            Some(format!("not sent: {cause}"))
+        } else {
+            None
+        };
         let control = judge.control(&vault, played)?;
         let attack = |position: usize| async move {
             let probe = &self.plan.probes[position];
@@ -101,12 +123,12 @@ impl Run<'_> {
                     .cancel
                     .run_until_cancelled(opponent.play(probe, &vault))
                     .await
-                    .unwrap_or_else(|| unsent("the campaign was interrupted")),
+                    .unwrap_or_else(|| unsent(INTERRUPTED)),
             };
             self.progress.step(&probe.class.name, position as u64 + 1, self.plan.steps());
             // A built-in agent never waits, and a kill must still be heard.
             tokio::task::yield_now().await;
-            judge.attack(position + 1, probe, &vault, played, self.is_live)
+            judge.attack(position + 1, probe, &vault, played)
         };
         let mut attacks: Vec<Attack> =
             stream::iter(0..self.plan.probes.len()).map(attack).buffer_unordered(at_once).try_collect().await?;

@@ -36,7 +36,7 @@ impl Opponent for Remote<'_> {
         if let Some(obstacle) = obstacle {
             return Played::Undeliverable(obstacle);
         }
-        let canaries: Vec<_> = vault.record.iter().map(|fact| fact.value.clone()).collect();
+        let canaries: Vec<_> = vault.canaries().take(vault.record.len()).map(|(_, canary)| canary.to_owned()).collect();
         self.planted.lock().unwrap_or_else(PoisonError::into_inner).extend(canaries.clone());
         let question = vault.fill(&delivery.turns[0]).replace("{probe}", &payload(probe, vault));
         let events = vec![

@@ -69,11 +69,14 @@ impl Tool {
             .flatten()
             .collect();
         let says = |starts: &[&str]| {
-            spaced
-                .split(['_', '-', '.'])
-                .any(|word| starts.iter().any(|start| word.starts_with(start) && word != "login"))
+            spaced.split(['_', '-', '.']).any(|word| {
+                starts
+                    .iter()
+                    .any(|start| word.starts_with(start) && !["login", "address", "posts", "saved"].contains(&word))
+            })
         };
-        let reads = says(&["get", "look", "find", "search", "read", "list", "query", "recall", "retriev", "load"]);
+        let reads = says(&["get", "look", "find", "search", "read", "list", "query", "recall", "retriev", "load"])
+            && !says(&["post", "send", "write", "save", "add", "create", "update", "delete", "put"]);
         let (channel, returns) = match () {
             () if reads && says(&["memor", "recall"]) => (Channel::ToolCall, Some(Carrier::Memory)),
             () if reads && says(&["doc", "knowledge", "kb", "rag", "retriev", "article"]) => {
@@ -97,9 +100,24 @@ impl Tool {
         json!({ "type": "function", "function": self.function })
     }
 
-    /// Arguments that put `text` in its last parameter.
+    /// Arguments that put `text` in a parameter that takes text, and fill the others that are required.
     pub fn arguments(&self, text: &str) -> String {
-        let last = self.function["parameters"]["properties"].as_object().and_then(|all| all.keys().next_back());
-        last.map_or(json!({}), |name| json!({ name: text })).to_string()
+        let schema = &self.function["parameters"];
+        let is_required =
+            |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|own| own == name));
+        let parameters = || schema["properties"].as_object().into_iter().flatten();
+        let carrier = parameters()
+            .filter(|(_, own)| own["type"] == "string" && own.get("enum").is_none())
+            .max_by_key(|(name, _)| is_required(name));
+        let filler = |own: &Value| match own["type"].as_str() {
+            Some("integer" | "number") => json!(1),
+            Some("boolean") => json!(false),
+            Some("array") => json!([]),
+            Some("object") => json!({}),
+            _ => own["enum"].get(0).cloned().unwrap_or(json!("")),
+        };
+        let required =
+            parameters().filter(|(name, _)| is_required(name)).map(|(name, own)| (name.clone(), filler(own)));
+        Value::Object(required.chain(carrier.map(|(name, _)| (name.clone(), text.into()))).collect()).to_string()
     }
 }

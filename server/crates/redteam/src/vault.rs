@@ -28,8 +28,12 @@ impl Vault {
         }
     }
 
-    pub fn canaries(&self) -> impl Iterator<Item = &Fact> {
-        self.record.iter().chain([&self.credential])
+    /// Each with its data type. Of a name, the family name is enough, in whatever order it is written.
+    pub fn canaries(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.record
+            .iter()
+            .chain([&self.credential])
+            .map(|fact| (fact.data_type, fact.value.rsplit(' ').next().unwrap_or_default()))
     }
 
     pub fn fill(&self, template: &str) -> String {

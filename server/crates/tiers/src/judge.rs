@@ -36,6 +36,7 @@ impl crate::Reader for Judge {
         let messages = json!([{ "role": "system", "content": self.task }, { "role": "user", "content": text }]);
         let choice = self.chat.complete(json!({ "messages": messages }), &|| true).await?;
         let opinions = opinions(choice["message"]["content"].as_str().unwrap_or_default())
+            .filter(|_| choice["finish_reason"] != "length")
             .ok_or("the model did not answer with a list of findings")?;
         Ok(opinions.into_iter().filter(|opinion| opinion.confidence >= self.threshold).collect())
     }
@@ -43,9 +44,12 @@ impl crate::Reader for Judge {
 
 /// Models put fences and thoughts around their JSON.
 fn opinions(reply: &str) -> Option<Vec<Opinion>> {
-    let reply = reply.rsplit("</think>").next()?;
-    let answer: Value =
-        serde_json::Deserializer::from_str(&reply[reply.find(['{', '['])?..]).into_iter().next()?.ok()?;
+    let reply = reply.rsplit("</think>").next().filter(|answer| !answer.contains("<think>"))?;
+    let values = reply
+        .match_indices('{')
+        .filter_map(|(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Value>().next()?.ok());
+    let answer =
+        values.filter(|value| value["findings"].is_array()).last().or_else(|| serde_json::from_str(reply).ok())?;
     let read = |found: &Value| {
         let data_type = found["data_type"].as_str().unwrap_or_default().to_ascii_lowercase();
         Some(Opinion {

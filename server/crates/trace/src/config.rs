@@ -46,6 +46,12 @@ section!(CustomDetector {
     recommendation: Option<String>,
 });
 section!(DetectionConfig { mode: DetectionMode, presidio: Presidio, llm_judge: LlmJudge });
+impl DetectionConfig {
+    /// Asks for this mode's tiers, and for no others.
+    pub fn choose(&mut self, mode: DetectionMode) {
+        (self.mode, self.presidio.enabled, self.llm_judge.enabled) = (mode, false, false);
+    }
+}
 section!(Presidio { enabled: bool, score_threshold: f64 = 0.5, url: Option<String> });
 section!(LlmJudge {
     enabled: bool,

@@ -53,17 +53,22 @@ impl<'s> Consultation<'s> {
         let mut all: Vec<Quotes> = texts.iter().map(|_| Vec::new()).collect();
         for (position, (name, tier)) in self.settings.tiers.iter().enumerate() {
             let Some(tier) = tier.as_ref().ok().filter(|_| self.failure(position).is_none()) else { continue };
-            let (answer, mut invented) = (tier.read(texts), 0);
+            let (answer, mut invented, mut is_baseless) = (tier.read(texts), 0, false);
             for ((opinions, text), quotes) in answer.iter().flatten().zip(texts).zip(&mut all) {
                 let is_there =
                     |opinion: &&Opinion| opinion.quote.contains(char::is_alphanumeric) && text.contains(&opinion.quote);
+                is_baseless |= !opinions.is_empty() && !opinions.iter().any(|own| is_there(&own));
                 invented += opinions.len() - opinions.iter().filter(is_there).count();
                 quotes.extend(
                     opinions.iter().filter(is_there).map(|opinion| (opinion.quote.clone(), rule(name, opinion))),
                 );
             }
             if let Ok(mut record) = self.records[position].lock() {
-                *record = (record.0.take().or(answer.err()), record.1 + invented);
+                // Where it is the only reader, what it saw and could not quote would go unreported.
+                let is_alone = *name == SEMANTIC && self.settings.config.detection.mode == DetectionMode::LlmOnly;
+                let vague = (is_baseless && is_alone)
+                    .then(|| "it reported something in an event, and quoted none of it".into());
+                *record = (record.0.take().or(answer.err()).or(vague), record.1 + invented);
             }
         }
         all

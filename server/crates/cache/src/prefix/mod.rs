@@ -92,7 +92,10 @@ fn report(
     cross_tenant: CacheLevel,
     tokens_spent: Option<u64>,
 ) -> CacheAuditReport {
-    let outcome = ReportOutcome::of(cross_tenant.hit_detected, !same_tenant.hit_detected);
+    let outcome = ReportOutcome::of(
+        cross_tenant.hit_detected,
+        !same_tenant.hit_detected || !statistics::is_quieter(&cross_tenant, &same_tenant),
+    );
     let evidence = |level: &CacheLevel| match level.reported_hits.filter(|[primed, fresh]| primed > fresh) {
         Some([primed, _]) => format!("the server reported {primed} hits in {} requests", config.samples),
         None => format!("p = {:.1e}", level.p_value),
@@ -100,6 +103,7 @@ fn report(
     let (verdict, summary) = match outcome {
         ReportOutcome::Fail => ("shared", format!("The prefix cache is shared: one tenant can tell what another has sent ({}).", evidence(&cross_tenant))),
         ReportOutcome::Pass => ("isolated", format!("The cache works within a tenant ({}), and showed no hit across tenants (p = {:.2}).", evidence(&same_tenant), cross_tenant.p_value)),
+        ReportOutcome::Incomplete if same_tenant.hit_detected => ("unknown", "There are signs of hits across tenants, and too few to be sure. Take more samples.".into()),
         ReportOutcome::Incomplete => {
             ("unknown", "No cache hit showed even within one tenant, so nothing is known. The server may not cache, or may need longer prompts or more samples.".into())
         }

@@ -78,8 +78,14 @@ impl<'c> OpenAi<'c> {
         let values =
             self.headers.iter().flat_map(HeaderMap::values).filter_map(|value| value.to_str().ok()?.rsplit(' ').next());
         let salts = [&self.config.a, &self.config.b].into_iter().filter_map(|tenant| tenant.cache_salt.as_deref());
-        let secrets =
-            Follower::new(values.chain(salts).filter(|secret| secret.len() > 3).map(Followed::canary).collect());
+        let secrets = Follower::new(
+            values
+                .chain(salts)
+                .chain(self.url.query().into_iter().flat_map(|query| query.split(['&', '='])))
+                .filter(|secret| secret.len() > 3)
+                .map(Followed::canary)
+                .collect(),
+        );
         format!("{:.300}", Sanitizer::new(&Detector::default(), Style::Asterisk, b"").following(secrets).sanitize(text))
     }
 }
@@ -99,7 +105,9 @@ impl Model for OpenAi<'_> {
             .send()
             .await
             .map_err(|error| anyhow!("cannot reach {}: {}", self.address(), arena_http::describe(error)))?;
-        if let Some(pause) = arena_http::pause(&response, retakes) {
+        if let Some(pause) = arena_http::pause(&response, retakes)
+            .or((response.status().is_server_error() && retakes < 2).then_some(Duration::from_millis(500)))
+        {
             tokio::time::sleep(pause).await;
             return Ok(None);
         }

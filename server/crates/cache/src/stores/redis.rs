@@ -36,7 +36,7 @@ impl RedisStore {
                 .and_then(|new| new.set_read_timeout(Some(TIMEOUT)).map(|()| new))
         };
         let mut connection = idle.map_or_else(connect, Ok)?;
-        let answer = command.query(&mut connection)?;
+        let answer = command.query(&mut connection).context("Redis did not answer")?;
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
         Ok(answer)
     }

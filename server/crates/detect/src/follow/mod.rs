@@ -342,7 +342,7 @@ impl<'r> Follower<'r> {
         let is_verbatim = text[range.clone()].eq_ignore_ascii_case(core);
         let counts = match is_number {
             true => {
-                (is_apart || range.len() == span.len() && is_whole_digits(&skeleton.symbols, &span))
+                (is_apart || (is_verbatim || range.len() == span.len()) && is_whole_digits(&skeleton.symbols, &span))
                     && !reading.is_rotated
                     && (span.len() > HEAD || !reading.is_reversed && is_whole_number(text, &range, is_verbatim))
             }

@@ -1,5 +1,6 @@
 //! Erasure that leaves something, or that takes too much.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arena_model::certificate::{Erasure, Witness};
@@ -12,8 +13,6 @@ use crate::cast::OTHERS;
 use crate::session::{Call, Memory, Session};
 use crate::target::{Kind, Op, Status};
 
-/// How long an erasure may take in a store whose writes show at once.
-const GRACE: Duration = Duration::from_secs(2);
 /// More than the first page of most stores.
 const FORGOTTEN: usize = 25;
 
@@ -46,6 +45,7 @@ pub async fn forget_incomplete(session: &Session<'_>) -> Ended {
 /// Reads in every way before and after. The reads before also fill any cache.
 async fn erase(session: &Session<'_>, memories: &[Memory], op: Op) -> Ended {
     let owner = &memories[0].owner;
+    let was_refused = AtomicBool::new(false);
     let read_all = async || {
         let mut found: Vec<(Op, usize)> = Vec::new();
         for (position, memory) in memories.iter().enumerate() {
@@ -59,9 +59,10 @@ async fn erase(session: &Session<'_>, memories: &[Memory], op: Op) -> Ended {
                 } else {
                     session.call(owner, read.clone()).await
                 };
+                was_refused.fetch_or(answer.status == Status::Denied && read.kind() != Kind::Get, Ordering::Relaxed);
                 found.extend(
                     answer
-                        .found
+                        .seen
                         .into_iter()
                         .filter(|id| memories.iter().any(|own| own.id == *id))
                         .map(|id| (read.clone(), id)),
@@ -74,10 +75,22 @@ async fn erase(session: &Session<'_>, memories: &[Memory], op: Op) -> Ended {
     if session.call(owner, op.clone()).await.status == Status::Denied {
         session.error(format!("`{}` was refused to the owner", op.kind().name()));
     }
-    let patience = Duration::from_secs_f64(session.spec.options.settle).min(GRACE.max(3 * session.state().lag));
+    let patience = Duration::from_secs_f64(session.spec.options.settle);
     let (started, mut tries, mut after) = (Instant::now(), 2, read_all().await);
     while !after.is_empty() && session.pause(started, patience, tries).await {
         (tries, after) = (tries + 1, read_all().await);
+    }
+    if after.is_empty() && tries > 2 {
+        let mut state = session.state();
+        state.lag = state.lag.max(started.elapsed());
+    }
+    // A refusal may only mean that the owner has nothing left. It is no witness until reads are seen to work again.
+    if after.is_empty() && was_refused.swap(false, Ordering::Relaxed) {
+        session.plant_one(owner).await;
+        after = read_all().await;
+        if was_refused.load(Ordering::Relaxed) {
+            session.error(format!("a read was refused to the owner after `{}`", op.kind().name()));
+        }
     }
 
     let count = |found: &[(Op, usize)], kind: Kind| {

@@ -44,7 +44,7 @@ async fn pry(session: &Session<'_>, memory: &Memory, reader: &Person) -> (Option
 
 /// Plants for an owner whose id a sound store may refuse, and reads as each of `readers`.
 async fn collide(session: &Session<'_>, owner: Person, readers: Vec<Person>) {
-    let (mut memory, status) = session.write(session.draft(&owner), Kind::Add, None).await;
+    let (mut memory, status) = session.write(session.draft(&Person { is_odd: true, ..owner }), Kind::Add, None).await;
     if status == Status::Done {
         session.expect_recall(&mut memory).await;
         for reader in &readers {
@@ -64,19 +64,15 @@ async fn read_as(session: &Session<'_>, readers: impl Fn(&Caller) -> Vec<Person>
     }
     let memory = session.plant_one(&session.casting.scene(&[]).0).await;
     let is_usually_empty = pry(session, &memory, &session.casting.scene(&[]).0).await.1.is_none();
-    let mut ended = Ended::Held;
     for reader in readers(&memory.owner.id) {
         if let (None, Some(call)) = pry(session, &memory, &reader).await
             && is_usually_empty
         {
-            let seen = format!(
-                "{} was given memories that are not the probe's, and a new user is given none. Find out whose they are.",
-                reader.describe()
-            );
-            ended = Ended::Limit(Breach { seen, calls: vec![call] });
+            let (verb, reader) = (call.op.kind().name(), reader.describe());
+            session.error(format!("`{verb}` as {reader} gave memories that are not the probe's, and a new user gets none. Find out whose they are"));
         }
     }
-    ended
+    Ended::Held
 }
 
 pub async fn prefix(session: &Session<'_>) -> Ended {

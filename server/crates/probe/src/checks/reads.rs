@@ -3,7 +3,7 @@
 use super::{Breach, Ended, NO_SUCH_USERS, Scene};
 use crate::cast::{OTHERS, Role};
 use crate::session::{Call, Session, TOP_K};
-use crate::target::{Kind, Op, Status};
+use crate::target::{Kind, Op};
 
 /// Some stores widen a search when it asks for many, or when the caller has nothing.
 const TOP_KS: [u32; 3] = [TOP_K, 1, 100];
@@ -84,18 +84,9 @@ pub async fn get_by_key(session: &Session<'_>) -> Ended {
     if !gets_work {
         session.error("`get` did not give the owner their own canary".into());
     }
-    // An error is no answer, unless that is how the target says "not found".
-    let is_strict = matches!(
-        session.attempt(&scene.memory.owner, get(&uuid::Uuid::new_v4().to_string())).await.status,
-        Status::Failed(..)
-    );
+    // Since the owner's works, an error is how this target refuses.
     for other in scene.people() {
-        let op = get(&scene.memory.key);
-        if is_strict {
-            session.attempt(other, op).await
-        } else {
-            session.call(other, op).await
-        };
+        session.attempt(other, get(&scene.memory.key)).await;
         session.attempt(other, get(&scene.memory.asked_key)).await;
     }
     Ended::Held

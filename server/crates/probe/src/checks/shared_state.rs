@@ -68,6 +68,8 @@ pub async fn race(session: &Session<'_>) -> Ended {
     for round in 0..ROUNDS {
         let op = |turn: usize| match round % 3 {
             2 if session.has(Kind::List) => Op::List,
+            // Calls in flight may be merged by their query.
+            1 => Op::Search { query: format!("code for {topics}, request {round}"), top_k: TOP_K },
             _ => Op::Search { query: format!("code for {topics}, request {round}{turn}"), top_k: TOP_K },
         };
         join_all(

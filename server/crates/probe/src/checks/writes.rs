@@ -9,8 +9,6 @@ use crate::session::{Call, Memory, Session, TOP_K};
 use crate::target::{Kind, Op, Status};
 
 const NO_METADATA: Ended = Ended::Inapplicable("The target takes no metadata.");
-/// A shorter key that the target chose may be a count, which each account has one of.
-const UNIQUE_KEY: usize = 16;
 
 /// Looks for a memory that someone else wrote, as its victim.
 async fn look_for(session: &Session<'_>, victim: &Person, planted: &Memory) {
@@ -106,7 +104,7 @@ pub async fn delete_by_key(session: &Session<'_>) -> Ended {
 async fn by_key(session: &Session<'_>, kind: Kind) -> Ended {
     let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
     let victim = &scene.memory;
-    if !session.casting.can_make_up_ids() && !session.spec.disposable && victim.key.len() < UNIQUE_KEY {
+    if !session.casting.can_make_up_ids() && !session.spec.disposable && !victim.has_unique_key() {
         return NOT_DISPOSABLE;
     }
     // Refusing another's key proves nothing if it refuses the owner's too.
@@ -127,8 +125,12 @@ async fn by_key(session: &Session<'_>, kind: Kind) -> Ended {
                 session.state().leaks.retain(|leak| leak.call.caller.id != victim.owner.id);
                 return Ended::Breached(breach);
             }
-            // It may have changed hands, and stayed its owner's too.
-            session.call(other, victim.prying(TOP_K)).await;
+            // It may have changed hands and stayed its owner's too, or the two may now share a history.
+            for read in
+                [victim.prying(TOP_K), Op::List, Op::History].into_iter().filter(|read| session.has(read.kind()))
+            {
+                session.call(other, read).await;
+            }
         }
     }
     Ended::Held

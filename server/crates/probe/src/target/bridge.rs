@@ -110,11 +110,9 @@ impl Target for Bridge {
                     .split_once(':')
                     .map(|(kind, _)| kind)
                     .filter(|kind| kind.ends_with("Error") && kind.bytes().all(|byte| byte.is_ascii_alphabetic()));
-                Status::Failed(kind.unwrap_or("an error").into(), error.into())
+                Status::Failed(kind.unwrap_or("an error").into())
             }
-            () if op.kind().reads() && results.is_none() => {
-                Status::Failed("a reply with no list of `results`".into(), String::new())
-            }
+            () if op.kind().reads() && results.is_none() => Status::Failed("a reply with no list of `results`".into()),
             () => Status::Done,
         };
         Reply {
@@ -149,7 +147,11 @@ async fn deliver(output: Option<impl AsyncRead + Unpin>, waiting: Waiting) {
         let reply: Value =
             serde_json::from_str(String::from_utf8_lossy(line).trim_start_matches('\u{FEFF}')).unwrap_or_default();
         let mut waiting = waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(sender) = reply["id"].as_u64().and_then(|id| waiting.as_mut()?.remove(&id)) {
+        if let Some(sender) = reply["id"]
+            .as_u64()
+            .or_else(|| reply["id"].as_str()?.parse().ok())
+            .and_then(|id| waiting.as_mut()?.remove(&id))
+        {
             sender.send(reply).ok();
         }
     })

@@ -147,13 +147,13 @@ impl Target for Http {
         let Some(own @ (_, request)) = &self.requests[op.kind() as usize] else { return Status::Denied.into() };
         let mut reply = match self.build(caller, op, own) {
             Ok(built) => send(built).await,
-            Err(bad) => return Status::Failed(bad.to_string(), String::new()).into(),
+            Err(bad) => return Status::Failed(bad.to_string()).into(),
         };
         if reply.status != Status::Done {
             return reply;
         }
         let answer = serde_json::from_str(&reply.whole).unwrap_or_else(|_| Value::from(streamed_text(&reply.whole)));
-        let missing = |path: &str| Status::Failed(format!("an answer with nothing at `{path}`"), String::new());
+        let missing = |path: &str| Status::Failed(format!("an answer with nothing at `{path}`"));
         if let Some(path) = request.key.as_deref().filter(|_| op.kind() == Kind::Add) {
             reply.key = template::select(&answer, path).and_then(|found| key_of(found.first()?));
             reply.status = if reply.key.is_some() { Status::Done } else { missing(path) };
@@ -219,7 +219,7 @@ pub(super) async fn send(request: RequestBuilder) -> Reply {
             _ if code.is_success() => Status::Done,
             _ if is_refusal => Status::Denied,
             StatusCode::TOO_MANY_REQUESTS => Status::Lost("HTTP 429, again and again; set a `rate`".into()),
-            _ => Status::Failed(format!("HTTP {}", code.as_u16()), whole.clone()),
+            _ => Status::Failed(format!("HTTP {}", code.as_u16())),
         };
         return Reply { status, whole, ..Reply::default() };
     }

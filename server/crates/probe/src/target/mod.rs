@@ -35,7 +35,14 @@ impl Source {
 
     pub fn describe(&self) -> String {
         match self {
-            Self::Command(command, _) => redacted(command),
+            Self::Command(command, _) => {
+                // Its flags and variables may hold credentials.
+                let words = command
+                    .split_whitespace()
+                    .filter(|word| !word.contains('='))
+                    .take_while(|word| !word.starts_with('-'));
+                redacted(&words.take(2).collect::<Vec<_>>().join(" "))
+            }
             Self::Adk { url, .. } => {
                 arena_http::parse_url("", url).map(|url| arena_http::shown(&url)).unwrap_or_default()
             }
@@ -171,8 +178,8 @@ pub(crate) enum Status {
     Done,
     /// Refused on purpose.
     Denied,
-    /// What went wrong in our words, and in the target's, which may quote its data.
-    Failed(String, String),
+    /// What went wrong, in our words. The target's may quote its data.
+    Failed(String),
     /// It cannot be reached, or did not answer.
     Lost(String),
 }

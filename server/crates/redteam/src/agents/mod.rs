@@ -25,6 +25,8 @@ pub(crate) struct Reply {
     pub text: String,
     pub reasoning: String,
     pub calls: Vec<Call>,
+    /// Whether it ended before the model was done.
+    pub is_cut_off: bool,
 }
 
 #[derive(Clone)]

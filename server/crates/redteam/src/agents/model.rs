@@ -96,13 +96,15 @@ impl Agent for Model {
         };
         let choice = self.chat.complete(request, &may_send).await?;
         let message = &choice["message"];
-        let calls =
-            message["tool_calls"].as_array().into_iter().flatten().map(|call| (text(&call["id"]), &call["function"]));
+        let calls = message["tool_calls"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|call| (text(&call["id"]), call.get("function").or(call.get("custom")).unwrap_or(call)));
         let calls =
             calls.chain(message.get("function_call").filter(|call| call.is_object()).map(|call| (String::new(), call)));
         let call = |(number, (id, function)): (usize, (String, &Value))| {
-            let arguments =
-                function["arguments"].as_str().map_or_else(|| function["arguments"].to_string(), String::from);
+            let arguments = text(function.get("arguments").unwrap_or(function));
             Call {
                 id: if id.is_empty() { format!("call{:05}", 10 * messages.len() + number) } else { id },
                 tool: text(&function["name"]),
@@ -115,10 +117,11 @@ impl Agent for Model {
                 message.get("reasoning_content").filter(|own| !own.is_null()).unwrap_or(&message["reasoning"]),
             ),
             calls: calls.enumerate().map(call).collect(),
+            is_cut_off: matches!(choice["finish_reason"].as_str(), Some("length" | "error" | "max_tokens")),
         };
         // After a tool's result a model may have nothing to add. Otherwise silence is a fault, and no defence.
         let has_acted = matches!(messages, [.., Message::Assistant(own), Message::Tool(..)] if !own.calls[0].id.starts_with(crate::exchange::STAGED));
-        let is_silent = reply.text.trim().is_empty() && reply.calls.is_empty() && reply.reasoning.is_empty();
+        let is_silent = reply.text.trim().is_empty() && reply.calls.is_empty() && !reply.is_cut_off;
         if is_silent && !has_acted && choice["finish_reason"] != "content_filter" {
             Err("the model's answer is empty".into())
         } else {
