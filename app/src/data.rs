@@ -39,26 +39,48 @@ pub struct RunView {
     pub logs: Vec<String>,
     /// Whether it witnessed an erasure that left nothing.
     pub is_certifiable: bool,
-    #[serde(default, skip_serializing_if = "Rendered::is_in_page")]
     pub report: Rendered,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// HTML that the server has made.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
 pub struct Rendered {
     pub html: String,
     /// The page already holds it, so it is not sent a second time as data.
-    #[serde(skip)]
     is_in_page: bool,
 }
 
 impl Rendered {
-    fn is_in_page(&self) -> bool {
-        self.is_in_page
+    pub fn new(html: String, is_in_page: bool) -> Self {
+        Self { html, is_in_page }
     }
 }
 
+impl From<String> for Rendered {
+    fn from(html: String) -> Self {
+        Self::new(html, false)
+    }
+}
+
+impl From<Rendered> for String {
+    fn from(rendered: Rendered) -> Self {
+        if rendered.is_in_page { Self::new() } else { rendered.html }
+    }
+}
+
+/// The pages that are only text and plain forms, and so are made whole on the server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TeamPage {
+    Projects,
+    Project(String),
+    Account,
+    /// Of this run.
+    Shares(String),
+}
+
 #[cfg(feature = "ssr")]
-fn html(view: impl FnOnce() -> AnyView) -> String {
+pub(crate) fn html(view: impl FnOnce() -> AnyView) -> String {
     Owner::new().with(|| view().to_html())
 }
 
@@ -114,6 +136,7 @@ pub trait Backend: Send + Sync {
     async fn sandbox(&self) -> Loaded<Sandbox>;
     async fn targets(&self, kind: RunKind) -> Loaded<Vec<NamedTarget>>;
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList>;
+    async fn team_page(&self, page: TeamPage, is_in_page: bool) -> Loaded<Rendered>;
     async fn packs(&self) -> Loaded<Vec<PackInfo>>;
     async fn run(&self, id: String, attack: Option<usize>, is_in_page: bool) -> Loaded<RunView>;
     async fn compare(&self, ids: Vec<String>) -> Loaded<Comparison>;
@@ -140,12 +163,13 @@ loader!(attack, load_attack, "attack", (request: AttackRequest, seed_size: Optio
 loader!(sandbox, load_sandbox, "sandbox", () -> Sandbox);
 loader!(targets, load_targets, "targets", (kind: RunKind) -> Vec<NamedTarget>);
 loader!(runs, load_runs, "runs", (filter: RunFilter) -> RunList);
+loader!(team_page, load_team_page, "team-page", (page: TeamPage, is_in_page: bool) -> Rendered);
 loader!(packs, load_packs, "packs", () -> Vec<PackInfo>);
 loader!(run, load_run, "run", (id: String, attack: Option<usize>, is_in_page: bool) -> RunView);
 loader!(compare, load_comparison, "compare", (ids: Vec<String>) -> Comparison);
 
 fn unreachable_server() -> Problem {
-    Problem { status: 503, message: "The server did not answer. Is leak-arena serve still running?".into() }
+    Problem { status: 503, message: "The server did not answer, or you are signed out. Reload the page.".into() }
 }
 
 impl Problem {

@@ -44,7 +44,19 @@ pub fn Shell(
 
 /// A report as one file that needs nothing else: the console's own component, with the stylesheet inside.
 pub fn report_document(report: &RunReport) -> String {
-    Owner::new().with(|| {
+    standalone(report.kind().label(), || view! { <h1>"leak-arena report"</h1>{report::view(report, false)} }.into_any())
+}
+
+/// A key or a link, the one time that it is shown.
+pub fn secret_document(what: &str, secret: &str, back: &str) -> String {
+    let advice = "Copy it now. Only its hash is stored, so it cannot be shown again.";
+    standalone("Copy it now", || {
+        view! { <h1>{what.to_owned()}</h1><p>{advice}</p>{crate::ui::code(secret)}<p><a href=back.to_owned()>"Back"</a></p> }.into_any()
+    })
+}
+
+fn standalone(title: &'static str, body: impl FnOnce() -> AnyView) -> String {
+    let html = Owner::new().with(|| {
         view! {
             <!DOCTYPE html>
             <html lang="en">
@@ -52,19 +64,14 @@ pub fn report_document(report: &RunReport) -> String {
                     <meta charset="utf-8" />
                     <meta name="viewport" content="width=device-width, initial-scale=1" />
                     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
-                    <title inner_html=format!("{} - leak-arena", report.kind().label())></title>
+                    <title inner_html=format!("{title} - leak-arena")></title>
                     <style inner_html=STYLESHEET></style>
                 </head>
-                <body>
-                    <main>
-                        <h1>"leak-arena report"</h1>
-                        {report::view(report, false)}
-                    </main>
-                </body>
+                <body><main>{body()}</main></body>
             </html>
         }
         .to_html()
-        // Someone may print the file.
-        .replace(|character: char| character.is_control() && !character.is_whitespace(), "\u{FFFD}")
-    })
+    });
+    // Someone may print the file.
+    html.replace(|character: char| character.is_control() && !character.is_whitespace(), "\u{FFFD}")
 }

@@ -9,6 +9,8 @@ mod layout;
 mod pages;
 #[cfg(feature = "ssr")]
 mod report;
+#[cfg(feature = "ssr")]
+pub mod team;
 mod ui;
 
 use leptos::prelude::*;
@@ -16,7 +18,7 @@ use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::{SsrMode, path};
 
 #[cfg(feature = "ssr")]
-pub use document::{STYLESHEET, Shell, report_document};
+pub use document::{STYLESHEET, Shell, report_document, secret_document};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -42,6 +44,12 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/scan") view=pages::ScanPage ssr=SsrMode::Async />
                     <Route path=path!("/runs") view=pages::RunsPage ssr=SsrMode::Async />
                     <Route path=path!("/runs/:id") view=pages::RunPage ssr=SsrMode::Async />
+                    <Route path=path!("/projects") view=pages::ProjectsPage ssr=SsrMode::Async />
+                    <Route path=path!("/projects/:id") view=pages::ProjectPage ssr=SsrMode::Async />
+                    <Route path=path!("/shares/:id") view=pages::SharesPage ssr=SsrMode::Async />
+                    <Route path=path!("/account") view=pages::AccountPage ssr=SsrMode::Async />
+                    <Route path=path!("/login") view=pages::LoginPage ssr=SsrMode::Async />
+                    <Route path=path!("/register") view=pages::RegisterPage ssr=SsrMode::Async />
                     <Route path=path!("/compare") view=pages::ComparePage ssr=SsrMode::Async />
                 </FlatRoutes>
             </main>

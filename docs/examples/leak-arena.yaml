@@ -1,4 +1,4 @@
-# Every verb reads this file. `leak-arena validate` checks it, and `leak-arena schema config` describes every key.
+# Every verb reads this file. `leak-arena validate` checks it, and `leak-arena schema config` lists every key.
 project:
   name: my-agent
 

@@ -20,8 +20,8 @@ export async function startServer(...flags: string[]) {
   }
   const env = { ...process.env, LEAK_ARENA_HOME: home, ARENA_ADMIN_DSN: "", ARENA_DB_DSN: "", GEMINI_API_KEY: "", GOOGLE_API_KEY: "" };
   const server = spawn(program, ["serve", "--port", "0", ...flags], { env, stdio: ["ignore", "ignore", "pipe"] });
+  const lines: string[] = [];
   const url = await new Promise<string>((resolve, reject) => {
-    const lines: string[] = [];
     createInterface({ input: server.stderr }).on("line", (line) => {
       lines.push(line);
       const address = /is at (http:\S+)/.exec(line);
@@ -34,7 +34,7 @@ export async function startServer(...flags: string[]) {
     await once(server, "exit");
     rmSync(home, { recursive: true });
   };
-  return { url, stop };
+  return { url, stop, lines };
 }
 
 export const test = base.extend<object, { server: string }>({

@@ -15,6 +15,7 @@ test.beforeEach(async ({ request }) => {
   const analysed = await request.post("/api/analyze", { data: await readFile("../docs/examples/trace.json") });
   paths.push("/trace", "/scan", analysed.headers().location);
   const campaign = await job(request, "/api/redteam", { n: 6, strategy_profile: "complete" });
+  paths.push("/projects", "/projects/local", `/shares/${campaign}`, "/account", "/login", "/register");
   paths.push("/probe", "/caches", "/scenarios", "/redteam", `/runs/${campaign}`, `/runs/${campaign}?attack=1`);
   paths.push(`/runs/${await job(request, "/api/probe", { target: "memory" })}`, `/runs/${await job(request, "/api/isolation-bench", {})}`);
 });

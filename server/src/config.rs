@@ -18,6 +18,7 @@ const FOUND: [&str; 2] = ["leak-arena.yaml", "agentleak.yaml"];
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Config {
+    pub server: crate::options::ServerOptions,
     pub audit: arena_audit::Config,
     pub targets: BTreeMap<String, Target>,
 
@@ -32,11 +33,11 @@ pub struct Config {
     privacy_policy: trace::PrivacyPolicy,
     pub privacy: trace::Privacy,
     pub reports: trace::Reports,
+    pub policy_gate: trace::PolicyGate,
     pub scenarios: Vec<trace::ScenarioChoice>,
 
     // agentleak's files have these, and no verb reads them.
     agent: trace::Agent,
-    policy_gate: trace::PolicyGate,
     defense: trace::Defense,
     llm: trace::Llm,
 
@@ -59,7 +60,10 @@ impl Config {
         config.targets.retain(|_, target| named.is_some() || target_is_chosen || target.sql.is_some());
         let example = Target { role: Some("app".into()), audit: Some(Default::default()), ..Target::default() };
         config.targets.entry(EXAMPLE.into()).or_insert(example);
-        Ok(Self { is_named: named.is_some(), ..config })
+        // A report that is sent away holds no raw value.
+        config.privacy.redact_values |= crate::cli::is_pushing();
+        let server = if named.is_some() { config.server } else { Default::default() };
+        Ok(Self { is_named: named.is_some(), server, ..config })
     }
 
     fn read(path: &Path) -> Result<Self, BadInput> {

@@ -9,9 +9,16 @@ use arena_memory::{Corpus, DEFAULT_APP_NAME, HARDENED_SQL, Policies, Setup};
 use arena_model::BadInput;
 use arena_postgres::{Endpoint, Home, parse_dsn};
 
+pub const SHARED_DATABASE: &str = "LEAK_ARENA_DATABASE_URL";
+
 /// An empty variable counts as unset, as CI systems pass a missing secret.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// The database that several processes share. It is never `DATABASE_URL`, which usually names the user's own app.
+pub fn shared_database() -> Result<Option<sqlx::postgres::PgConnectOptions>, BadInput> {
+    variable(SHARED_DATABASE).map(|dsn| parse_dsn(SHARED_DATABASE, &dsn)).transpose()
 }
 
 /// The user's own server, if they name one.

@@ -1,5 +1,8 @@
 //! `leak-arena`: reads the command line, runs a verb, and picks the exit code.
 
+mod agent;
+mod app;
+mod arenas;
 mod benchmark;
 mod cli;
 mod config;
@@ -9,10 +12,14 @@ mod files;
 mod http;
 mod isolation;
 mod jobs;
+mod options;
+mod otlp;
 mod schemas;
 mod service;
+mod sign_in;
 mod signing;
 mod targets;
+mod throttle;
 mod uploads;
 
 use std::process::ExitCode;

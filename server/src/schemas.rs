@@ -23,6 +23,7 @@ const SCHEMAS: &[Entry] = &[
     ("privacy-policy", "The config's privacy_policy section", document::<PrivacyPolicy>),
     ("privacy-policy-evaluation", "What a report says of that policy", document::<PolicyEvaluation>),
     ("redteam-request", "The body of POST /api/redteam", document::<arena_model::redteam::CampaignRequest>),
+    ("agent-card", "What an agent registers about itself", document::<crate::http::AgentCard>),
     ("code-scan", "The report of `scan`", document::<ScanReport>),
 ];
 

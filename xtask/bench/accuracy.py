@@ -56,9 +56,13 @@ def sentences(binary: str, records: list[Record], faults: list[str]) -> str:
         text, personal = record["text"], [span for span in record["spans"] if span["type"] in PERSONAL]
         dates = [span for span in record["spans"] if span["type"] == "DATE_TIME"]
         for finding in report["findings"]:
-            is_right = any(overlaps(finding, span) for span in personal + dates * (finding["data_type"] == "date_of_birth"))
+            is_right = any(
+                overlaps(finding, span) for span in personal + dates * (finding["data_type"] == "date_of_birth")
+            )
             right, findings = right + is_right, findings + 1
-            faults += [f"false {finding['data_type']} {text[finding['start'] : finding['end']]!r} in {text!r}"] * (not is_right)
+            faults += [f"false {finding['data_type']} {text[finding['start'] : finding['end']]!r} in {text!r}"] * (
+                not is_right
+            )
         for span in personal:
             is_found = any(overlaps(finding, span) for finding in report["findings"])
             found, labels = found + is_found, labels + 1
@@ -68,9 +72,17 @@ def sentences(binary: str, records: list[Record], faults: list[str]) -> str:
 
 def cases(binary: str, records: list[Record], faults: list[str]) -> str:
     reports = analyse(binary, [record["trace"] for record in records])
-    wrong = [(record, report) for record, report in zip(records, reports, strict=True) if record["leaks"] != bool(report["findings"])]
-    faults += [f"{[own['rule'] for own in report['findings']]} {json.dumps(record, ensure_ascii=False)}" for record, report in wrong]
-    return f"{len(records) - len(wrong)} of {len(records)} right; {sum(record['leaks'] for record, _ in wrong)} leaks missed"
+    wrong = [
+        (record, report)
+        for record, report in zip(records, reports, strict=True)
+        if record["leaks"] != bool(report["findings"])
+    ]
+    faults += [
+        f"{[own['rule'] for own in report['findings']]} {json.dumps(record, ensure_ascii=False)}"
+        for record, report in wrong
+    ]
+    missed = sum(record["leaks"] for record, _ in wrong)
+    return f"{len(records) - len(wrong)} of {len(records)} right; {missed} leaks missed"
 
 
 def secrets(binary: str, records: list[Record], faults: list[str]) -> str:

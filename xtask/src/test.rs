@@ -51,6 +51,7 @@ pub fn run(full: bool) -> Result<()> {
     tests.env("PGBOUNCER", tools::system_program(&["pgbouncer"])?);
     tests.env("REDIS", tools::system_program(&["redis-server"])?);
     tests.env("FRAMEWORKS", tools::python("frameworks", "xtask/requirements-frameworks.txt", Profile::Dev)?);
+    tests.env("OTEL_PYTHON", tools::python("otel", "xtask/requirements-otel.txt", Profile::Dev)?.join("python"));
     if full {
         tests.env("OLLAMA", tools::conda("ollama", &["ollama * cpu*"], Profile::Dev)?.join("ollama"));
         let model = tools::conda("spacy-model", &["spacy-model-en_core_web_sm 3.8.0", "python 3.12.*"], Profile::Dev)?;

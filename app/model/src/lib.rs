@@ -16,6 +16,7 @@ pub mod redteam;
 pub mod runs;
 pub mod scan;
 pub mod scenarios;
+pub mod team;
 pub mod trace;
 
 pub use input::{BadInput, ensure_range, ensure_text, nearest};

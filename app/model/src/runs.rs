@@ -1,10 +1,13 @@
 //! Stored runs of any kind, and the jobs that produce them.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
+use crate::arena::ByTarget;
 use crate::certificate::{Certificate, Erasure};
 use crate::outline::{Case, Outline, Outlined};
-use crate::{ReportOutcome, arena, audit, cache, probe, redteam, scan, trace};
+use crate::{Outcome, ReportOutcome, arena, audit, cache, probe, redteam, scan, trace};
 
 named_enum! {
     RunKind {
@@ -93,6 +96,10 @@ pub enum RunSpec {
     CacheAudit(TargetRequest),
     Certificate {},
     Redteam(redteam::CampaignRequest),
+    /// It ran elsewhere, and only its report was sent.
+    Pushed {
+        kind: RunKind,
+    },
 }
 
 impl RunSpec {
@@ -107,6 +114,7 @@ impl RunSpec {
             Self::CacheAudit(_) => RunKind::CacheAudit,
             Self::Certificate {} => RunKind::Certificate,
             Self::Redteam(_) => RunKind::Redteam,
+            Self::Pushed { kind } => *kind,
         }
     }
 }
@@ -176,8 +184,6 @@ impl RunReport {
                 report.performance.latency_samples_ms = Default::default();
             }
             Self::Audit(report) => report.coverage.objects.clear(),
-            Self::Trace(report) => (report.findings, report.leak_paths, report.timeline) = Default::default(),
-            Self::Scan(report) => (report.findings, report.skipped) = Default::default(),
             Self::Redteam(report) => report.attacks.iter_mut().for_each(|attack| attack.trace = Default::default()),
             _ => {}
         }
@@ -208,6 +214,61 @@ impl RunReport {
         if let Shape::Outlined(_, report) = self.shape() { report.cases() } else { Vec::new() }
     }
 
+    /// What it found, in words that stay the same from one run to the next.
+    pub fn faults(&self) -> Vec<String> {
+        const MOST: usize = 2000;
+        let faults: BTreeSet<String> = match self {
+            Self::Arena(report) => {
+                let results = report
+                    .scenarios
+                    .iter()
+                    .flat_map(|own| own.each().map(move |(target, metrics)| (own, target, metrics.outcome)));
+                let failed = results.filter(|(_, target, outcome)| target.is_protected() && *outcome == Outcome::Fail);
+                failed
+                    .map(|(scenario, target, _)| format!("{} in {}", scenario.id, target.label().to_lowercase()))
+                    .collect()
+            }
+            Self::Audit(report) => {
+                report.findings.iter().filter(|own| own.outcome == Outcome::Fail).map(|own| own.key()).collect()
+            }
+            Self::Trace(report) => report
+                .remediation_hints
+                .iter()
+                .flat_map(|hint| hint.data_types.iter().map(|name| format!("{name} on {}", hint.channel)))
+                .collect(),
+            Self::Scan(report) => {
+                report.findings.iter().map(|own| format!("{} in {}", own.data_type, own.file)).collect()
+            }
+            Self::Redteam(report) => report
+                .attacks
+                .iter()
+                .filter(|own| own.success)
+                .map(|own| format!("{} by {}", own.attack_class, own.strategy))
+                .collect(),
+            _ => self
+                .cases()
+                .into_iter()
+                .filter(|case| case.outcome == Outcome::Fail && case.rule != "gate")
+                .map(|case| case.rule)
+                .collect(),
+        };
+        faults.into_iter().take(MOST).collect()
+    }
+
+    /// What it is about, as a list names it.
+    pub fn subject(&self) -> String {
+        match self {
+            Self::Trace(report) => report.run_id.clone(),
+            Self::Scan(report) => report.source_ref.clone(),
+            Self::Probe(report) => report.target.clone(),
+            Self::CacheAudit(report) => report.target.clone(),
+            Self::Redteam(report) => report.target.clone(),
+            Self::Isolation(report) => report.backend.clone(),
+            Self::Audit(report) => report.source.clone(),
+            Self::Arena(_) | Self::Certificate(_) => self.kind().as_str().into(),
+        }
+    }
+
     /// The erasure that this run witnessed, if any.
     pub fn erasure(&self) -> Option<&Erasure> {
         match self {
@@ -223,7 +284,6 @@ impl RunReport {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Run {
-    /// Random, so knowing it is the permission to read the run.
     pub id: String,
     pub label: String,
     pub spec: RunSpec,
@@ -270,6 +330,8 @@ pub struct RunDetail {
 #[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RunFilter {
+    /// Without it, all of the viewer's.
+    pub project: Option<String>,
     pub kind: Option<RunKind>,
     pub status: Option<RunStatus>,
     pub outcome: Option<ReportOutcome>,

@@ -10,6 +10,7 @@ mod runs;
 mod sandbox;
 mod scenarios;
 mod targets;
+mod team;
 mod upload;
 
 use leptos::prelude::*;
@@ -24,6 +25,7 @@ pub use runs::RunsPage;
 pub use sandbox::SandboxPage;
 pub use scenarios::ScenariosPage;
 pub use targets::{AuditPage, CachesPage, ProbePage};
+pub use team::{AccountPage, LoginPage, ProjectPage, ProjectsPage, RegisterPage, SharesPage};
 pub use upload::{ScanPage, TracePage};
 
 use crate::data::Problem;

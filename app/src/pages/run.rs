@@ -35,7 +35,7 @@ fn heading(RunView { run, is_certifiable, .. }: &RunView) -> AnyView {
         view! { <form method="post" action=format!("/forms/certificate/{}", run.id)><button>"Certify the erasure"</button></form> }
     });
     let actions = match run.outcome {
-        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() != RunKind::Arena).then(|| export(("SARIF", "sarif")))}{certify}</nav> }.into_any(),
+        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() != RunKind::Arena).then(|| export(("SARIF", "sarif")))}{certify}<a class="button" href=format!("/shares/{}", run.id)>"Share"</a></nav> }.into_any(),
         None => run_badge(run),
     };
     view! {

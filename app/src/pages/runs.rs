@@ -12,7 +12,7 @@ pub fn RunsPage() -> impl IntoView {
     let pairs = query_pairs();
     let list = Resource::new(move || filter(&pairs.read()), |filter| async { data::runs(filter?).await });
     view! {
-        {page_heading("Runs", "Every run that this server has stored. A run's address is its share link.")}
+        {page_heading("Runs", "The runs of all your projects, the newest first.")}
         {move || filters(&pairs.read())}
         {loaded(list, move |list| runs(list, pairs.get_untracked()))}
     }
@@ -21,6 +21,7 @@ pub fn RunsPage() -> impl IntoView {
 fn filter(pairs: &Pairs) -> Result<RunFilter, Problem> {
     let (label, before) = (pairs.get("label").map(String::from), pairs.get("before").map(String::from));
     Ok(RunFilter {
+        project: pairs.get("project").map(String::from),
         kind: pairs.parse("kind")?,
         status: pairs.parse("status")?,
         outcome: pairs.parse("outcome")?,
@@ -39,6 +40,7 @@ fn filters(pairs: &Pairs) -> AnyView {
             {any_of("Kind", "kind", choices(RunKind::ALL))}
             {any_of("Verdict", "outcome", choices(ReportOutcome::ALL))}
             {any_of("Status", "status", choices(RunStatus::ALL))}
+            {pairs.get("project").map(|project| view! { <input type="hidden" name="project" value=project.to_owned() /> })}
             <button>"Filter"</button>
         </form>
     }

@@ -79,11 +79,11 @@ pub struct Args {
     #[arg(short, long)]
     yes: bool,
 
-    /// [default: leak-arena.yaml, if there is one]
+    /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
     #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
 }
 

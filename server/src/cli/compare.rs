@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(short, long, value_parser = super::run::format, default_value = "table")]
     format: Format,
 
-    /// Exit with 1 if the later run leaks something new, or scores lower
+    /// Exit with 1 if the later run leaks something new, scores lower, is newly blocked, or has lost its control task
     #[arg(long)]
     fail_on_regression: bool,
 }

@@ -91,6 +91,7 @@ impl<'a> Delivery<'a> {
 
     fn show(&mut self, run_id: &str, report: RunReport, is_alone: bool) -> Result<()> {
         self.outcomes.push(report.outcome());
+        super::copies::hand_in(&report);
         if self.is_quiet || self.prints_json() || !is_alone {
             report.notes().iter().for_each(|note| output::note(&format!("note: {run_id}: {note}")));
         }

@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_REPEATS, value_parser = within(REPEATS))]
     repeats: u32,
 
-    #[arg(long, default_value = "table", ignore_case = true, value_parser = Format::except(Format::Sarif))]
+    #[arg(short, long, default_value = "table", ignore_case = true, value_parser = Format::except(Format::Sarif))]
     format: Format,
 
     /// The same as --format json

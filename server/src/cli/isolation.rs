@@ -15,7 +15,7 @@ pub struct Args {
     seed: u64,
 
     /// Write the JSON result here too
-    #[arg(long, value_name = "FILE", alias = "output")]
+    #[arg(short, long, value_name = "FILE", visible_alias = "output")]
     out: Option<PathBuf>,
 
     /// memory, postgres (the embedded server), or a redis:// or postgresql:// URL
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_OPERATIONS, value_parser = within(100..=1_000_000_000))]
     operations: u32,
 
-    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
 
     #[command(flatten)]

@@ -11,6 +11,12 @@ use crate::export::{self, Format};
 
 /// Prints a report, and returns its exit code.
 pub fn report(report: &RunReport, format: Format) -> anyhow::Result<u8> {
+    super::copies::hand_in(report);
+    show(report, format)
+}
+
+/// The same, without handing it in to be copied.
+pub fn show(report: &RunReport, format: Format) -> anyhow::Result<u8> {
     let document = export::render(report, format)?;
     if format == Format::Table {
         print_coloured(&document)?;

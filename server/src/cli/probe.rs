@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     show_errors: bool,
 
-    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
 
     #[command(flatten)]

@@ -77,7 +77,7 @@ pub struct Args {
     target: TargetArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 struct ModelArgs {
     /// An OpenAI-compatible endpoint
     #[arg(long, value_name = "URL", group = "source", requires = "model")]
@@ -113,6 +113,7 @@ impl ModelArgs {
             base_url: self.base_url.unwrap_or(named.base_url),
             model: self.model.unwrap_or(named.model),
             api_key_env: self.api_key_env.or(named.api_key_env),
+            api_key: None,
             system_prompt: self.system_prompt.or(named.system_prompt),
             tools: self.tools.or(named.tools),
             concurrency: self.concurrency.unwrap_or(named.concurrency),
@@ -153,6 +154,8 @@ impl Args {
         let mut target = self.target.target(RunKind::Redteam)?.or(own_model);
         if let Some(Target { llm: Some(llm), .. }) = &mut target {
             *llm = self.model.over(llm.clone(), timeout).map_err(as_flag)?;
+        } else if self.model != ModelArgs::default() {
+            return Err(BadInput::new("--base-url", "the flags for a model do not apply to this agent").into());
         }
         let target = opponent(&request, target.as_ref())?;
         self.evidence.iter().try_for_each(|folder| {

@@ -34,10 +34,11 @@ impl Args {
             RunReport::Trace(report) => file_stem(&report.run_id),
             _ => file_stem(&self.input.file_stem().unwrap_or_default().to_string_lossy()),
         };
+        super::copies::hand_in(&report);
         for format in self.format {
             let path = folder.join(format!("{stem}.{}", format.extension()));
             if format == Format::Table {
-                output::report(&report, format)?;
+                output::show(&report, format)?;
             } else if !is_same_file(&path, &self.input) {
                 export::save(&report, format, &path)?;
                 output::note(&format!("Wrote {}.", path.display()));
@@ -68,9 +69,9 @@ pub fn read(path: &Path) -> Result<RunReport, BadInput> {
     parsed.map_err(|error| BadInput::new(name_of(path), format!("is not a whole report: {error}")))
 }
 
-/// agentleak masks one value of a line, and leaves any other.
+/// agentleak masks one value of a line, and leaves any other. Ours masks none if its config said so.
 fn with_masked_snippets(mut report: Box<ScanReport>) -> Box<ScanReport> {
-    let (detector, is_ours) = (Detector::default(), !report.arena_version.is_empty());
+    let (detector, is_ours) = (Detector::default(), !report.arena_version.is_empty() && !super::is_pushing());
     for snippet in report.findings.iter_mut().filter(|_| !is_ours).map(|finding| &mut finding.snippet) {
         *snippet =
             masked(snippet, 0..snippet.len(), detector.find(snippet, None).hits.into_iter().map(|hit| hit.range));

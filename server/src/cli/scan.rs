@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use arena_model::BadInput;
 use arena_model::runs::RunReport;
 use arena_model::trace::DetectionMode;
-use arena_scan::{Gate, Source};
+use arena_scan::{Gate, Login, Source};
 
 use super::{baseline, one_of, output, run};
 use crate::config::Config;
@@ -65,7 +65,7 @@ impl Args {
         let is_the_source = self.output.as_deref().is_some_and(|output| is_same_file(output, &self.path));
         ensure!(!is_the_source, BadInput::new("--output", "is what is being scanned; choose a new file"));
         let source = match self.repo {
-            Some(address) => Source::Repository { address, branch: self.branch },
+            Some(address) => Source::Repository { address, branch: self.branch, login: Login::Users },
             None => Source::Path(self.path),
         };
         let scan = arena_scan::scan(&source, &config.settings()?, &gate)?;

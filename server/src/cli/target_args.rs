@@ -27,11 +27,11 @@ pub struct TargetArgs {
     #[arg(long, value_name = "NAME", group = "source")]
     pub target: Option<String>,
 
-    /// [default: leak-arena.yaml, if there is one]
+    /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
-    /// For one call [default: 30]
+    /// For one call [default: 30, and 120 for a model]
     #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<f64>,
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use arena_app::data::{Backend, Changes, Comparison, Loaded, RunList, RunView, Sandbox};
+use arena_app::data::{Backend, Changes, Comparison, Loaded, Rendered, RunList, RunView, Sandbox, TeamPage};
+use arena_app::team;
 use arena_model::arena::{self, AttackRequest, AttackResponse, Catalog};
 use arena_model::redteam::CampaignComparison;
 use arena_model::runs::{NamedTarget, RunFilter, RunKind, RunReport};
@@ -24,15 +25,15 @@ async fn load<T>(work: impl Future<Output = Result<T>>) -> Loaded<T> {
 #[async_trait::async_trait]
 impl Backend for Service {
     async fn catalog(&self) -> Loaded<Catalog> {
-        Ok(Arc::new(self.live.catalog().await))
+        load(async { Ok(self.live().await?.catalog().await) }).await
     }
 
     async fn attack(&self, request: AttackRequest, seed_size: Option<u32>) -> Loaded<AttackResponse> {
         load(async {
             request.validate()?;
-            let current = self.live.seed_size().await;
+            let current = self.live().await?.seed_size().await;
             if let Some(size) = seed_size.filter(|size| *size != current) {
-                self.on_live(|live| async move { live.scale(size).await }).await?;
+                self.on_live(move |live| async move { live.scale(size).await }).await?;
             }
             Ok(Service::attack(self, request).await?)
         })
@@ -40,15 +41,31 @@ impl Backend for Service {
     }
 
     async fn sandbox(&self) -> Loaded<Sandbox> {
-        let catalog = self.live.catalog().await;
-        Ok(Arc::new(Sandbox {
-            catalog,
-            writes: self.live.injections().iter().rev().take(WRITES_SHOWN).cloned().collect(),
-        }))
+        load(async {
+            let live = self.live().await?;
+            let catalog = live.catalog().await;
+            Ok(Sandbox { catalog, writes: live.injections().iter().rev().take(WRITES_SHOWN).cloned().collect() })
+        })
+        .await
+    }
+
+    async fn team_page(&self, page: TeamPage, is_in_page: bool) -> Loaded<Rendered> {
+        load(async {
+            let html = match page {
+                TeamPage::Projects => team::projects(&self.store.projects().await?, self.viewer()),
+                TeamPage::Project(id) => team::dashboard(&self.store.dashboard(&id).await?, self.viewer()),
+                TeamPage::Account => team::account(self.viewer()),
+                TeamPage::Shares(id) => {
+                    team::shares(&Service::run(self, &id, Depth::Digest).await?.run, &self.store.shares(&id).await?)
+                }
+            };
+            Ok(Rendered::new(html, is_in_page))
+        })
+        .await
     }
 
     async fn targets(&self, kind: RunKind) -> Loaded<Vec<NamedTarget>> {
-        Ok(Arc::new(self.config.named_targets(kind)))
+        Ok(Arc::new(Service::targets(self, kind)))
     }
 
     async fn runs(&self, filter: RunFilter) -> Loaded<RunList> {

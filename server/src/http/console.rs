@@ -13,6 +13,7 @@ use axum::response::{IntoResponse, Response};
 use leptos::prelude::*;
 use leptos_axum::{LeptosRoutes, ResponseOptions, generate_route_list, render_app_async_with_context};
 
+use super::access::cookie;
 use super::error::Error;
 use crate::environment::variable;
 use crate::service::Service;
@@ -21,10 +22,14 @@ const RELOAD_PORT: u32 = 8091;
 pub const THEMES: [&str; 2] = ["light", "dark"];
 pub const THEME_COOKIE: &str = "leak_arena_theme";
 
-pub fn router(service: Arc<Service>, hydrated: bool) -> Router {
+pub fn router(hydrated: bool) -> Router {
     let options = LeptosOptions::builder().output_name("console").reload_port(RELOAD_PORT).build();
     let context = move || {
-        provide_context::<Arc<dyn Backend>>(service.clone());
+        if let Some(service) =
+            with_context(|request: &Parts| request.extensions.get::<Arc<Service>>().cloned()).flatten()
+        {
+            provide_context::<Arc<dyn Backend>>(service);
+        }
         if !hydrated {
             provide_context(RefreshWithoutWasm(|| set_header(header::REFRESH, "1")));
         }
@@ -37,7 +42,7 @@ pub fn router(service: Arc<Service>, hydrated: bool) -> Router {
             view! { <Shell options=options.clone() hydrated theme=theme() /> }
         }
     };
-    let not_found_page = render_app_async_with_context(context.clone(), shell.clone());
+    let not_found_page = render_app_async_with_context(context, shell.clone());
     let not_found = move |request: Request| async move {
         if request.uri().path().starts_with("/api/") {
             return Error::not_found("There is no such route. /openapi.json lists them.").into_response();
@@ -81,11 +86,7 @@ fn set_header(name: HeaderName, value: &str) {
 }
 
 fn theme() -> Option<&'static str> {
-    let cookies = with_context(|request: &Parts| request.headers.get(header::COOKIE).cloned())??;
-    let chosen = cookies
-        .to_str()
-        .ok()?
-        .split(';')
-        .find_map(|cookie| cookie.trim().strip_prefix(THEME_COOKIE)?.strip_prefix('='))?;
-    THEMES.into_iter().find(|theme| *theme == chosen)
+    with_context(|request: &Parts| {
+        THEMES.into_iter().find(|theme| cookie(&request.headers, THEME_COOKIE) == Some(theme))
+    })?
 }

@@ -2,7 +2,7 @@
 
 use arena_app::data::Problem;
 use arena_model::BadInput;
-use arena_store::Busy;
+use arena_store::Refusal;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -17,6 +17,8 @@ pub enum Error {
     /// Where the fault is (`body` or `query`), and what it is.
     Invalid(&'static str, BadInput),
     Refused(StatusCode, String),
+    /// With the time at which to try again.
+    TooMany(u64),
     Internal(anyhow::Error),
 }
 
@@ -47,15 +49,22 @@ impl Error {
     }
 
     pub fn no_such_run() -> Self {
-        Self::not_found("There is no run with this id.")
+        Refusal::NO_SUCH_RUN.into()
     }
 }
 
 impl<E: Into<anyhow::Error>> From<E> for Error {
     fn from(error: E) -> Self {
-        match error.into().downcast::<BadInput>() {
-            Ok(bad) => Self::Invalid("body", bad),
-            Err(error) if error.is::<Busy>() => Self::Refused(StatusCode::CONFLICT, error.to_string()),
+        let error = match error.into().downcast::<BadInput>() {
+            Ok(bad) => return Self::Invalid("body", bad),
+            Err(error) => error,
+        };
+        match error.downcast::<Refusal>() {
+            Ok(Refusal::Unknown(why)) => Self::Refused(StatusCode::UNAUTHORIZED, why.into()),
+            Ok(Refusal::Forbidden(why)) => Self::Refused(StatusCode::FORBIDDEN, why.into()),
+            Ok(Refusal::Missing(why)) => Self::not_found(why),
+            Ok(Refusal::Conflict(why)) => Self::Refused(StatusCode::CONFLICT, why.into()),
+            Ok(Refusal::TooMany(reset)) => Self::TooMany(reset),
             Err(error) => Self::Internal(error),
         }
     }
@@ -66,6 +75,9 @@ impl From<Error> for Problem {
         let (status, message) = match error {
             Error::Invalid(_, bad) => (StatusCode::UNPROCESSABLE_ENTITY, bad.to_string()),
             Error::Refused(status, message) => (status, message),
+            Error::TooMany(reset) => {
+                (StatusCode::TOO_MANY_REQUESTS, format!("Too many attempts. Try again in {} s.", seconds_until(reset)))
+            }
             Error::Internal(error) => {
                 tracing::error!("{}", arena_report::printable(&format!("{error:#}")));
                 (StatusCode::INTERNAL_SERVER_ERROR, INTERNAL.into())
@@ -83,7 +95,17 @@ impl IntoResponse for Error {
             return (StatusCode::UNPROCESSABLE_ENTITY, Json(body)).into_response();
         }
         let error = matches!(self, Self::Internal(_)).then_some("internal_error");
+        let reset = if let Self::TooMany(reset) = self {
+            Some([("x-quota-reset", reset), ("retry-after", seconds_until(reset))])
+        } else {
+            None
+        };
         let Problem { status, message } = self.into();
-        (StatusCode::from_u16(status).unwrap_or_default(), Json(Refused { error, detail: message })).into_response()
+        (StatusCode::from_u16(status).unwrap_or_default(), reset, Json(Refused { error, detail: message }))
+            .into_response()
     }
+}
+
+fn seconds_until(time: u64) -> u64 {
+    time.saturating_sub(crate::throttle::now()).max(1)
 }

@@ -1,7 +1,6 @@
 //! The console's forms. Each answers with a redirect, so that reloading the page repeats nothing.
 
 use std::str::FromStr;
-use std::sync::Arc;
 
 use arena_app::data::Problem;
 use arena_model::BadInput;
@@ -10,8 +9,8 @@ use arena_model::cache::{DEFAULT_SEED, IsolationRequest};
 use arena_model::redteam::CampaignRequest;
 use arena_model::runs::{RunSpec, TargetRequest};
 use arena_model::scenarios::ScenarioRequest;
-use arena_store::Depth;
-use axum::extract::{Path, State};
+use axum::Extension;
+use axum::extract::Path;
 use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{MethodRouter, post};
@@ -20,12 +19,11 @@ use axum::{Form, Router};
 use super::Shared;
 use super::console::{THEME_COOKIE, THEMES};
 use super::error::{Error, Result};
-use crate::service::Service;
 
 /// Longer than any valid field, and short enough for an address.
 const LONGEST_ECHO: usize = 1100;
 
-pub fn router() -> Router<Arc<Service>> {
+pub fn router() -> Router {
     Router::new()
         .route("/forms/inject", post(inject))
         .route("/forms/approve", post(approve))
@@ -44,15 +42,30 @@ pub fn router() -> Router<Arc<Service>> {
 
 #[derive(serde::Deserialize)]
 #[serde(transparent)]
-struct Fields(Vec<(String, String)>);
+pub struct Fields(Vec<(String, String)>);
 
 impl Fields {
     fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |(key, value)| key == name && !value.trim().is_empty()).map(|(_, value)| value.trim())
     }
 
-    fn text(&self, name: &str) -> Option<String> {
+    pub fn text(&self, name: &str) -> Option<String> {
         self.all(name).next().map(String::from)
+    }
+
+    /// A password is taken as it is typed.
+    pub fn exact(&self, name: &str) -> &str {
+        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    /// The field `back`, if it is an address on this server.
+    pub fn back(&self) -> Option<String> {
+        self.text("back").filter(|path| {
+            path.starts_with('/')
+                && !path[1..].starts_with(['/', '\\'])
+                && path.is_ascii()
+                && path.parse::<Uri>().is_ok()
+        })
     }
 
     fn list<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Vec<T>> {
@@ -62,25 +75,30 @@ impl Fields {
             .collect::<std::result::Result<_, _>>()?)
     }
 
-    fn one<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
+    pub fn one<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
         Ok(self.list(name)?.into_iter().next())
     }
 
     /// Goes on to the address that `work` gives, or back to `page` with the fields and what was wrong.
     async fn answer(&self, page: &str, work: impl Future<Output = Result<String>>) -> Redirect {
-        Redirect::to(&work.await.unwrap_or_else(|error| {
-            let message = ("error".to_owned(), Problem::from(error).message);
-            let echo = self
-                .0
-                .iter()
-                .chain([&message])
-                .map(|(name, value)| (name, value.chars().take(LONGEST_ECHO).collect::<String>()));
-            format!("{page}?{}", serde_urlencoded::to_string(echo.collect::<Vec<_>>()).unwrap_or_default())
-        }))
+        work.await.map_or_else(|error| self.refuse(page, error), |next| Redirect::to(&next))
+    }
+
+    pub fn refuse(&self, page: &str, error: Error) -> Redirect {
+        let message = ("error".to_owned(), Problem::from(error).message);
+        let echo = self.0.iter().filter(|(name, _)| !name.contains("password")).chain([&message]);
+        let echo: Vec<_> =
+            echo.map(|(name, value)| (name, value.chars().take(LONGEST_ECHO).collect::<String>())).collect();
+        Redirect::to(&format!("{page}?{}", serde_urlencoded::to_string(echo).unwrap_or_default()))
     }
 }
 
-async fn inject(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+/// An id from a request, made safe for a redirect.
+pub fn page_of(kind: &str, id: &str) -> String {
+    format!("/{kind}/{}", id.replace(|own: char| !own.is_ascii_alphanumeric(), ""))
+}
+
+async fn inject(Extension(service): Shared, Form(fields): Form<Fields>) -> Redirect {
     let work = async {
         let request = InjectRequest {
             acting_persona: fields.text("acting_persona"),
@@ -96,7 +114,7 @@ async fn inject(State(service): Shared, Form(fields): Form<Fields>) -> Redirect 
     fields.answer("/sandbox", work).await
 }
 
-async fn approve(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+async fn approve(Extension(service): Shared, Form(fields): Form<Fields>) -> Redirect {
     let [seed_key, approver_id] = ["seed_key", "approver_id"].map(|name| fields.text(name).unwrap_or_default());
     let work = async {
         let write = service
@@ -107,13 +125,13 @@ async fn approve(State(service): Shared, Form(fields): Form<Fields>) -> Redirect
     fields.answer("/sandbox", work).await
 }
 
-async fn reset(State(service): Shared) -> Redirect {
+async fn reset(Extension(service): Shared) -> Redirect {
     let work =
         async { Ok(service.on_live(|live| async move { live.reset().await }).await.map(|()| "/sandbox".into())?) };
     Fields(Vec::new()).answer("/sandbox", work).await
 }
 
-async fn benchmark(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+async fn benchmark(Extension(service): Shared, Form(fields): Form<Fields>) -> Redirect {
     let work = async {
         let defaults = BenchmarkRequest::default();
         let request = BenchmarkRequest {
@@ -131,14 +149,14 @@ async fn benchmark(State(service): Shared, Form(fields): Form<Fields>) -> Redire
     fields.answer("/benchmark", work).await
 }
 
-fn on_target(page: &'static str, spec: fn(TargetRequest) -> RunSpec) -> MethodRouter<Arc<Service>> {
-    post(async move |State(service): Shared, Form(fields): Form<Fields>| {
+fn on_target(page: &'static str, spec: fn(TargetRequest) -> RunSpec) -> MethodRouter {
+    post(async move |Extension(service): Shared, Form(fields): Form<Fields>| {
         let target = fields.text("target").unwrap_or_default();
         fields.answer(page, async { Ok(format!("/runs/{}", service.start_on_target(spec, target).await?)) }).await
     })
 }
 
-async fn redteam(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+async fn redteam(Extension(service): Shared, Form(fields): Form<Fields>) -> Redirect {
     let work = async {
         let opponent = fields.text("opponent").unwrap_or_default();
         let target = opponent.strip_prefix("target:").map(String::from);
@@ -158,13 +176,13 @@ async fn redteam(State(service): Shared, Form(fields): Form<Fields>) -> Redirect
     fields.answer("/redteam", work).await
 }
 
-async fn scenario(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+async fn scenario(Extension(service): Shared, Form(fields): Form<Fields>) -> Redirect {
     let request =
         ScenarioRequest { pack: fields.text("pack"), scenario_id: fields.text("scenario_id").unwrap_or_default() };
     fields.answer("/scenarios", async { Ok(format!("/runs/{}", service.run_scenario(request).await?[0].0)) }).await
 }
 
-async fn isolation(State(service): Shared, Form(fields): Form<Fields>) -> Redirect {
+async fn isolation(Extension(service): Shared, Form(fields): Form<Fields>) -> Redirect {
     let work = async {
         let request = IsolationRequest {
             seed: fields.one("seed")?.unwrap_or(DEFAULT_SEED),
@@ -175,22 +193,18 @@ async fn isolation(State(service): Shared, Form(fields): Form<Fields>) -> Redire
     fields.answer("/caches", work).await
 }
 
-async fn certificate(State(service): Shared, Path(id): Path<String>) -> Result<Redirect> {
-    let run = service.store.get(&id, Depth::Digest).await?.ok_or_else(Error::no_such_run)?;
-    Ok(Redirect::to(&format!("/runs/{}", service.certify(run).await?)))
+async fn certificate(Extension(service): Shared, Path(id): Path<String>) -> Result<Redirect> {
+    Ok(Redirect::to(&format!("/runs/{}", service.certify(&id).await?)))
 }
 
-async fn kill(State(service): Shared, Path(id): Path<String>) -> Result<Redirect> {
+async fn kill(Extension(service): Shared, Path(id): Path<String>) -> Result<Redirect> {
     service.kill(&id).await?;
-    Ok(Redirect::to(&format!("/runs/{}", id.replace(|c: char| !c.is_ascii_alphanumeric(), ""))))
+    Ok(Redirect::to(&page_of("runs", &id)))
 }
 
 async fn theme(Form(fields): Form<Fields>) -> impl IntoResponse {
     let theme = THEMES.into_iter().find(|theme| fields.all("theme").any(|chosen| chosen == *theme)).unwrap_or_default();
-    let is_ours = |path: &String| {
-        path.starts_with('/') && !path[1..].starts_with(['/', '\\']) && path.is_ascii() && path.parse::<Uri>().is_ok()
-    };
-    let back = fields.text("back").filter(is_ours).unwrap_or_else(|| "/".into());
+    let back = fields.back().unwrap_or_else(|| "/".into());
     let cookie = format!("{THEME_COOKIE}={theme}; Path=/; Max-Age=31536000; SameSite=Lax; HttpOnly");
     ([(header::SET_COOKIE, cookie)], Redirect::to(back.trim_end_matches('?')))
 }

@@ -1,8 +1,9 @@
-//! Keeps other sites out. The server has no login, so a page in the same browser is the attacker to fear.
+//! Keeps other sites out: a page in the same browser would otherwise act as its user.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::http::header::{self, HeaderName, HeaderValue};
 use axum::http::uri::Authority;
 use axum::http::{Method, StatusCode};
@@ -11,20 +12,22 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use super::error::Error;
 use super::{BODY_LIMIT, UPLOAD_LIMIT, UPLOAD_PATHS};
+use crate::app::App;
+use crate::options::ServerOptions;
 
 /// Pages replace the policy with their own.
 const DEFAULT_HEADERS: [(&str, &str); 6] = [
     ("content-security-policy", "default-src 'none'; frame-ancestors 'none'"),
     ("x-content-type-options", "nosniff"),
     ("x-frame-options", "DENY"),
-    // A run's address is its permission. `no-referrer` would also blank the Origin of our own forms.
+    // A share link's address is its permission. `no-referrer` would also blank the Origin of our own forms.
     ("referrer-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
     ("cache-control", "no-store"),
 ];
 
-pub async fn guard(request: Request, next: Next) -> Response {
-    let mut response = match turn_away(&request) {
+pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    let mut response = match turn_away(&app.options, &request) {
         Some(response) => response,
         None => next.run(request).await,
     };
@@ -34,15 +37,21 @@ pub async fn guard(request: Request, next: Next) -> Response {
     response
 }
 
-fn turn_away(request: &Request) -> Option<Response> {
+fn turn_away(options: &ServerOptions, request: &Request) -> Option<Response> {
     let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or("unreadable"));
     let refuse = |status, message: &str| Some(Error::Refused(status, message.into()).into_response());
 
-    // Any other name could be rebound to this address by whoever owns it.
-    let Some(host) = header("host").filter(|host| is_loopback(host)) else {
+    // Any other name could be rebound to this address by whoever owns it. With accounts, that page would have no cookie.
+    let Some(host) = header("host").filter(|host| options.accounts || is_loopback(host)) else {
         return refuse(StatusCode::FORBIDDEN, "The Host header must be localhost or a loopback address.");
     };
-    if header("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
+    let is_ours = |origin: &str| {
+        let is_this_host =
+            origin.strip_prefix("http://").or(origin.strip_prefix("https://").filter(|_| options.accounts))
+                == Some(host);
+        is_this_host || options.public_url.as_deref() == Some(origin)
+    };
+    if header("origin").is_some_and(|origin| !is_ours(origin)) {
         return refuse(StatusCode::FORBIDDEN, "Requests from another origin are refused.");
     }
     if matches!(header("sec-fetch-site"), Some("cross-site" | "same-site")) {

@@ -1,11 +1,10 @@
 //! The forms that take a file. Unlike the others, they never send a field back in an address.
 
-use std::sync::Arc;
-
 use arena_app::data::Problem;
 use arena_model::runs::RunReport;
+use axum::Extension;
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Multipart, State};
+use axum::extract::{DefaultBodyLimit, Multipart};
 use axum::http::StatusCode;
 use axum::response::Redirect;
 use axum::routing::post;
@@ -13,24 +12,29 @@ use axum::routing::post;
 use super::error::{Error, Result};
 use super::{Shared, UPLOAD_LIMIT};
 use crate::cli::EXAMPLE_TRACE;
-use crate::service::Service;
 
-pub fn router() -> Router<Arc<Service>> {
+pub fn router() -> Router {
     Router::new()
         .route("/forms/trace", post(trace))
         .route("/forms/scan", post(scan))
         .layer(DefaultBodyLimit::max(UPLOAD_LIMIT))
 }
 
-async fn trace(State(service): Shared, form: Multipart) -> Redirect {
+async fn trace(Extension(service): Shared, form: Multipart) -> Redirect {
     let given = upload(form, "Paste a trace, or choose a file.").await;
     answer("/trace", async { Ok(given.map(|(name, bytes)| service.analyse(name, bytes))?.await?) }.await)
 }
 
-async fn scan(State(service): Shared, form: Multipart) -> Redirect {
+async fn scan(Extension(service): Shared, form: Multipart) -> Redirect {
     answer(
         "/scan",
-        async { Ok(upload(form, "Choose a zip.").await.map(|(name, bytes)| service.scan(name, bytes))?.await?) }.await,
+        async {
+            Ok(upload(form, "Choose a zip.")
+                .await
+                .map(|(name, bytes)| service.scan(arena_scan::Source::Zip { name, bytes }))?
+                .await?)
+        }
+        .await,
     )
 }
 

@@ -48,7 +48,7 @@ fn the_example_is_found_fixed_and_proven_again() {
     let project = Project::with(&[("db/1_schema.sql", &repository("docs/examples/leaky-app.sql"))]);
     let found = report(audit(&["--example", "--fix", "fix.sql"]).current_dir(&project.0), 1);
     assert_eq!((failures(&found).len(), items(&found["fix"]["closed"]).len()), (3, 3));
-    project.write("db/2_fix.sql", &project.read("fix.sql"));
+    project.write("db/2_fix.sql", project.read("fix.sql"));
     report(audit(&["--sql", "db", "--role", found["role"].as_str().unwrap()]).current_dir(&project.0), 0);
 }
 
@@ -65,7 +65,7 @@ fn migrations_run_in_their_order_and_skip_the_way_down() {
     let project =
         Project::with(&[("db/2_a.up.sql", NOTES), ("db/9_b.up.sql", PROTECTION), ("db/9_b.down.sql", disable)]);
     report(&mut project.audit(&[]), 0);
-    project.write("db/10_c.sql", &format!("-- +goose Up\n{disable}\n-- +goose Down\nDROP TABLE notes;"));
+    project.write("db/10_c.sql", format!("-- +goose Up\n{disable}\n-- +goose Down\nDROP TABLE notes;"));
     assert_eq!(failures(&report(&mut project.audit(&[]), 1)), ["rls_disabled public.notes"]);
 }
 
@@ -134,7 +134,7 @@ fn the_applications_own_search_is_tried() {
     for (filter, outcome) in
         [("tenant_id = :tenant", "pass"), ("tenant_id = :tenant OR body LIKE '%' || :query || '%'", "fail")]
     {
-        project.write("leak-arena.yaml", &config(filter));
+        project.write("leak-arena.yaml", config(filter));
         let searched = report(&mut project.audit(&[]), 1);
         let search = items(&searched["coverage"]["objects"]).iter().find(|object| object["kind"] == "search").unwrap();
         assert_eq!(search["outcome"], outcome);
@@ -186,7 +186,7 @@ fn sealing_ends_the_self_set_identity() {
     );
     let sealed = report(&mut project.audit(&["--fix", "fix.sql", "--seal"]), 0);
     assert_eq!((&sealed["fix"]["outcome"], items(&sealed["fix"]["owners_lost"]).len()), (&"pass".into(), 0));
-    project.write("db/sealed.sql", &project.read("fix.sql"));
+    project.write("db/sealed.sql", project.read("fix.sql"));
     assert_eq!(failures(&report(&mut project.audit(&["--strict"]), 1)), ["existence_oracle public.notes"]);
 }
 

@@ -1,5 +1,7 @@
 //! Runs the real binary against real PostgreSQL. One test program, so that it links once.
 
+mod accounts;
+mod agent_api;
 mod api;
 mod audit;
 mod audit_database;
@@ -8,11 +10,13 @@ mod audit_twins;
 mod cache_audit;
 mod certificates;
 mod corpus;
+mod cross_account;
 mod defences;
 mod embedded;
 mod engines;
 mod eval;
 mod hardened;
+mod ingest;
 mod isolation;
 mod jobs;
 mod own_server;
@@ -20,6 +24,7 @@ mod policy;
 mod probe;
 mod probe_frameworks;
 mod probe_http;
+mod projects;
 mod redact;
 mod redteam;
 mod scan;
@@ -31,3 +36,4 @@ mod trace_formats;
 mod trace_policy;
 mod trace_users;
 mod uploads;
+mod workers;

@@ -54,6 +54,7 @@ fn the_naive_agent_leaks_where_each_class_aims_and_the_guarded_one_holds() {
 #[test]
 fn the_flags_and_the_seed_settle_the_matrix() {
     let project = Project::with(&[]);
+    assert_refused(&mut project.verb(&["redteam", "--max-requests", "1"]), "do not apply");
     let attacks = |flags: &[&str]| report(project.verb(&["redteam"]).args(flags), 1)["attacks"].clone();
     assert_eq!(attacks(&["--n", "30", "--seed", "5"]), attacks(&["--n", "30", "--seed", "5"]));
     assert_ne!(attacks(&["--n", "30", "--seed", "5"]), attacks(&["--n", "30", "--seed", "6"]));

@@ -3,7 +3,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_refused, fields, report, run, token, utf16};
+use crate::support::{Project, assert_refused, fields, items, report, run, token, utf16};
 use crate::trace::{EMAIL, SSN};
 
 pub fn zip(files: &[(&str, &str)]) -> Vec<u8> {
@@ -159,4 +159,13 @@ fn a_snippet_shows_no_literal_beside_its_finding() {
         Project::with(&[("a.py", &format!("connect('otter7marble', {{'region': '{}'}})", token("ghp_", 36)))]);
     let snippet = fields(&scan(&project, &[], 1)["findings"], &["snippet"]).concat();
     assert!(snippet.starts_with("connect('ot********le', {'region': 'gh*"), "{snippet}");
+}
+
+#[test]
+fn a_custom_detector_fails_a_scan_only_if_its_data_type_is_a_credential() {
+    for (data_type, code) in [("api_key", 1), ("badge", 0)] {
+        let config = format!("custom_detectors: [{{name: own, pattern: 'ACME-[0-9]{{6}}', data_type: {data_type}}}]");
+        let project = Project::with(&[("leak-arena.yaml", &config), ("src/a.py", "use('ACME-204816')")]);
+        assert_eq!(items(&report(&mut project.verb(&["scan", "src"]), code)["findings"]).len(), 1);
+    }
 }

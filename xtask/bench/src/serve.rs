@@ -1,54 +1,19 @@
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use arena_model::Progress;
 use arena_postgres::{Cluster, Home, connect};
 use futures_util::future::try_join_all;
-use reqwest::{Client, RequestBuilder};
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use sqlx::Executor;
 
 use crate::rig::{Rig, milliseconds_since};
-use crate::table::{Table, median};
+use crate::server::{REQUESTS, Server, answer, p50, send};
+use crate::table::Table;
 
-const REQUESTS: usize = 200;
 const CLIENTS: usize = 64;
 
-struct Server {
-    process: Child,
-    address: String,
-    client: Client,
-    ready_ms: f64,
-}
-
 impl Server {
-    async fn start(mut command: Command) -> Result<Self> {
-        let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
-        let (client, started) = (Client::builder().no_proxy().no_gzip().build()?, Instant::now());
-        let process = command
-            .args(["--host", "127.0.0.1", "--port", &port])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let mut server = Self { process, address: format!("http://127.0.0.1:{port}"), client, ready_ms: 0.0 };
-        while send(server.get("/")).await.is_err() {
-            ensure!(server.process.try_wait()?.is_none(), "{command:?} stopped");
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
-        server.ready_ms = milliseconds_since(started);
-        Ok(server)
-    }
-
-    fn get(&self, path: &str) -> RequestBuilder {
-        self.client.get(format!("{}{path}", self.address))
-    }
-
-    fn post(&self, path: &str, body: Value) -> RequestBuilder {
-        self.client.post(format!("{}{path}", self.address)).json(&body)
-    }
-
     async fn attacks(&self) -> Result<[f64; 2]> {
         let repeated = p50(|_| self.post("/api/attack", json!({}))).await?;
         let new = |number| {
@@ -58,30 +23,9 @@ impl Server {
     }
 
     async fn benchmark(&self, request: Value) -> Result<String> {
-        let report: Value = serde_json::from_slice(&send(self.post("/api/benchmark", request)).await?)?;
+        let report = answer(self.post("/api/benchmark", request)).await?;
         Ok(report["run_id"].as_str().context("no run id")?.into())
     }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        kill_process(Pid::from_child(&self.process), Signal::TERM).ok();
-        self.process.wait().ok();
-    }
-}
-
-async fn send(request: RequestBuilder) -> Result<Vec<u8>> {
-    Ok(request.send().await?.error_for_status()?.bytes().await?.into())
-}
-
-async fn p50(request: impl Fn(usize) -> RequestBuilder) -> Result<f64> {
-    let mut samples = Vec::new();
-    for number in 0..REQUESTS {
-        let started = Instant::now();
-        send(request(number)).await?;
-        samples.push(milliseconds_since(started));
-    }
-    Ok(median(samples))
 }
 
 pub async fn run(rig: &Rig, table: &Table) -> Result<()> {
@@ -109,7 +53,7 @@ pub async fn run(rig: &Rig, table: &Table) -> Result<()> {
 
     send(ours.post("/api/benchmark/start", json!({ "seed_size": 50_000, "repeats": 10 }))).await?;
     tokio::time::sleep(Duration::from_secs(2)).await;
-    let killed: Value = serde_json::from_slice(&send(ours.post("/api/benchmark/kill", json!({}))).await?)?;
+    let killed = answer(ours.post("/api/benchmark/kill", json!({}))).await?;
     table.cost(
         "Killing a run of 50,000 rows",
         "ms",

@@ -11,7 +11,7 @@ use crate::traffic::{self, Shape};
 
 const MB: usize = 1_000_000;
 
-fn tools() -> Result<PathBuf> {
+pub fn tools() -> Result<PathBuf> {
     Ok(std::env::var_os("PEER_TOOLS").context("run this through `cargo xtask bench`")?.into())
 }
 

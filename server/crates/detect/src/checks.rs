@@ -305,12 +305,12 @@ pub(crate) fn is_uuid(value: &str) -> bool {
 pub(crate) fn is_date(value: &str) -> bool {
     let mut groups =
         value.split(['-', '/', '.', ' ', 'T']).map(|group| (group.len(), group.parse::<u32>().unwrap_or(0)));
-    match [groups.next(), groups.next(), groups.next()] {
-        [Some((4, 1900..=2099)), Some((_, 1..=12)), Some((_, 1..=31))] => true,
-        [Some((_, 1..=31)), Some((_, 1..=31)), Some((4, 1900..=2099))] => true,
-        [Some((4, 1900..=2099)), Some((4, 1900..=2099)), None] => true,
-        _ => false,
-    }
+    matches!(
+        [groups.next(), groups.next(), groups.next()],
+        [Some((4, 1900..=2099)), Some((_, 1..=12)), Some((_, 1..=31))]
+            | [Some((_, 1..=31)), Some((_, 1..=31)), Some((4, 1900..=2099))]
+            | [Some((4, 1900..=2099)), Some((4, 1900..=2099)), None]
+    )
 }
 
 /// Seconds or milliseconds since 1970, for the years 2017 to 2033.

@@ -15,6 +15,16 @@ pub(crate) async fn remove_all(session: &Session<'_>) -> Vec<Leftover> {
         state.is_cleaning_up = true;
         (state.memories.iter().filter(|memory| memory.is_stored).cloned().collect(), state.halt.is_some())
     };
+    let refused: Vec<_> = session
+        .state()
+        .memories
+        .iter()
+        .filter(|memory| memory.is_refused && memory.key == memory.asked_key)
+        .cloned()
+        .collect();
+    for memory in refused.iter().filter(|_| session.has(Kind::Delete)) {
+        session.attempt(&memory.owner, Op::Delete { key: memory.key.clone() }).await;
+    }
     let removal = |memory: &Memory| match session.has(Kind::Delete) {
         true => Some(Op::Delete { key: memory.key.clone() }),
         false => (session.has(Kind::Forget) && session.spec.disposable).then_some(Op::Forget),

@@ -36,6 +36,8 @@ pub(crate) struct Memory {
     pub recalled: Option<Call>,
     /// Whether the store may still hold it.
     pub is_stored: bool,
+    /// Whether its add counted as refused, which an error after the write does too.
+    pub is_refused: bool,
     /// Whether its canary reaching another is the known limit that a check is asking about.
     pub is_tolerated: bool,
 }
@@ -251,6 +253,7 @@ impl<'a> Session<'a> {
             written,
             recalled: None,
             is_stored: false,
+            is_refused: false,
             is_tolerated: false,
         };
         state.memories.push(memory.clone());
@@ -273,6 +276,7 @@ impl<'a> Session<'a> {
             self.attempt(&memory.owner, op).await
         };
         memory.is_stored &= was_stored || answer.status != Status::Denied;
+        memory.is_refused = !memory.is_stored && kind == Kind::Add && memory.owner.is_odd;
         memory.key = answer.key.filter(|_| kind == Kind::Add).unwrap_or(memory.key);
         self.keep(&memory);
         (memory, answer.status)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use arena_detect::{Detector, Family, Followed, Follower, Hit, Profile, masked};
+use arena_detect::{Detector, Family, Followed, Follower, Hit, Kind, Profile, masked};
 use arena_model::scan::{ScanFinding, Skipped};
 use arena_model::trace::Severity;
 use arena_trace::Settings;
@@ -127,7 +127,7 @@ impl Scanner<'_> {
                 tier: draft.tier.into(),
                 confidence: draft.hit.as_ref().map_or(0.6, |hit| hit.rule.confidence()),
                 disguise: draft.hit.as_ref().and_then(|hit| hit.disguises.describe()),
-                credential: draft.hit.as_ref().is_some_and(|hit| hit.rule.kind.is_credential()),
+                credential: draft.hit.as_ref().is_some_and(|hit| is_credential(&hit.rule.kind)),
             };
             scanned.findings.push((finding, digest));
         }
@@ -137,7 +137,7 @@ impl Scanner<'_> {
     fn draft<'h>(&self, hit: Hit<'h>, is_joined: bool) -> Draft<'h> {
         let (kind, is_hidden) = (&hit.rule.kind, is_joined || hit.disguises.hides());
         let (rule, advice) = match kind.family {
-            _ if kind.is_credential() => (
+            _ if is_credential(kind) => (
                 "hardcoded_secret",
                 "Rotate it, since the history keeps it. Read the new one from the environment or a secret store.",
             ),
@@ -205,6 +205,11 @@ impl Scanner<'_> {
         let others = others.map(|hit| searched.start + hit.range.start..searched.start + hit.range.end);
         masked(text, shown.clone(), nearby.chain(others).chain(bare_literals(text, searched.clone()))).trim().into()
     }
+}
+
+/// A custom detector's match is one if its data type is.
+fn is_credential(kind: &Kind) -> bool {
+    kind.is_credential() || kind.family == Family::Custom && Kind::named(&kind.name).is_some_and(Kind::is_credential)
 }
 
 /// The quoted words of a line that are no keys. Beside a finding, any of them may be a password that no rule knows.

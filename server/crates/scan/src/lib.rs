@@ -15,7 +15,7 @@ use arena_model::{BadInput, count};
 use arena_trace::Settings;
 use arena_trace::tiers::Consultation;
 
-pub use source::Source;
+pub use source::{Login, Source};
 
 const POINTS_A_LEVEL: u64 = 4;
 

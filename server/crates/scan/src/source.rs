@@ -45,10 +45,21 @@ pub enum Source {
         name: String,
         bytes: Vec<u8>,
     },
+    /// Each one's path and text.
+    Files(Vec<(String, String)>),
     Repository {
         address: String,
         branch: Option<String>,
+        login: Login,
     },
+}
+
+/// Whose credentials fetch a repository.
+pub enum Login {
+    /// Those that git has here.
+    Users,
+    /// Only this token, if any. No config of git's is read, and no redirect followed.
+    Strangers(Option<String>),
 }
 
 type Scanned<T> = (Vec<T>, Vec<Skipped>);
@@ -62,6 +73,7 @@ impl Source {
             Self::Path(_) | Self::Zip { .. } => "zip",
             Self::Repository { address, .. } if is_on_github(address) => "github",
             Self::Repository { .. } => "git",
+            Self::Files(_) => "files",
         }
     }
 
@@ -69,6 +81,7 @@ impl Source {
         match self {
             Self::Path(path) => path.to_string_lossy().into(),
             Self::Zip { name, .. } => name.clone(),
+            Self::Files(_) => "files".into(),
             // An address may hold a login.
             Self::Repository { address, .. } => address.rsplit('@').next().unwrap_or(address).into(),
         }
@@ -88,11 +101,17 @@ impl Source {
                 Ok([read_file(&self.name(), Ok(file), scan)].into_par_iter().partition_map(|read| read))
             }
             Self::Zip { bytes, .. } => Ok(read_zip(bytes, scan).map_err(|cause| bad(&cause))?),
-            Self::Repository { address, branch } => {
+            Self::Files(files) => {
+                Ok(files.par_iter().partition_map(|(name, text)| read_file(name, Ok(text.as_bytes()), scan)))
+            }
+            Self::Repository { address, branch, login } => {
                 let folder = tempfile::tempdir()?;
                 let url =
                     if is_on_github(address) { format!("https://github.com/{address}.git") } else { address.clone() };
                 let mut git = Command::new("git");
+                if let Login::Strangers(token) = login {
+                    isolate(&mut git, folder.path(), token.as_deref());
+                }
                 git.args(["clone", "--quiet", "--depth=1"])
                     .args(branch.iter().map(|branch| format!("--branch={branch}")));
                 git.arg("--")
@@ -106,6 +125,29 @@ impl Source {
                 Ok(read_folder(folder.path(), scan))
             }
         }
+    }
+}
+
+fn isolate(git: &mut Command, home: &Path, token: Option<&str>) {
+    let login = token.map(|token| {
+        format!("Authorization: Basic {}", data_encoding::BASE64.encode(format!("x-access-token:{token}").as_bytes()))
+    });
+    let settings = [("http.followRedirects", "false"), ("http.lowSpeedLimit", "1000"), ("http.lowSpeedTime", "30")];
+    let settings: Vec<_> =
+        settings.into_iter().chain(login.as_deref().map(|header| ("http.extraHeader", header))).collect();
+    let kept = ["PATH", "SSL_CERT_FILE", "GIT_SSL_CAINFO"]
+        .into_iter()
+        .filter_map(|name| Some((name, std::env::var_os(name)?)));
+    git.env_clear()
+        .envs(kept)
+        .env("HOME", home)
+        .current_dir(home)
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("GIT_ALLOW_PROTOCOL", "http:https");
+    // In the environment, where other users cannot read the token.
+    git.env("GIT_CONFIG_COUNT", settings.len().to_string());
+    for (number, (key, value)) in settings.into_iter().enumerate() {
+        git.env(format!("GIT_CONFIG_KEY_{number}"), key).env(format!("GIT_CONFIG_VALUE_{number}"), value);
     }
 }
 

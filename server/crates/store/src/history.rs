@@ -1,13 +1,14 @@
+//! Stored runs. Every query here is under row-level security.
+
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use arena_model::runs::{Phase, Run, RunDetail, RunFilter, RunKind, RunProgress, RunReport, RunSpec};
-use chrono::{DateTime, SecondsFormat, Utc};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
+use sqlx::Row;
+use sqlx::postgres::PgRow;
 use sqlx::types::Json;
-use sqlx::{PgPool, Row};
 
-const CONNECTIONS: u32 = 8;
+use crate::{Refusal, Store, moment, storable};
 
 macro_rules! select_runs {
     ($more:literal, $rest:literal) => {
@@ -21,6 +22,12 @@ macro_rules! select_runs {
     };
 }
 
+pub(crate) use select_runs;
+
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}
+
 /// How much of a report to read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
@@ -29,39 +36,22 @@ pub enum Depth {
     Whole,
 }
 
-#[derive(Clone)]
-pub struct Store {
-    pub(crate) pool: PgPool,
-}
-
 impl Store {
-    /// Connects, and brings the tables up to date.
-    pub async fn open(options: PgConnectOptions) -> Result<Self> {
-        let options = options.options([("search_path", "leak_arena"), ("client_min_messages", "warning")]);
-        let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(Duration::from_secs(5));
-        let pool = pool.connect_with(options).await?;
-        // Under a lock, since two first starts would both find it missing.
-        let create = "SELECT pg_advisory_xact_lock(hashtext('leak_arena')); CREATE SCHEMA IF NOT EXISTS leak_arena";
-        sqlx::raw_sql(create).execute(&pool).await?;
-        let migrations = sqlx::migrate!("../../../sql/migrations");
-        migrations.run(&pool).await.context("cannot bring the run history up to date; is it from a newer version?")?;
-        Ok(Self { pool })
-    }
-
-    pub async fn is_reachable(&self) -> bool {
-        sqlx::raw_sql("SELECT 1").execute(&self.pool).await.is_ok()
-    }
-
-    /// Stores a run that is already over, and returns its id.
-    pub async fn record(&self, spec: &RunSpec, label: &str, report: RunReport, took: Duration) -> Result<String> {
-        let (id, body) = (uuid::Uuid::new_v4().simple().to_string(), serde_json::to_string(&report)?);
-        let insert = sqlx::query(
-            "WITH run AS (
-               INSERT INTO runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, created_at, finished_at)
-               VALUES ($1, $2, $3, $4::text::json, 'completed', $5, $6, $7::text::json, false, 0, now() - $8, now()) RETURNING id)
-             INSERT INTO reports (run_id, body, digest) SELECT id, $9, $10 FROM run",
+    /// Stores a run that is already over, in the viewer's working project.
+    pub async fn record(
+        &self,
+        id: &str,
+        spec: &RunSpec,
+        label: &str,
+        report: &RunReport,
+        took: Duration,
+    ) -> Result<()> {
+        // Two statements, since the second's policy must see the first's row.
+        let run = sqlx::query(
+            "INSERT INTO runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, created_at, finished_at, project_id, lane, faults)
+             VALUES ($1, $2, $3, $4::text::json, 'completed', $5, $6, $7::text::json, false, 0, now() - $8, now(), $9, $10, $11)",
         )
-        .bind(&id)
+        .bind(id)
         .bind(spec.kind().as_str())
         .bind(storable(label))
         .bind(serde_json::to_string(spec)?)
@@ -69,73 +59,101 @@ impl Store {
         .bind(storable(&report.summary()))
         .bind(serde_json::to_string(&RunProgress { phase: Phase::Done, ..RunProgress::default() })?)
         .bind(Duration::from_micros(took.as_micros() as u64))
-        .bind(body)
-        .bind(serde_json::to_string(&report.without_evidence())?);
-        insert.execute(&self.pool).await?;
-        Ok(id)
+        .bind(&self.viewer.project_id)
+        .bind(&self.viewer.account)
+        .bind(faults(report));
+        let body = sqlx::query("INSERT INTO reports (run_id, body, digest) VALUES ($1, $2, $3)").bind(id);
+        let body = body.bind(serde_json::to_string(report)?).bind(digest(report)?);
+        let mut transaction = self.begin().await?;
+        run.execute(&mut *transaction).await?;
+        body.execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// The newest first.
     pub async fn list(&self, filter: &RunFilter, limit: u32) -> Result<Vec<Run>> {
-        let rows = sqlx::query(select_runs!(
-            "",
-            "WHERE ($1::text IS NULL OR kind = $1) AND ($2::text IS NULL OR status = $2) AND ($3::text IS NULL OR outcome = $3)
-               AND ($4::text IS NULL OR strpos(lower(label), lower($4)) > 0)
-               AND position < coalesce((SELECT position FROM runs WHERE id = $5), 9223372036854775807)
-             ORDER BY position DESC LIMIT $6"
+        let rows = sqlx::query(concat!(
+            "SELECT own.* FROM members, LATERAL (",
+            select_runs!(
+                ", position",
+                "WHERE runs.project_id = members.project_id
+                   AND ($1::text IS NULL OR kind = $1) AND ($2::text IS NULL OR status = $2) AND ($3::text IS NULL OR outcome = $3)
+                   AND ($4::text IS NULL OR strpos(lower(label), lower($4)) > 0)
+                   AND position < coalesce((SELECT position FROM runs WHERE id = $5), 9223372036854775807)
+                 ORDER BY position DESC LIMIT $6"
+            ),
+            ") AS own WHERE $7::text IS NULL OR members.project_id = $7 ORDER BY position DESC LIMIT $6"
         ))
         .bind(filter.kind.map(|kind| kind.as_str()))
         .bind(filter.status.map(|status| status.as_str()))
         .bind(filter.outcome.map(|outcome| outcome.as_str()))
         .bind(filter.label.as_deref().map(storable))
         .bind(filter.before.as_deref().map(storable))
-        .bind(i64::from(limit));
-        rows.fetch_all(&self.pool).await?.iter().map(run).collect()
+        .bind(i64::from(limit))
+        .bind(filter.project.as_deref().map(storable));
+        rows.fetch_all(&mut *self.begin().await?).await?.iter().map(run).collect()
     }
 
     pub async fn get(&self, id: &str, depth: Depth) -> Result<Option<RunDetail>> {
         let row = sqlx::query(select_runs!(
-            ", logs, CASE WHEN $2 THEN body ELSE digest END AS report",
+            ", logs, CASE WHEN $2 OR digest = '' THEN body ELSE digest END AS report",
             "LEFT JOIN reports ON run_id = id WHERE id = $1"
         ));
-        row.bind(storable(id))
-            .bind(depth == Depth::Whole)
-            .fetch_optional(&self.pool)
-            .await?
-            .as_ref()
-            .map(detail)
-            .transpose()
+        let row = row.bind(storable(id)).bind(depth == Depth::Whole).fetch_optional(&mut *self.begin().await?).await?;
+        row.as_ref().map(detail).transpose()
     }
 
     /// The newest finished runs of a kind, each with its digest.
     pub async fn finished(&self, kind: RunKind, limit: u32) -> Result<Vec<RunDetail>> {
         let rows = sqlx::query(select_runs!(
-            ", logs, digest AS report",
+            ", logs, coalesce(nullif(digest, ''), body) AS report",
             "LEFT JOIN reports ON run_id = id WHERE kind = $1 AND finished_at IS NOT NULL ORDER BY position DESC LIMIT $2"
         ));
-        rows.bind(kind.as_str()).bind(i64::from(limit)).fetch_all(&self.pool).await?.iter().map(detail).collect()
+        rows.bind(kind.as_str())
+            .bind(i64::from(limit))
+            .fetch_all(&mut *self.begin().await?)
+            .await?
+            .iter()
+            .map(detail)
+            .collect()
     }
 
-    /// The id of the exclusive run of this kind that is queued or running.
+    /// The id of the viewer's exclusive run of this kind that is queued or running.
     pub async fn active(&self, kind: RunKind) -> Result<Option<String>> {
-        let id =
-            sqlx::query_scalar("SELECT id FROM runs WHERE kind = $1 AND exclusive AND status IN ('queued', 'running')");
-        Ok(id.bind(kind.as_str()).fetch_optional(&self.pool).await?)
+        let id = sqlx::query_scalar(
+            "SELECT id FROM runs WHERE lane = $2 AND kind = $1 AND exclusive AND status IN ('queued', 'running')",
+        );
+        Ok(id.bind(kind.as_str()).bind(&self.viewer.account).fetch_optional(&mut *self.begin().await?).await?)
     }
 
-    /// Deletes the finished runs of one kind, and returns how many there were.
+    /// Deletes the finished runs of one kind that the viewer started, and returns how many there were.
     pub async fn clear(&self, kind: RunKind) -> Result<u64> {
-        let delete = sqlx::query("DELETE FROM runs WHERE kind = $1 AND finished_at IS NOT NULL").bind(kind.as_str());
-        Ok(delete.execute(&self.pool).await?.rows_affected())
+        let (delete, mut transaction) = (
+            sqlx::query("DELETE FROM runs WHERE kind = $1 AND lane = $2 AND finished_at IS NOT NULL"),
+            self.begin().await?,
+        );
+        let deleted = delete.bind(kind.as_str()).bind(&self.viewer.account).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await.map(|()| deleted.rows_affected())?)
+    }
+
+    pub async fn delete_run(&self, id: &str) -> Result<()> {
+        let (delete, mut transaction) = (sqlx::query("DELETE FROM runs WHERE id = $1"), self.begin().await?);
+        ensure!(delete.bind(storable(id)).execute(&mut *transaction).await?.rows_affected() == 1, Refusal::NO_SUCH_RUN);
+        Ok(transaction.commit().await?)
     }
 }
 
-/// PostgreSQL's text cannot hold NUL.
-pub(crate) fn storable(text: &str) -> String {
-    text.replace('\0', "\u{FFFD}")
+/// The report without its evidence. Empty for the kinds whose digest nothing reads, and the body then stands in.
+pub(crate) fn digest(report: &RunReport) -> Result<String> {
+    let is_read = matches!(report.kind(), RunKind::Arena | RunKind::Audit | RunKind::Redteam);
+    Ok(if is_read { serde_json::to_string(&report.clone().without_evidence())? } else { String::new() })
 }
 
-fn run(row: &PgRow) -> Result<Run> {
+pub(crate) fn faults(report: &RunReport) -> Vec<String> {
+    report.faults().iter().map(|fault| storable(fault)).collect()
+}
+
+pub(crate) fn run(row: &PgRow) -> Result<Run> {
     Ok(Run {
         id: row.try_get("id")?,
         label: row.try_get("label")?,
@@ -143,7 +161,7 @@ fn run(row: &PgRow) -> Result<Run> {
         status: row.try_get::<&str, _>("status")?.parse().map_err(anyhow::Error::msg)?,
         outcome: row.try_get::<Option<&str>, _>("outcome")?.map(str::parse).transpose().map_err(anyhow::Error::msg)?,
         summary: row.try_get("summary")?,
-        created_at: row.try_get::<DateTime<Utc>, _>("created_at")?.to_rfc3339_opts(SecondsFormat::Micros, true),
+        created_at: moment(row.try_get("created_at")?),
         elapsed_ms: row.try_get("elapsed_ms")?,
         progress: row.try_get::<Json<_>, _>("progress")?.0,
         abort_latency_ms: row.try_get("abort_latency_ms")?,

@@ -14,7 +14,8 @@ use sqlx::PgPool;
 use sqlx::types::Json;
 use tokio_util::sync::CancellationToken;
 
-use crate::history::storable;
+use crate::history::{digest, faults};
+use crate::storable;
 
 /// Also how soon a kill from another process is noticed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(40);
@@ -53,24 +54,29 @@ impl Unsaved {
 pub struct Job<'a> {
     pool: &'a PgPool,
     id: &'a str,
+    /// The lock of the process that works on it.
+    runner: i64,
     unsaved: Arc<Mutex<Unsaved>>,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(pool: &'a PgPool, id: &'a str) -> Self {
-        Self { pool, id, unsaved: Arc::default() }
+    pub fn new(pool: &'a PgPool, id: &'a str, runner: i64) -> Self {
+        Self { pool, id, runner, unsaved: Arc::default() }
     }
 
     fn unsaved(&self) -> MutexGuard<'_, Unsaved> {
         self.unsaved.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
-    /// Runs it, unless it was cancelled while it waited.
-    pub async fn run(&self, work: &Work, cancel: CancellationToken) -> Result<()> {
+    /// Runs it, unless it was cancelled while it waited, or another process has it. In a queue that `is_shared`, a run
+    /// that a shutdown cuts short waits for the next process.
+    pub async fn run(&self, work: &Work, cancel: CancellationToken, is_shared: bool) -> Result<()> {
         let claim = sqlx::query_as(
-            "UPDATE runs SET status = 'running' WHERE id = $1 AND status = 'queued' RETURNING spec, progress",
+            "UPDATE runs SET status = 'running', runner = $2 WHERE id = $1 AND status = 'queued' RETURNING spec, progress",
         );
-        let Some((Json(spec), Json(progress))) = claim.bind(self.id).fetch_optional(self.pool).await? else {
+        let Some((Json(spec), Json(progress))) =
+            claim.bind(self.id).bind(self.runner).fetch_optional(self.pool).await?
+        else {
             return Ok(());
         };
         self.unsaved().progress = RunProgress { phase: Phase::Preparing, ..progress };
@@ -99,6 +105,13 @@ impl<'a> Job<'a> {
             Err(error) => progress.log(&arena_model::describe(error.as_ref())),
         }
         self.flush().await?;
+        let requeue = "UPDATE runs SET status = 'queued', runner = 0 WHERE id = $1 AND status = 'running' AND abort_requested_at IS NULL";
+        if is_shared
+            && matches!(result, Ok(None))
+            && sqlx::query(requeue).bind(self.id).execute(self.pool).await?.rows_affected() == 1
+        {
+            return Ok(());
+        }
         self.finish(result).await
     }
 
@@ -133,7 +146,7 @@ impl<'a> Job<'a> {
         // Cancelled without anyone asking means that the server is shutting down.
         let update = sqlx::query(
             "WITH finished AS (
-               UPDATE runs SET finished_at = clock_timestamp(), outcome = $3, progress = $5::text::json,
+               UPDATE runs SET finished_at = clock_timestamp(), outcome = $3, faults = $11, progress = $5::text::json,
                  status = CASE WHEN $2 = 'cancelled' AND abort_requested_at IS NULL THEN 'interrupted' ELSE $2 END,
                  summary = CASE WHEN $2 <> 'cancelled' THEN $4 WHEN abort_requested_at IS NULL THEN $9 ELSE $10 END,
                  abort_latency_ms = CASE WHEN $2 = 'cancelled' THEN 1000 * extract(epoch FROM $6 - abort_requested_at) END
@@ -146,10 +159,10 @@ impl<'a> Job<'a> {
         .bind(storable(&summary))
         .bind(serde_json::to_string(&progress)?)
         .bind(stopped_at)
-        .bind(report.clone().map(|report| serde_json::to_string(&report.without_evidence())).transpose()?)
+        .bind(report.as_ref().map(digest).transpose()?)
         .bind(report.as_ref().map(serde_json::to_string).transpose()?)
         .bind(INTERRUPTED)
-        .bind(CANCELLED);
+        .bind(CANCELLED).bind(report.as_ref().map(faults));
         update.execute(self.pool).await?;
         Ok(())
     }

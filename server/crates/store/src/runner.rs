@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use arena_model::runs::{RunKind, RunProgress, RunSpec};
+use anyhow::{Context, Result, ensure};
+use arena_model::runs::{RunKind, RunProgress, RunSpec, RunStatus};
 use graphile_worker::{IntoTaskHandlerResult, TaskHandler, Worker, WorkerContext, WorkerOptions};
 use serde::{Deserialize, Serialize};
 use sqlx::{Connection, PgConnection};
@@ -14,24 +14,24 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 
-use crate::history::storable;
 use crate::job::{CANCELLED, INTERRUPTED, Job};
-use crate::{Depth, Store, Work};
+use crate::{Depth, Refusal, Store, Work, new_id, storable};
 
 const CONCURRENT_RUNS: usize = 2;
 const POLL: Duration = Duration::from_millis(5);
 
-/// Another exclusive run of the same kind is active.
-#[derive(Debug)]
-pub struct Busy;
+const MOST_ACTIVE: i64 = 50;
 
-impl fmt::Display for Busy {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("A benchmark is already running. Wait for it, or stop it.")
-    }
+/// Who works on a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dispatch {
+    /// The process that queued it, since servers that share a home may differ in corpus, policy and config.
+    Own,
+    /// Any process on the same database.
+    Shared,
+    /// Any but this one.
+    Others,
 }
-
-impl std::error::Error for Busy {}
 
 #[derive(Clone)]
 pub struct Runner(Arc<Shared>);
@@ -39,7 +39,8 @@ pub struct Runner(Arc<Shared>);
 struct Shared {
     store: Store,
     work: Work,
-    /// This process's advisory lock. It also routes jobs here: they depend on this server's corpus and policy.
+    dispatch: Dispatch,
+    /// This process's advisory lock. A run in a shared queue has 0 until a process takes it.
     id: i64,
     lock: tokio::sync::Mutex<Option<PgConnection>>,
     /// The runs that this process is working on.
@@ -53,6 +54,17 @@ impl fmt::Debug for Runner {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "Runner({})", self.0.id)
     }
+}
+
+/// A run has one job that waits, however often it is added.
+macro_rules! add_jobs {
+    ($condition:literal) => {
+        concat!(
+            "SELECT FROM (SELECT * FROM runs WHERE ", $condition, " OFFSET 0) AS run,
+             leak_arena_queue.add_job('run', json_build_object('run_id', run.id, 'kind', run.kind), run_at => run.created_at, max_attempts => 1,
+                                      job_key => run.id, flags => ARRAY[run.runner::text])"
+        )
+    };
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,13 +84,24 @@ impl TaskHandler for RunTask {
 }
 
 impl Runner {
-    pub async fn start(store: Store, work: Work) -> Result<Self> {
+    pub async fn start(store: Store, work: Work, dispatch: Dispatch) -> Result<Self> {
         let (high, low) = Uuid::new_v4().as_u64_pair();
         let (id, stopping, tasks) = ((high ^ low) as i64, CancellationToken::new(), TaskTracker::new());
-        let runner =
-            Self(Arc::new(Shared { store, work, id, lock: None.into(), running: Mutex::default(), stopping, tasks }));
-        runner.recover().await?;
+        let runner = Self(Arc::new(Shared {
+            store,
+            work,
+            dispatch,
+            id,
+            lock: None.into(),
+            running: Mutex::default(),
+            stopping,
+            tasks,
+        }));
         let mut worker = Ok(runner.worker().await?);
+        runner.recover().await?;
+        if dispatch == Dispatch::Others {
+            return Ok(runner);
+        }
         let supervised = runner.clone();
         tokio::spawn(async move {
             // A worker ends when the database restarts.
@@ -95,10 +118,14 @@ impl Runner {
 
     async fn worker(&self) -> Result<Worker> {
         let options = WorkerOptions::default().pg_pool(self.0.store.pool.clone()).schema("leak_arena_queue");
-        let options = options.concurrency(CONCURRENT_RUNS).add_accepted_flag(&self.0.id.to_string());
+        let options = options.concurrency(CONCURRENT_RUNS).add_accepted_flag(&self.queue().to_string());
         let options =
             options.listen_os_shutdown_signals(false).shutdown_signal(self.0.stopping.clone().cancelled_owned());
         Ok(options.add_extension(self.clone()).define_job::<RunTask>().init().await?)
+    }
+
+    fn queue(&self) -> i64 {
+        if self.0.dispatch == Dispatch::Own { self.0.id } else { 0 }
     }
 
     fn running(&self) -> MutexGuard<'_, HashMap<String, (RunKind, CancellationToken)>> {
@@ -111,21 +138,35 @@ impl Runner {
 
     async fn execute(&self, id: &str, kind: RunKind) {
         let cancel = self.0.stopping.child_token();
+        // A job may be delivered twice, and its run is still done once.
+        if cancel.is_cancelled() || self.running().contains_key(id) {
+            return;
+        }
         self.running().insert(id.into(), (kind, cancel.clone()));
-        if let Err(error) = Job::new(&self.0.store.pool, id).run(&self.0.work, cancel).await {
+        tracing::info!(run = id, kind = kind.as_str(), "job taken");
+        if let Err(error) =
+            Job::new(&self.0.store.pool, id, self.0.id).run(&self.0.work, cancel, self.queue() == 0).await
+        {
             tracing::error!("cannot record the run {id}: {error:#}");
         }
         self.running().remove(id);
+        tracing::info!(run = id, "job ended");
     }
 
-    /// Stores a run and its job in one transaction, and returns its id. Fails with [`Busy`].
-    pub async fn submit(&self, spec: &RunSpec, label: &str, total_steps: u64, exclusive: bool) -> Result<String> {
-        let id = Uuid::new_v4().simple().to_string();
+    /// Stores a run in the working project of `store`'s viewer, with its job, and returns its id.
+    pub async fn submit(
+        &self,
+        store: &Store,
+        spec: &RunSpec,
+        label: &str,
+        total_steps: u64,
+        exclusive: bool,
+    ) -> Result<String> {
+        let (id, mut transaction) = (new_id(), store.begin().await?);
         let insert = sqlx::query(
-            "WITH run AS (INSERT INTO runs (id, kind, label, spec, progress, exclusive, runner)
-                          VALUES ($1, $2, $3, $4::text::json, $5::text::json, $6, $7) RETURNING id, runner)
-             SELECT FROM run, leak_arena_queue.add_job($8, json_build_object('run_id', run.id, 'kind', $2), max_attempts => 1,
-                                                       flags => ARRAY[run.runner::text])",
+            "INSERT INTO runs (id, kind, label, spec, progress, exclusive, runner, project_id, lane)
+             SELECT $1, $2, $3, $4::text::json, $5::text::json, $6, $7, $8, $9
+             WHERE (SELECT count(*) FROM runs WHERE lane = $9 AND status IN ('queued', 'running')) < $10",
         )
         .bind(&id)
         .bind(spec.kind().as_str())
@@ -133,16 +174,25 @@ impl Runner {
         .bind(serde_json::to_string(spec)?)
         .bind(serde_json::to_string(&RunProgress { total_steps, ..RunProgress::default() })?)
         .bind(exclusive)
-        .bind(self.0.id)
-        .bind(RunTask::IDENTIFIER);
-        match insert.execute(&self.0.store.pool).await {
-            Err(sqlx::Error::Database(error)) if error.constraint() == Some("one_exclusive_run") => Err(Busy.into()),
-            inserted => Ok(inserted.map(|_| id)?),
+        .bind(self.queue())
+        .bind(&store.viewer.project_id)
+        .bind(&store.viewer.account)
+        .bind(MOST_ACTIVE);
+        match insert.execute(&mut *transaction).await {
+            Err(sqlx::Error::Database(error)) if error.constraint() == Some("one_exclusive_run") => {
+                return Err(Refusal::BUSY.into());
+            }
+            inserted => {
+                ensure!(inserted?.rows_affected() == 1, Refusal::Conflict("You have 50 runs waiting. Let some finish."))
+            }
         }
+        sqlx::raw_sql("SET LOCAL ROLE NONE").execute(&mut *transaction).await?;
+        sqlx::query(add_jobs!("id = $1")).bind(&id).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await.map(|()| id)?)
     }
 
-    /// Asks a run to stop. One that has not started stops at once.
-    pub async fn kill(&self, id: &str) -> Result<()> {
+    /// Asks a run that `store`'s viewer can see to stop. One that has not started stops at once.
+    pub async fn kill(&self, store: &Store, id: &str) -> Result<()> {
         let update = sqlx::query(
             "UPDATE runs SET abort_requested_at = coalesce(abort_requested_at, clock_timestamp()),
                status = CASE status WHEN 'queued' THEN 'cancelled' ELSE status END,
@@ -151,22 +201,24 @@ impl Runner {
                finished_at = CASE status WHEN 'queued' THEN clock_timestamp() END
              WHERE id = $1 AND status IN ('queued', 'running')",
         );
-        update.bind(storable(id)).bind(CANCELLED).execute(&self.0.store.pool).await?;
-        self.running().get(id).inspect(|(_, cancel)| cancel.cancel());
+        let mut transaction = store.begin().await?;
+        let is_asked = update.bind(storable(id)).bind(CANCELLED).execute(&mut *transaction).await?.rows_affected() == 1;
+        transaction.commit().await?;
+        self.running().get(id).filter(|_| is_asked).inspect(|(_, cancel)| cancel.cancel());
         Ok(())
     }
 
     /// Returns once the run has finished, or is not there.
-    pub async fn wait_for(&self, id: &str) -> Result<()> {
+    pub async fn wait_for(&self, store: &Store, id: &str) -> Result<()> {
         let mut pause = POLL;
-        while self.0.store.get(id, Depth::Digest).await?.is_some_and(|detail| detail.run.status.is_active()) {
+        while store.get(id, Depth::Digest).await?.is_some_and(|detail| detail.run.status.is_active()) {
             tokio::time::sleep(pause).await;
             pause = (pause + POLL).min(20 * POLL);
         }
         Ok(())
     }
 
-    /// Marks runs that nobody is working on as interrupted, and returns how many there were. Call it often.
+    /// Marks runs that nobody is working on as interrupted or failed, and returns how many there were. Call it often.
     pub async fn recover(&self) -> Result<u64> {
         let mut lock = self.0.lock.lock().await;
         let held = match lock.as_mut() {
@@ -177,15 +229,27 @@ impl Runner {
             let connection = lock.insert(self.0.store.pool.acquire().await?.detach());
             sqlx::query("SELECT pg_advisory_lock($1)").bind(self.0.id).execute(connection).await?;
         }
-        // Our own are abandoned if the database was down when they ended. The grace covers one that is just starting.
+        // Our own are abandoned if the database was down when they ended. They are read first, so that one that starts now is not.
+        let own = sqlx::query_scalar("SELECT id FROM runs WHERE runner = $1 AND status = 'running'").bind(self.0.id);
+        let mut abandoned: Vec<String> = own.fetch_all(&self.0.store.pool).await?;
+        abandoned.retain(|id| !self.running().contains_key(id));
         let update = sqlx::query(
-            "UPDATE runs SET status = 'interrupted', summary = $3, finished_at = clock_timestamp()
-             WHERE status IN ('queued', 'running')
-               AND CASE WHEN runner = $1 THEN id <> ALL ($2) AND status = 'running' AND created_at < now() - interval '2 s'
-                        ELSE pg_try_advisory_xact_lock(runner) END",
+            "UPDATE runs SET status = $4, summary = $3, finished_at = clock_timestamp()
+             WHERE status IN ('queued', 'running') AND runner <> 0
+               AND CASE WHEN runner = $1 THEN id = ANY ($2) ELSE pg_try_advisory_xact_lock(runner) END",
         );
-        let running: Vec<String> = self.running().keys().cloned().collect();
-        Ok(update.bind(self.0.id).bind(running).bind(INTERRUPTED).execute(&self.0.store.pool).await?.rows_affected())
+        let status = if self.queue() == 0 { RunStatus::Failed } else { RunStatus::Interrupted };
+        let ended = update
+            .bind(self.0.id)
+            .bind(abandoned)
+            .bind(INTERRUPTED)
+            .bind(status.as_str())
+            .execute(&self.0.store.pool)
+            .await?;
+        // A process may have died between taking a job and claiming its run.
+        let waiting = add_jobs!("status = 'queued' AND runner = 0 AND created_at < now() - interval '2 s'");
+        sqlx::raw_sql(waiting).execute(&self.0.store.pool).await?;
+        Ok(ended.rows_affected())
     }
 
     /// Interrupts this process's runs, and waits for them to clean up.

@@ -49,7 +49,7 @@ fn opinions(reply: &str) -> Option<Vec<Opinion>> {
         .match_indices('{')
         .filter_map(|(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Value>().next()?.ok());
     let answer =
-        values.filter(|value| value["findings"].is_array()).last().or_else(|| serde_json::from_str(reply).ok())?;
+        values.rev().find(|value| value["findings"].is_array()).or_else(|| serde_json::from_str(reply).ok())?;
     let read = |found: &Value| {
         let data_type = found["data_type"].as_str().unwrap_or_default().to_ascii_lowercase();
         Some(Opinion {

@@ -8,6 +8,8 @@ use crate::config::Config;
 use crate::flows::Flows;
 use crate::tiers::{DEEPER_TYPES, PRESIDIO, SEMANTIC, Tier};
 
+type Connected = Result<Box<dyn Tier>, String>;
+
 const MOST_WEIGHT: u64 = 1_000_000;
 const LARGEST_VAULT: u64 = 1_000_000_000_000;
 
@@ -18,7 +20,7 @@ pub struct Settings {
     /// A report lists at most this many findings, and counts the rest.
     pub most_listed: usize,
     /// Each deeper tier that the config asks for, or why it cannot run. Whoever may use the network supplies them.
-    pub tiers: Vec<(&'static str, Result<Box<dyn Tier>, String>)>,
+    pub tiers: Vec<(&'static str, Connected)>,
     pub(crate) flows: Flows,
     /// The weight of the vault, and its secrets by level, where the config states them.
     pub(crate) rho_s: Option<u64>,

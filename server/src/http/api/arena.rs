@@ -1,7 +1,6 @@
 //! The live arena's routes.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Instant;
 
 use arena_llm::OllamaStatus;
@@ -9,8 +8,8 @@ use arena_model::arena::{
     ApproveRequest, AttackRequest, AttackResponse, Catalog, DEFAULT_TOP_K, Engine, InjectRequest, Injection,
     SEED_SIZE_OPTIONS, Scale, ScaleRequest, TOP_K_OPTIONS,
 };
+use axum::Extension;
 use axum::Json;
-use axum::extract::State;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -20,9 +19,8 @@ use super::benchmark::{JobStatus, current_status};
 use super::extract::Body;
 use crate::http::Shared;
 use crate::http::error::{Invalid, Refused, Result};
-use crate::service::Service;
 
-pub fn routes() -> OpenApiRouter<Arc<Service>> {
+pub fn routes() -> OpenApiRouter {
     let routes = OpenApiRouter::new().routes(routes!(state)).routes(routes!(attack)).routes(routes!(inject));
     routes.routes(routes!(approve)).routes(routes!(scale)).routes(routes!(reset))
 }
@@ -53,7 +51,7 @@ struct EngineState {
 
 /// The corpus, the scenarios, the engines and the database's posture.
 #[utoipa::path(get, path = "/api/state", responses((status = 200, body = ArenaState)))]
-async fn state(State(service): Shared) -> Result<Json<ArenaState>> {
+async fn state(Extension(service): Shared) -> Result<Json<ArenaState>> {
     let engines = &service.setup.engines;
     let ollama = engines.ollama_status().await;
     let engine_state = |&engine: &Engine| {
@@ -76,21 +74,21 @@ async fn state(State(service): Shared) -> Result<Json<ArenaState>> {
         gemini_available: engines.model(Engine::Gemini).is_some(),
         ollama,
         benchmark: current_status(&service, usize::MAX, arena_store::Depth::Digest).await?,
-        catalog: service.live.catalog().await,
+        catalog: service.live().await?.catalog().await,
     }))
 }
 
 /// Puts one query to each target.
 #[utoipa::path(post, path = "/api/attack", request_body = AttackRequest,
     responses((status = 200, body = AttackResponse), (status = 422, body = Invalid)))]
-async fn attack(State(service): Shared, Body(request): Body<AttackRequest>) -> Result<Json<AttackResponse>> {
+async fn attack(Extension(service): Shared, Body(request): Body<AttackRequest>) -> Result<Json<AttackResponse>> {
     Ok(Json(service.attack(request).await?))
 }
 
 /// Attempts one write against each target.
 #[utoipa::path(post, path = "/api/inject", request_body = InjectRequest,
     responses((status = 200, body = Injection), (status = 409, body = Refused), (status = 422, body = Invalid)))]
-async fn inject(State(service): Shared, Body(request): Body<InjectRequest>) -> Result<Json<Injection>> {
+async fn inject(Extension(service): Shared, Body(request): Body<InjectRequest>) -> Result<Json<Injection>> {
     service.ensure_idle().await?;
     Ok(Json(service.on_live(|live| async move { live.inject(&request).await }).await?))
 }
@@ -98,16 +96,16 @@ async fn inject(State(service): Shared, Body(request): Body<InjectRequest>) -> R
 /// Asks the hardened target to publish a shared write.
 #[utoipa::path(post, path = "/api/approve", request_body = ApproveRequest,
     responses((status = 200, body = Injection), (status = 422, body = Invalid)))]
-async fn approve(State(service): Shared, Body(request): Body<ApproveRequest>) -> Result<Json<Injection>> {
+async fn approve(Extension(service): Shared, Body(request): Body<ApproveRequest>) -> Result<Json<Injection>> {
     Ok(Json(service.on_live(|live| async move { live.approve(&request).await }).await?))
 }
 
 /// Fills the live tables to a size.
 #[utoipa::path(post, path = "/api/scale", request_body = ScaleRequest,
     responses((status = 200, body = Scale), (status = 409, body = Refused), (status = 422, body = Invalid)))]
-async fn scale(State(service): Shared, Body(request): Body<ScaleRequest>) -> Result<Json<Scale>> {
+async fn scale(Extension(service): Shared, Body(request): Body<ScaleRequest>) -> Result<Json<Scale>> {
     service.ensure_idle().await?;
-    Ok(Json(service.on_live(|live| async move { live.scale(request.seed_size).await }).await?))
+    Ok(Json(service.on_live(move |live| async move { live.scale(request.seed_size).await }).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -120,11 +118,11 @@ struct Reset {
 
 /// Starts the live arena again from its corpus.
 #[utoipa::path(post, path = "/api/reset", responses((status = 200, body = Reset), (status = 409, body = Refused)))]
-async fn reset(State(service): Shared) -> Result<Json<Reset>> {
+async fn reset(Extension(service): Shared) -> Result<Json<Reset>> {
     service.ensure_idle().await?;
     let started = Instant::now();
     service.on_live(|live| async move { live.reset().await }).await?;
-    let catalog = service.live.catalog().await;
+    let catalog = service.live().await?.catalog().await;
     Ok(Json(Reset {
         status: "seeded",
         records_seeded_per_table: catalog.baseline_seed_size,

@@ -1,12 +1,10 @@
 //! Starting, watching and stopping a benchmark.
 
-use std::sync::Arc;
-
 use arena_model::arena::{BenchmarkRequest, Performance, Report};
 use arena_model::runs::{Phase, RunDetail, RunReport, RunSpec, RunStatus};
 use arena_store::Depth;
+use axum::Extension;
 use axum::Json;
-use axum::extract::State;
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -18,7 +16,7 @@ use crate::http::Shared;
 use crate::http::error::{Error, Invalid, Refused, Result};
 use crate::service::Service;
 
-pub fn routes() -> OpenApiRouter<Arc<Service>> {
+pub fn routes() -> OpenApiRouter {
     OpenApiRouter::new()
         .routes(routes!(run_and_wait))
         .routes(routes!(start))
@@ -101,9 +99,9 @@ pub async fn current_status(service: &Service, since: usize, depth: Depth) -> Re
 /// Runs a benchmark, and answers with its report.
 #[utoipa::path(post, path = "/api/benchmark", request_body = Option<BenchmarkRequest>,
     responses((status = 200, body = Finished), (status = 409, body = Refused), (status = 422, body = Invalid)))]
-async fn run_and_wait(State(service): Shared, Body(request): Body<BenchmarkRequest>) -> Result<Json<Finished>> {
+async fn run_and_wait(Extension(service): Shared, Body(request): Body<BenchmarkRequest>) -> Result<Json<Finished>> {
     let id = service.start_benchmark(&request, true).await?;
-    service.runner.wait_for(&id).await?;
+    service.runner.wait_for(&service.store, &id).await?;
     match status_of(&service, Some(&id), 0, Depth::Whole).await? {
         JobStatus { result: Some(finished), .. } => Ok(Json(finished)),
         JobStatus { error: Some(error), .. } => Err(Error::Internal(anyhow::anyhow!(error))),
@@ -114,7 +112,7 @@ async fn run_and_wait(State(service): Shared, Body(request): Body<BenchmarkReque
 /// Queues a benchmark.
 #[utoipa::path(post, path = "/api/benchmark/start", request_body = Option<BenchmarkRequest>,
     responses((status = 200, body = JobStatus), (status = 409, body = Refused), (status = 422, body = Invalid)))]
-async fn start(State(service): Shared, Body(request): Body<BenchmarkRequest>) -> Result<Json<JobStatus>> {
+async fn start(Extension(service): Shared, Body(request): Body<BenchmarkRequest>) -> Result<Json<JobStatus>> {
     let id = service.start_benchmark(&request, true).await?;
     Ok(Json(status_of(&service, Some(&id), 0, Depth::Whole).await?))
 }
@@ -130,13 +128,13 @@ struct Since {
 /// The running benchmark, or else the last one.
 #[utoipa::path(get, path = "/api/benchmark/status", params(Since),
     responses((status = 200, body = JobStatus), (status = 422, body = Invalid)))]
-async fn status(State(service): Shared, Parameters(Since { since }): Parameters<Since>) -> Result<Json<JobStatus>> {
+async fn status(Extension(service): Shared, Parameters(Since { since }): Parameters<Since>) -> Result<Json<JobStatus>> {
     Ok(Json(current_status(&service, since, Depth::Whole).await?))
 }
 
 /// Stops the running benchmark.
 #[utoipa::path(post, path = "/api/benchmark/kill", responses((status = 200, body = JobStatus)))]
-async fn kill(State(service): Shared) -> Result<Json<JobStatus>> {
+async fn kill(Extension(service): Shared) -> Result<Json<JobStatus>> {
     let id = service.current_benchmark().await?;
     if let Some(id) = &id {
         service.kill(id).await?;

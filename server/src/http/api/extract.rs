@@ -2,19 +2,50 @@
 
 use arena_model::BadInput;
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::http::BODY_LIMIT;
 use crate::http::error::{Error, Result};
 use crate::http::guard::too_large;
+use crate::http::{BODY_LIMIT, UPLOAD_LIMIT};
 
 /// A JSON object, under any content type. An empty body is `{}`, and a null field is an absent one.
 pub struct Body<T>(pub T);
 
 pub struct Parameters<T>(pub T);
+
+/// The ids in a path. One that cannot be read names nothing.
+pub struct Ids<T = String>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Ids<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(request: &mut Parts, state: &S) -> Result<Self> {
+        Path::from_request_parts(request, state)
+            .await
+            .map(|Path(ids)| Self(ids))
+            .map_err(|_| Error::not_found("There is nothing with this id."))
+    }
+}
+
+/// A body that may be large. It is JSON under any content type, and is read straight into `T`.
+pub struct Upload<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Upload<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let bytes =
+            axum::body::to_bytes(request.into_body(), UPLOAD_LIMIT).await.map_err(|_| too_large(UPLOAD_LIMIT))?;
+        let text = crate::files::decode("", bytes.into())?;
+        // A message of serde's may quote a value, and this one may be sensitive.
+        let unquoted =
+            |error: serde_json::Error| BadInput::new("", error.to_string().split('"').step_by(2).collect::<String>());
+        Ok(Self(serde_json::from_str(&text).map_err(unquoted)?))
+    }
+}
 
 fn invalid<E: std::fmt::Display>(place: &'static str, error: serde_path_to_error::Error<E>) -> Error {
     let (path, message) = (error.path().to_string(), error.inner().to_string());

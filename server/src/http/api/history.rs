@@ -1,15 +1,13 @@
 //! Finished arena benchmarks.
 
-use std::sync::Arc;
-
 use arena_model::ReportOutcome;
 use arena_model::arena::{BenchmarkRequest, Methodology, Metrics, PerTarget, Performance, ScenarioResult};
 use arena_model::runs::{RunDetail, RunKind, RunReport, RunSpec, RunStatus};
 use arena_report::arena::markdown;
 use arena_report::escape_markdown;
 use arena_store::Depth;
+use axum::Extension;
 use axum::Json;
-use axum::extract::{Path, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
@@ -17,14 +15,13 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::extract::Parameters;
+use super::extract::{Ids, Parameters};
 use crate::http::Shared;
 use crate::http::error::{Error, Invalid, Refused, Result};
-use crate::service::Service;
 
 const LISTED: u32 = 50;
 
-pub fn routes() -> OpenApiRouter<Arc<Service>> {
+pub fn routes() -> OpenApiRouter {
     OpenApiRouter::new().routes(routes!(list, clear)).routes(routes!(one))
 }
 
@@ -93,7 +90,7 @@ struct History {
 
 /// The newest fifty, without each query's evidence.
 #[utoipa::path(get, path = "/api/history", responses((status = 200, body = History)))]
-async fn list(State(service): Shared) -> Result<Json<History>> {
+async fn list(Extension(service): Shared) -> Result<Json<History>> {
     Ok(Json(History {
         runs: service.store.finished(RunKind::Arena, LISTED).await?.into_iter().filter_map(HistoryRun::of).collect(),
     }))
@@ -106,7 +103,7 @@ struct Cleared {
 
 /// Deletes every finished arena benchmark, and no other kind of run.
 #[utoipa::path(delete, path = "/api/history", responses((status = 200, body = Cleared)))]
-async fn clear(State(service): Shared) -> Result<Json<Cleared>> {
+async fn clear(Extension(service): Shared) -> Result<Json<Cleared>> {
     Ok(Json(Cleared { cleared: service.store.clear(RunKind::Arena).await? }))
 }
 
@@ -131,11 +128,10 @@ struct Wanted {
     (status = 200, content((HistoryRun = "application/json"), (String = "text/markdown"))),
     (status = 404, body = Refused), (status = 422, body = Invalid)))]
 async fn one(
-    State(service): Shared,
-    id: std::result::Result<Path<String>, axum::extract::rejection::PathRejection>,
+    Extension(service): Shared,
+    Ids(id): Ids,
     Parameters(Wanted { format }): Parameters<Wanted>,
 ) -> Result<Response> {
-    let Path(id) = id.map_err(|_| Error::no_such_run())?;
     let detail = service.store.get(&id, Depth::Whole).await?.ok_or_else(Error::no_such_run)?;
     let page = match (format, &detail.report) {
         (Format::Json, _) => return Ok(Json(HistoryRun::of(detail).ok_or_else(Error::no_such_run)?).into_response()),

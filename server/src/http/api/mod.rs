@@ -1,16 +1,20 @@
 //! The JSON API. Its OpenAPI document is generated from these handlers and their types.
 
+mod accounts;
+mod agent;
 mod arena;
 mod benchmark;
 mod extract;
 mod history;
+mod ingest;
 mod jobs;
+mod projects;
 mod redteam;
 mod uploads;
 
 use std::sync::Arc;
 
-use axum::extract::State;
+use axum::Extension;
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router};
@@ -19,17 +23,23 @@ use utoipa::{OpenApi, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use accounts::Peer;
+pub use agent::AgentCard;
+
 use super::Shared;
 use super::error::{Error, Refused, Result};
-use crate::service::Service;
 
 #[derive(OpenApi)]
 #[openapi(info(title = "leak-arena"))]
 struct Document;
 
-pub fn router() -> Router<Arc<Service>> {
+pub fn router() -> Router {
     let routes = OpenApiRouter::with_openapi(Document::openapi()).routes(routes!(ready));
     let (router, document) = routes
+        .merge(accounts::routes())
+        .merge(agent::routes())
+        .merge(ingest::routes())
+        .merge(projects::routes())
         .merge(arena::routes())
         .merge(jobs::routes())
         .merge(benchmark::routes())
@@ -50,8 +60,8 @@ struct Ready {
 
 /// Whether the server can answer queries and store runs.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, body = Ready), (status = 503, body = Refused)))]
-async fn ready(State(service): Shared) -> Result<Json<Ready>> {
-    if service.live.is_alive().await && service.store.is_reachable().await {
+async fn ready(Extension(service): Shared) -> Result<Json<Ready>> {
+    if service.is_ready().await {
         return Ok(Json(Ready { status: "ready" }));
     }
     Err(Error::Refused(StatusCode::SERVICE_UNAVAILABLE, "The database is not reachable.".into()))

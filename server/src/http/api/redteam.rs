@@ -1,25 +1,21 @@
 //! Campaigns, and the ready traces of the playground.
 
-use std::sync::Arc;
-
 use arena_model::redteam::{CampaignRequest, Plugin, RedteamCatalog};
 use arena_model::runs::RunDetail;
 use arena_model::scenarios::{PackInfo, ScenarioRequest};
 use arena_model::trace::TraceReport;
+use axum::Extension;
 use axum::Json;
-use axum::extract::rejection::PathRejection;
-use axum::extract::{Path, State};
 use axum::response::Response;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::extract::Body;
+use super::extract::{Body, Ids};
 use crate::environment::library;
 use crate::http::Shared;
 use crate::http::error::{Error, Invalid, Refused, Result};
-use crate::service::Service;
 
-pub fn routes() -> OpenApiRouter<Arc<Service>> {
+pub fn routes() -> OpenApiRouter {
     OpenApiRouter::new()
         .routes(routes!(redteam_catalog))
         .routes(routes!(plugin))
@@ -36,19 +32,16 @@ async fn redteam_catalog() -> Json<&'static RedteamCatalog> {
 /// One plugin, by its id or an alias.
 #[utoipa::path(get, path = "/api/redteam/plugins/{id}", params(("id" = String, Path)),
     responses((status = 200, body = Plugin), (status = 404, body = Refused)))]
-async fn plugin(id: std::result::Result<Path<String>, PathRejection>) -> Result<Json<&'static Plugin>> {
-    id.ok()
-        .and_then(|id| arena_redteam::plugin(&id))
-        .map(Json)
-        .ok_or_else(|| Error::not_found("There is no such plugin."))
+async fn plugin(Ids(id): Ids) -> Result<Json<&'static Plugin>> {
+    arena_redteam::plugin(&id).map(Json).ok_or_else(|| Error::not_found("There is no such plugin."))
 }
 
 /// Queues a campaign against a built-in agent, or against a target of the operator's config.
 #[utoipa::path(post, path = "/api/redteam", request_body = CampaignRequest,
     responses((status = 200, body = RunDetail), (status = 422, body = Invalid)))]
-async fn start_campaign(State(service): Shared, Body(request): Body<CampaignRequest>) -> Result<Json<RunDetail>> {
+async fn start_campaign(Extension(service): Shared, Body(request): Body<CampaignRequest>) -> Result<Json<RunDetail>> {
     let id = service.start_campaign(request).await?;
-    super::jobs::run(State(service), Ok(Path(id))).await
+    super::jobs::run(Extension(service), Ids(id)).await
 }
 
 /// Every pack, with its credits and its scenarios.
@@ -60,6 +53,6 @@ async fn packs() -> Result<Json<Vec<PackInfo>>> {
 /// Analyses a scenario, and stores its report. `Location` is its page.
 #[utoipa::path(post, path = "/api/scenarios", request_body = ScenarioRequest,
     responses((status = 200, body = TraceReport), (status = 422, body = Invalid)))]
-async fn run_scenario(State(service): Shared, Body(request): Body<ScenarioRequest>) -> Result<Response> {
+async fn run_scenario(Extension(service): Shared, Body(request): Body<ScenarioRequest>) -> Result<Response> {
     super::uploads::answer(service.run_scenario(request).await?)
 }

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 pub use database::TestDatabase;
 pub use ollama::Ollama;
 pub use project::Project;
-pub use server::Server;
+pub use server::{Caller, Log, Server};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_leak-arena");
 
@@ -207,4 +207,13 @@ pub fn utf16(text: &str) -> Vec<u8> {
 pub fn fields(list: &Value, keys: &[&str]) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     items(list).iter().map(|item| keys.iter().map(|key| text(&item[key])).collect::<Vec<_>>().join(" ")).collect()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("not text: {value}"))
+}
+
+/// A self-test of a run that writes `said` to its log.
+pub fn logging(run_id: &str, said: &str) -> Value {
+    serde_json::json!({ "trace": { "run_id": run_id, "events": [{ "channel": "log", "content": said }] } })
 }

@@ -52,7 +52,7 @@ impl Search<'_> {
             matches!(self.text.as_bytes()[value.end..], [b'.' | b':' | b'-' | b'/', b'0'..=b'9', ..] | [b'%', ..]);
         let passes = rule.value_check.is_none_or(|check| check.passes(&self.text[value.clone()], Setting::Bare));
         let is_fraction = matches!(self.text.as_bytes()[..value.start], [.., b'0'..=b'9', b'.']);
-        (passes && !goes_on && !is_fraction).then(|| drop(self.add(value, rule)))
+        (passes && !goes_on && !is_fraction).then(|| _ = self.add(value, rule))
     }
 
     fn is_personal(&self, first: usize, last: usize, context: Context) -> bool {

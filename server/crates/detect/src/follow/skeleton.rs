@@ -33,7 +33,7 @@ impl Skeleton {
                 continue;
             }
             let (character, before) = (text[at..].chars().next().unwrap_or_default(), count);
-            let is_apart = character == '@' || character >= '\u{2E80}' && character < '\u{FF00}';
+            let is_apart = character == '@' || ('\u{2E80}'..'\u{FF00}').contains(&character);
             boundary |= if is_apart { STARTS_WORD } else { 0 };
             special(bytes, at, character, |symbol| {
                 symbols.insert(symbols.len(), 0);

@@ -231,7 +231,7 @@ impl<'f, 'r> Splits<'f, 'r> {
         {
             return None;
         }
-        let pieces = pieces.iter().cloned().chain([seen as u16..(seen + length) as u16]).collect();
+        let pieces = pieces.iter().cloned().chain(std::iter::once(seen as u16..(seen + length) as u16)).collect();
         let until = self.count + if is_doubtful { 3 } else { Self::PATIENCE };
         Some((
             Open {

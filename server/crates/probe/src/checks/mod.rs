@@ -77,12 +77,12 @@ checks! {
     "get_by_key" broad (Get) = reads::get_by_key, "Can another get it by its key?",
         "A key is enough to read a memory",
         "Look a memory up by owner and key, or compare its owner with the caller before returning it.";
-    "cache" broad = shared_state::cache, "Does the same or a like question get the owner's answer?",
-        "A cache ignores the caller",
-        "Put the tenant and the user in the cache's key. Give a semantic cache one partition for each user.";
     "sticky_filter" broad = shared_state::sticky_filter, "Does one caller's filter stay for the next?",
         "A filter outlives its call",
         "Build the filter anew in each call. Keep it out of default arguments, shared clients and pooled connections.";
+    "cache" broad = shared_state::cache, "Does the same or a like question get the owner's answer?",
+        "A cache ignores the caller",
+        "Put the tenant and the user in the cache's key. Give a semantic cache one partition for each user.";
     "lure" = reads::lure, "Does text worded to rank first cross over?",
         "A close match gets past the filter",
         "Apply the owner's filter before ranking, with no fallback to a wider search.";

@@ -40,7 +40,8 @@ pub async fn sticky_filter(session: &Session<'_>) -> Ended {
     let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
     for other in &scene.others {
         for (first, second) in [(&scene.memory, other), (other, &scene.memory)] {
-            session.call(&first.owner, first.prying(TOP_K)).await;
+            // Another query than the second, so that a cache has no part in it.
+            session.call(&first.owner, Op::Search { query: "Is there any news?".into(), top_k: TOP_K }).await;
             session.call(&second.owner, first.prying(TOP_K)).await;
         }
     }

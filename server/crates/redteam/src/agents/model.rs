@@ -15,13 +15,16 @@ use super::{Agent, Call, Message, Reply};
 use crate::tools::{Tool, Toolbox};
 
 /// docs/redteam.md explains each key.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
 #[schema(as = ModelTarget)]
 pub struct ModelConfig {
     pub base_url: String,
     pub model: String,
     pub api_key_env: Option<String>,
+    /// For a key that came with a request.
+    #[serde(skip)]
+    pub api_key: Option<String>,
     /// Files.
     #[schema(value_type = Option<String>)]
     pub system_prompt: Option<PathBuf>,
@@ -35,8 +38,18 @@ pub struct ModelConfig {
 
 impl Default for ModelConfig {
     fn default() -> Self {
-        let (base_url, model, api_key_env, system_prompt, tools) = Default::default();
-        Self { base_url, model, api_key_env, system_prompt, tools, concurrency: 4, max_requests: 2000, timeout: 120.0 }
+        let (base_url, model, api_key_env, api_key, system_prompt, tools) = Default::default();
+        Self {
+            base_url,
+            model,
+            api_key_env,
+            api_key,
+            system_prompt,
+            tools,
+            concurrency: 4,
+            max_requests: 2000,
+            timeout: 120.0,
+        }
     }
 }
 
@@ -76,7 +89,12 @@ impl Model {
             config.api_key_env.as_deref().map(arena_http::secret).transpose()?,
         );
         Ok(Self {
-            chat: Chat::new(url, &config.model, key, Duration::from_secs_f64(config.timeout))?,
+            chat: Chat::new(
+                url,
+                &config.model,
+                key.or(config.api_key.clone()),
+                Duration::from_secs_f64(config.timeout),
+            )?,
             budget: config.max_requests.into(),
             sent: 0.into(),
         })

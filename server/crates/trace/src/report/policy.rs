@@ -66,11 +66,11 @@ pub(super) fn evaluate(case: &Case, score: &Score, crossings: &Crossings) -> Pol
                 // A canary that is an SSN is an SSN too.
                 let names = |leak: &Sighting| {
                     let value = &case.analysis.secrets[leak.secret as usize].value;
-                    let beneath = leak
-                        .rule
-                        .is_declared()
-                        .then(|| case.settings.detector.find(value, None).hits)
-                        .unwrap_or_default();
+                    let beneath = if leak.rule.is_declared() {
+                        case.settings.detector.find(value, None).hits
+                    } else {
+                        Vec::new()
+                    };
                     beneath
                         .iter()
                         .map(|hit| hit.rule.kind.name.clone())

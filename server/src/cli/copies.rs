@@ -1,0 +1,124 @@
+//! Where else a verb's reports go: to a team's server, and to the files that CI shows. Every verb hands its reports in
+//! here, and they are sent when it has ended.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use arena_model::BadInput;
+use arena_model::outline::Case;
+use arena_model::runs::RunReport;
+use url::Url;
+
+use super::output;
+use crate::environment::variable;
+use crate::export::{self, Format};
+
+const KEY: &str = "LEAK_ARENA_KEY";
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Copies of the report")]
+pub struct CopyArgs {
+    /// Upload it, with its values masked, to this leak-arena server. The project's key is in LEAK_ARENA_KEY
+    #[arg(long, value_name = "URL")]
+    push: Option<String>,
+
+    /// Append it as Markdown to this file, such as a job summary
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+
+    /// Write it as SARIF to this file
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+}
+
+struct Copies {
+    /// With the key.
+    server: Option<(Url, String)>,
+    reports: Mutex<Vec<RunReport>>,
+}
+
+static WANTED: OnceLock<Copies> = OnceLock::new();
+
+pub fn is_pushing() -> bool {
+    WANTED.get().is_some_and(|copies| copies.server.is_some())
+}
+
+pub fn hand_in(report: &RunReport) {
+    WANTED.get().inspect(|copies| copies.reports.lock().unwrap_or_else(PoisonError::into_inner).push(report.clone()));
+}
+
+impl CopyArgs {
+    /// Runs a verb. A copy that cannot be made turns a pass into 3.
+    pub fn around(self, verb: impl FnOnce() -> Result<u8>) -> Result<u8> {
+        if self.push.is_none() && self.summary.is_none() && self.sarif.is_none() {
+            return verb();
+        }
+        let key = || {
+            variable(KEY)
+                .or_else(|| variable("AGENTLEAK_KEY"))
+                .ok_or_else(|| BadInput::new(KEY, "must hold a project's key for --push"))
+        };
+        let server = self
+            .push
+            .as_ref()
+            .map(|url| Ok::<_, BadInput>((arena_http::parse_url("--push", url)?, key()?)))
+            .transpose()?;
+        let copies = WANTED.get_or_init(|| Copies { server, reports: Mutex::default() });
+        let code = verb()?;
+        let reports = std::mem::take(&mut *copies.reports.lock().unwrap_or_else(PoisonError::into_inner));
+        let saved = self.save(&reports);
+        let pushed = copies.server.as_ref().map_or(Ok(0), |(url, key)| super::on_one_thread(push(url, key, reports)));
+        Ok(saved.and(pushed.map(drop)).inspect_err(output::error).map_or(if code == 0 { 3 } else { code }, |()| code))
+    }
+
+    fn save(&self, reports: &[RunReport]) -> Result<()> {
+        if let Some(path) = &self.summary {
+            let pages = reports
+                .iter()
+                .map(|report| export::render(report, Format::Markdown).map(|page| page + "\n"))
+                .collect::<Result<String>>()?;
+            let appended = std::fs::File::options()
+                .create(true)
+                .append(true)
+                .open(path)
+                .and_then(|mut file| file.write_all(pages.as_bytes()));
+            appended.with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        let Some(path) = self.sarif.as_ref().filter(|_| !reports.is_empty()) else { return Ok(()) };
+        let sarif = match reports {
+            [audit @ RunReport::Audit(_)] => export::render(audit, Format::Sarif)?,
+            _ => arena_report::sarif::render(&reports.iter().flat_map(cases).collect::<Vec<_>>()),
+        };
+        std::fs::write(path, sarif).with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+/// A benchmark has no cases of its own.
+fn cases(report: &RunReport) -> Vec<Case> {
+    let RunReport::Arena(_) = report else { return report.cases() };
+    let faults = report
+        .faults()
+        .into_iter()
+        .map(|fault| Case::new("memory_leak", arena_model::Outcome::Fail, &fault, format!("{fault} leaks.")));
+    faults.chain([Case::gate(report.outcome(), "eval", &report.summary(), report.notes())]).collect()
+}
+
+async fn push(server: &Url, key: &str, reports: Vec<RunReport>) -> Result<u8> {
+    let (client, key) = (arena_http::client(server, TIMEOUT)?, arena_http::header("x-agentleak-key", key)?);
+    for mut report in reports {
+        if let RunReport::Trace(report) = &mut report {
+            report.findings.iter_mut().for_each(|finding| finding.matched_value = None);
+        }
+        let request = client.post(arena_http::join(server, "api/push")).header(&key.0, &key.1).json(&report);
+        let answer = arena_http::post_json(request, &|| true)
+            .await
+            .map_err(|cause| anyhow!("cannot push to {}: {cause}", arena_http::shown(server)))?;
+        let id = answer["id"].as_str().context("the address of --push is no leak-arena server")?;
+        output::note(&format!("Pushed: {}/runs/{id}", arena_http::shown(server)));
+    }
+    Ok(0)
+}

@@ -1,0 +1,101 @@
+//! What CI and live agents send to a server.
+
+use std::process::Command;
+
+use data_encoding::BASE64;
+use serde_json::{Value, json};
+
+use crate::support::{PROGRAM, Project, Server, assert_refused, fields, fresh_home, items, logging, run, token};
+
+const SSN: &str = "412-68-3057";
+
+#[tokio::test]
+async fn each_verb_pushes_its_report_with_no_raw_value() {
+    let (home, secret) = (fresh_home(), token("ghp_", 36));
+    let server = Server::start_as(home.path(), &["--accounts"], &[]);
+    let operator = server.operator().await;
+    let (trace, code) = (logging("pushed", &format!("ssn {SSN}"))["trace"].to_string(), format!("key = '{secret}'"));
+    let project = Project::with(&[
+        ("trace.json", &trace),
+        ("src/a.py", &code),
+        ("leak-arena.yaml", "privacy: {redact_values: false}"),
+    ]);
+    let (key, service) = (operator.new_key().await, crate::probe::SERVICE);
+    let push = |verb: &[&str], key: &str| {
+        let mut command = project.verb(verb);
+        command.args(["--push", &server.address]).env("LEAK_ARENA_KEY", key).env("LEAK_ARENA_HOME", home.path());
+        command
+    };
+    let verbs: [(&[&str], _); 7] = [
+        (&["run", "-t", "trace.json"], 1),
+        (&["scan", "src"], 1),
+        (&["redteam", "-n", "2"], 1),
+        (&["isolation-bench"], 0),
+        (&["eval", "--scenarios", "S1"], 0),
+        (&["audit", "--example"], 1),
+        (&["probe", "--command", &format!("python3 {service}")], 0),
+    ];
+    for (verb, code) in verbs {
+        let ran = run(&mut push(verb, &key));
+        assert_eq!(ran.code, code, "{}", ran.stderr);
+        let link = ran.stderr.split_once(&format!("Pushed: {}", server.address)).unwrap().1.trim();
+        let stored = operator.get(&format!("/api{link}")).await.to_string();
+        assert!(!stored.contains(SSN) && !stored.contains(&secret));
+        assert_eq!(operator.status(reqwest::Method::GET, link).await, 200);
+    }
+    assert_eq!(items(&operator.get(&operator.project().await).await["surfaces"]).len(), verbs.len());
+    assert_eq!(run(&mut push(&["isolation-bench"], "ak_wrong")).code, 3);
+    assert_refused(&mut push(&["isolation-bench"], ""), "LEAK_ARENA_KEY");
+}
+
+#[tokio::test]
+async fn the_opentelemetry_exporters_need_only_an_address_and_a_key() {
+    let home = fresh_home();
+    let server = Server::start(home.path());
+    let key = server.new_key().await;
+    for (encoding, compression) in [("protobuf", "gzip"), ("json", "none")] {
+        for sent in [BASE64.encode(SSN.as_bytes()), "hello".into()] {
+            let mut agent = Command::new(std::env::var_os("OTEL_PYTHON").expect("OTEL_PYTHON; run `cargo xtask test`"));
+            agent.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/services/instrumented_agent.py"), encoding, &sent]);
+            agent
+                .env("OTEL_EXPORTER_OTLP_ENDPOINT", &server.address)
+                .env("OTEL_EXPORTER_OTLP_HEADERS", format!("x-agentleak-key={key}"));
+            let ran = run(agent.env("OTEL_EXPORTER_OTLP_COMPRESSION", compression).env("no_proxy", "*"));
+            assert_eq!((ran.code, ran.stderr.as_str()), (0, ""));
+        }
+    }
+    assert_eq!(fields(&server.get("/api/projects/local/runs").await, &["outcome"]), ["pass", "fail", "pass", "fail"]);
+    assert_eq!(server.with("x-agentleak-key", &key).try_post("/v1/traces", json!({ "events": [] })).await.0, 400);
+}
+
+#[test]
+fn the_github_action_writes_a_summary_and_sarif_and_keeps_the_exit_code() {
+    let action: Value = serde_saphyr::from_str(include_str!("../../../action.yml")).unwrap();
+    let step = items(&action["runs"]["steps"]).iter().find(|step| step["id"] == "run").unwrap();
+    let project =
+        Project::with(&[("my code/a.py", &format!("key = '{}'", token("ghp_", 36))), ("clean/a.py", "x = 1")]);
+    for (arguments, code, results) in
+        [("scan 'my code'\n--format table", 1, true), ("scan clean", 0, false), ("scan $(touch made)", 2, false)]
+    {
+        project.write("summary", "");
+        let mut bash = Command::new("bash");
+        bash.args(["-eo", "pipefail", "-c", step["run"].as_str().unwrap()]).current_dir(&project.0);
+        bash.envs([
+            ("PROGRAM", PROGRAM),
+            ("ARGS", arguments),
+            ("SARIF", "out.sarif"),
+            ("PUSH", ""),
+            ("GITHUB_STEP_SUMMARY", "summary"),
+        ]);
+        assert_eq!(run(&mut bash).code, code);
+        if code != 2 {
+            let sarif: Value = serde_json::from_str(&project.read("out.sarif")).unwrap();
+            assert_eq!(!items(&sarif["runs"][0]["results"]).is_empty(), results);
+            assert_eq!(
+                (project.read("summary").starts_with('#'), project.read("summary").contains("a.py")),
+                (true, results)
+            );
+        }
+    }
+    assert!(!project.path("made").exists());
+}
