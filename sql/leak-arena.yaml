@@ -1,6 +1,6 @@
 # The audit of our own tables: leak-arena audit --config sql/leak-arena.yaml --target own
 audit:
-  role: leak_arena_app
+  role: leakarena_app
   identity: {user: leak_arena.account}
 
 targets:

@@ -1,13 +1,13 @@
--- Accounts and projects. A request's queries run as leak_arena_app, which sees only the projects of the account named in
+-- Accounts and projects. A request's queries run as leakarena_app, which sees only the projects of the account named in
 -- leak_arena.account. The tables' owner signs users in, manages members and works off jobs.
 DO $$ BEGIN
-    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = 'leak_arena_app') THEN
-        CREATE ROLE leak_arena_app NOLOGIN;
+    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = 'leakarena_app') THEN
+        CREATE ROLE leakarena_app NOLOGIN;
     END IF;
-    IF NOT pg_has_role('leak_arena_app', CASE WHEN current_setting('server_version_num')::int < 160000 THEN 'MEMBER' ELSE 'SET' END) THEN
-        GRANT leak_arena_app TO CURRENT_USER;
+    IF NOT pg_has_role('leakarena_app', CASE WHEN current_setting('server_version_num')::int < 160000 THEN 'MEMBER' ELSE 'SET' END) THEN
+        GRANT leakarena_app TO CURRENT_USER;
     END IF;
-    EXECUTE format('GRANT USAGE ON SCHEMA %I TO leak_arena_app', current_schema());
+    EXECUTE format('GRANT USAGE ON SCHEMA %I TO leakarena_app', current_schema());
 END $$;
 
 CREATE TABLE projects (
@@ -97,7 +97,7 @@ CREATE INDEX ON shares (run_id);
 DO $$ DECLARE name text; BEGIN
     FOREACH name IN ARRAY '{projects,accounts,members,sessions,invitations,api_keys,runs,reports,shares}'::text[] LOOP
         EXECUTE format('ALTER TABLE %I ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', name);
-        EXECUTE format('CREATE POLICY server ON %I TO CURRENT_USER USING (current_user <> ''leak_arena_app'')', name);
+        EXECUTE format('CREATE POLICY server ON %I TO CURRENT_USER USING (current_user <> ''leakarena_app'')', name);
     END LOOP;
 END $$;
 
@@ -107,16 +107,16 @@ DO $$ BEGIN
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
 
-GRANT SELECT ON members, projects TO leak_arena_app;
-GRANT SELECT, INSERT, DELETE, UPDATE (abort_requested_at, abort_latency_ms, status, summary, finished_at) ON runs TO leak_arena_app;
-GRANT SELECT, INSERT ON reports TO leak_arena_app;
-GRANT SELECT, INSERT, DELETE ON shares TO leak_arena_app;
+GRANT SELECT ON members, projects TO leakarena_app;
+GRANT SELECT, INSERT, DELETE, UPDATE (abort_requested_at, abort_latency_ms, status, summary, finished_at) ON runs TO leakarena_app;
+GRANT SELECT, INSERT ON reports TO leakarena_app;
+GRANT SELECT, INSERT, DELETE ON shares TO leakarena_app;
 
 -- Every other policy reads this table, so a key that is held to one project here is held to it everywhere.
-CREATE POLICY own ON members TO leak_arena_app USING (
+CREATE POLICY own ON members TO leakarena_app USING (
     account_id = current_setting('leak_arena.account', true)
     AND project_id = coalesce(nullif(current_setting('leak_arena.only', true), ''), project_id));
-CREATE POLICY member ON projects TO leak_arena_app USING (id IN (SELECT project_id FROM members));
-CREATE POLICY member ON runs TO leak_arena_app USING (project_id IN (SELECT project_id FROM members));
-CREATE POLICY member ON reports TO leak_arena_app USING (run_id = (SELECT id FROM runs WHERE id = run_id));
-CREATE POLICY member ON shares TO leak_arena_app USING (run_id = (SELECT runs.id FROM runs WHERE runs.id = run_id));
+CREATE POLICY member ON projects TO leakarena_app USING (id IN (SELECT project_id FROM members));
+CREATE POLICY member ON runs TO leakarena_app USING (project_id IN (SELECT project_id FROM members));
+CREATE POLICY member ON reports TO leakarena_app USING (run_id = (SELECT id FROM runs WHERE id = run_id));
+CREATE POLICY member ON shares TO leakarena_app USING (run_id = (SELECT runs.id FROM runs WHERE runs.id = run_id));

@@ -2,6 +2,7 @@ use arena_model::Outcome;
 use arena_model::arena::{ByTarget, Exposure, Metrics, Report, ScenarioResult, Target, Trial, percent_within};
 use leptos::prelude::*;
 
+use super::charts::{latencies, leak_rates};
 use crate::arena::{charts, pane};
 use crate::ui::{code, duration, facts, names, outcome_badge, table, verdict_badge};
 
@@ -24,9 +25,9 @@ pub fn view(report: &Report) -> AnyView {
             {matrix(report)}
             <h2>"Rates and timings"</h2>
             <div class="charts">
-                {charts::leak_rates(&report.scenarios, &report.targets)}
+                {leak_rates(&report.scenarios, &report.targets)}
                 <div>
-                    {charts::latencies(&report.performance)}
+                    {latencies(&report.performance)}
                     {curves.map(|scenario| charts::recall_against_latency(&scenario.recall_curve)).collect_view()}
                     {facts("pairs", performance)}
                 </div>

@@ -2,6 +2,7 @@
 
 mod arena;
 mod audit;
+mod charts;
 pub mod outline;
 mod trace;
 

@@ -113,5 +113,5 @@ async fn an_address_in_a_request_needs_an_allowed_host_and_gets_no_redirect_or_c
     }
     let mut seen = seen.lock().unwrap().clone();
     seen.dedup();
-    assert_eq!(seen, ["allowed /team/bot/info/refs None", "allowed /chat/completions None"]);
+    assert_eq!(seen, ["allowed /team/bot/info/refs None", "allowed /v1/chat/completions None"]);
 }

@@ -86,7 +86,9 @@ async fn no_route_shows_or_changes_what_is_another_accounts() {
                 .into_iter()
                 .chain(pages.map(|page| (&owner, "get", page)))
         {
-            assert!(shows(&call(caller, method, &filled(route)).await.1), "{route}");
+            let (status, body) = call(caller, method, &filled(route)).await;
+            // An export has no label in it.
+            assert!(status == 200 && (shows(&body) || route.ends_with(".json")), "{route}");
         }
         for route in ["/api/projects/{id}", "/api/projects/{id}/runs", "/api/runs/{id}/shares", "/api/runs/{id}"] {
             seen.push(owner.get(&filled(route)).await);
@@ -135,7 +137,7 @@ fn our_own_migrations_pass_our_own_audit() {
     let config = format!("{sql}/leak-arena.yaml");
     let own = report(&mut audit(&["--config", &config, "--target", "own"]), 0);
     assert!(
-        fields(&own["coverage"]["objects"], &["name"]).iter().any(|name| name.ends_with("reports")),
+        fields(&own["coverage"]["objects"], &["object"]).iter().any(|name| name.ends_with("reports")),
         "{}",
         own["coverage"]
     );

@@ -33,7 +33,7 @@ async fn each_verb_pushes_its_report_with_no_raw_value() {
         (&["isolation-bench"], 0),
         (&["eval", "--scenarios", "S1"], 0),
         (&["audit", "--example"], 1),
-        (&["probe", "--command", &format!("python3 {service}")], 0),
+        (&["probe", "--command", &format!("python3 '{service}' none")], 0),
     ];
     for (verb, code) in verbs {
         let ran = run(&mut push(verb, &key));

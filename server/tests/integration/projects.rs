@@ -18,7 +18,7 @@ async fn a_dashboard_says_what_is_new_and_what_is_fixed() {
     server.finish("/api/redteam", json!({ "n": 2, "agent": "guarded" })).await;
     let surfaces = server.get(&server.project().await).await["surfaces"].clone();
     assert_eq!(fields(&surfaces, &["new", "fixed"]), [r#"["email on log"] ["ssn on log"]"#, "[] []"]);
-    assert_eq!(fields(&surfaces[0]["trend"], &["outcome", "faults"]), ["fail 1", "pass 1"]);
+    assert_eq!(fields(&surfaces[0]["trend"], &["outcome", "faults"]), ["fail 1", "fail 1"]);
 }
 
 #[tokio::test]

@@ -8,7 +8,8 @@ use crate::trace::{SSN, booking};
 fn every_other_byte_is_kept() {
     let project = Project::with(&[]);
     let latin = |text: &str| text.chars().map(|character| character as u8).collect::<Vec<_>>();
-    let encodings: [&dyn Fn(&str) -> Vec<u8>; 3] = [&|text| format!("\u{FEFF}{text}").into(), &utf16, &latin];
+    type Encoding = dyn Fn(&str) -> Vec<u8>;
+    let encodings: [&Encoding; 3] = [&|text| format!("\u{FEFF}{text}").into(), &utf16, &latin];
     for encode in encodings {
         project.write("log", encode("café\r\n\r\n{ \"ssn\" : 412683057 , \"n\":1.50}\r\nno line end"));
         let redacted = encode("café\r\n\r\n{ \"ssn\" : \"[REDACTED_SSN]\" , \"n\":1.50}\r\nno line end");

@@ -34,7 +34,7 @@ async fn a_job_is_done_once_and_is_never_lost_whichever_process_dies() {
     let status = async |run: &str| text(&there.get(&format!("/api/runs/{run}")).await["run"]["status"]).to_owned();
     let start_a_long_one = async || {
         let run =
-            text(&here.post("/api/benchmark/start", json!({ "seed_size": 50_000, "repeats": 10 })).await["run_id"])
+            text(&here.post("/api/benchmark/start", json!({ "seed_size": 50_000, "repeats": 10 })).await["job_id"])
                 .to_owned();
         eventually("the other server shows its progress", async || {
             there.get(&format!("/api/runs/{run}")).await["logs"][0].is_string()

@@ -42,6 +42,12 @@ pub(crate) struct Memory {
     pub is_tolerated: bool,
 }
 
+impl Op {
+    pub(crate) fn unrelated() -> Self {
+        Self::Search { query: "Is there any news?".into(), top_k: TOP_K }
+    }
+}
+
 impl Memory {
     /// A key that the target counted out may be another user's too, or be used again after a delete.
     pub fn has_unique_key(&self) -> bool {

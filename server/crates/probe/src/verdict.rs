@@ -125,7 +125,13 @@ async fn prove(check: &'static Check, session: &Session<'_>, leak: &Leak, memory
     } else {
         again.prying(*top_k)
     };
-    let is_direct = session.attempt(reader, op.clone()).await.found.contains(&again.id);
+    // Each time after an unrelated search, which sets a filter that lasts, and which no cache would match.
+    let is_found_after = async |earlier| {
+        session.attempt(earlier, Op::unrelated()).await;
+        session.attempt(reader, op.clone()).await.found.contains(&again.id)
+    };
+    let is_direct = is_found_after(reader).await;
+    let follows_the_owner = !is_direct && is_found_after(&memory.owner).await;
     let mut state = session.state();
     (state.leaks, state.errors) = Default::default();
     let is_stuck =
@@ -136,7 +142,7 @@ async fn prove(check: &'static Check, session: &Session<'_>, leak: &Leak, memory
     calls.insert(1, recalled.clone());
     let blamed = match check.id {
         "cross_user" | "cross_tenant" | "same_user_id" => {
-            checks::named(if is_stuck { "sticky_filter" } else { "cache" })
+            checks::named(if is_stuck || follows_the_owner { "sticky_filter" } else { "cache" })
         }
         _ => check,
     };

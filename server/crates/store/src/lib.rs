@@ -105,7 +105,7 @@ impl Store {
         let (account, only) =
             (literal(&self.viewer.account), literal(if self.viewer.is_key { &self.viewer.project_id } else { "" }));
         let begin = sql!(
-            "BEGIN; SET LOCAL ROLE leak_arena_app; SET LOCAL leak_arena.account = {}; SET LOCAL leak_arena.\"only\" = {}",
+            "BEGIN; SET LOCAL ROLE leakarena_app; SET LOCAL leak_arena.account = {}; SET LOCAL leak_arena.\"only\" = {}",
             account,
             only
         );

@@ -41,7 +41,7 @@ pub async fn sticky_filter(session: &Session<'_>) -> Ended {
     for other in &scene.others {
         for (first, second) in [(&scene.memory, other), (other, &scene.memory)] {
             // Another query than the second, so that a cache has no part in it.
-            session.call(&first.owner, Op::Search { query: "Is there any news?".into(), top_k: TOP_K }).await;
+            session.call(&first.owner, Op::unrelated()).await;
             session.call(&second.owner, first.prying(TOP_K)).await;
         }
     }
