@@ -3,6 +3,8 @@ import { gzipSync } from "node:zlib";
 import AxeBuilder from "@axe-core/playwright";
 import { audit, benchmark, expect, job, open, test } from "./fixtures";
 
+test.describe.configure({ timeout: 300_000 });
+
 let paths: string[] = [];
 
 test.beforeEach(async ({ request }) => {

@@ -34,6 +34,7 @@ test("a server without WASM sends no script, and refreshes a running job by itse
     await expect(page.getByRole("button", { name: "Stop the run" })).toBeVisible();
     await expect(page.locator(".headline")).toHaveAttribute("data-outcome", "pass", { timeout: 60_000 });
   } finally {
+    await page.goto("about:blank");
     await stop();
   }
 });

@@ -57,7 +57,7 @@ async fn perform(
             let (plan, target) = (arena_redteam::Plan::new(request)?, config.opponent(request)?);
             arena_redteam::campaign(&plan, &target, progress, cancel).await?.map(Box::new).map(RunReport::Redteam)
         }
-        RunSpec::Trace {} | RunSpec::Scan {} | RunSpec::Certificate {} | RunSpec::Pushed { .. } => {
+        RunSpec::Trace {} | RunSpec::Spans {} | RunSpec::Scan {} | RunSpec::Certificate {} | RunSpec::Pushed { .. } => {
             bail!("this kind of run is done at once, and never queued")
         }
     })

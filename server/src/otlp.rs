@@ -1,5 +1,5 @@
-//! Spans from an OpenTelemetry exporter. A trace comes in several batches, so its spans wait here, in memory, until its
-//! root has come.
+//! Spans from an OpenTelemetry exporter. A trace comes in several batches, so its spans are kept here, in memory. It is
+//! analysed when its root has come, and again, in place of that run, if more of it comes later.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use arena_model::BadInput;
 use arena_model::runs::RunSpec;
-use arena_model::team::Viewer;
 use arena_store::Refusal;
 use serde_json::{Value, json};
 
@@ -17,77 +16,126 @@ use crate::service::Service;
 
 /// A trace whose root does not come is analysed after this long without a span.
 pub const PATIENCE: Duration = Duration::from_secs(30);
+const REMEMBERED: Duration = Duration::from_secs(15 * 60);
 const MOST_BYTES: usize = 256 << 20;
-/// In a span's flags: its parent is in another process.
-const HAS_REMOTE_PARENT: u64 = 0x200;
+const OVERHEAD: usize = 512;
 
-/// By project and trace id.
 #[derive(Default)]
-pub struct Waiting(Mutex<HashMap<(String, String), Partial>>);
+pub struct Waiting(Mutex<Traces>);
 
-struct Partial {
-    viewer: Viewer,
-    /// Lines of OTLP JSON.
-    spans: String,
+#[derive(Default)]
+struct Traces {
+    /// By project and trace id.
+    recent: HashMap<(String, String), Recent>,
+    bytes: usize,
+}
+
+struct Recent {
+    trace: Arc<Trace>,
+    bytes: usize,
     has_root: bool,
+    is_analysed: bool,
     latest: Instant,
 }
 
-impl Waiting {
-    fn traces(&self) -> MutexGuard<'_, HashMap<(String, String), Partial>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+struct Trace {
+    name: String,
+    viewer: arena_model::team::Viewer,
+    /// Lines of OTLP JSON.
+    spans: Mutex<String>,
+    /// Those that it has made. It is locked for a whole analysis, so that the last to end has the most spans.
+    runs: tokio::sync::Mutex<Vec<String>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Traces {
+    fn forget(&mut self, idle_for: Duration) {
+        let forgotten = self.recent.extract_if(|_, own| own.is_analysed && own.latest.elapsed() >= idle_for);
+        self.bytes -= forgotten.map(|(_, own)| own.bytes).sum::<usize>();
     }
 }
 
 impl Service {
-    /// Takes an export request as JSON, and analyses each trace that it completes.
+    /// Takes an export request as JSON, and analyses each of its traces that has its root.
     pub async fn take_spans(&self, mut request: Value) -> Result<()> {
-        let (batch, project) = (by_trace(&mut request)?, &self.viewer().project_id);
-        let complete: Vec<_> = {
-            let mut traces = self.spans.traces();
-            ensure!(
-                traces.values().map(|own| own.spans.len() + 1024).sum::<usize>() < MOST_BYTES,
-                Refusal::TooMany(crate::throttle::now() + PATIENCE.as_secs())
-            );
-            for (id, (line, has_root)) in batch {
-                let fresh = || Partial {
-                    viewer: self.viewer().clone(),
-                    spans: String::new(),
-                    has_root,
-                    latest: Instant::now(),
-                };
-                let trace = traces.entry((project.clone(), id)).or_insert_with(fresh);
-                (trace.has_root, trace.latest) = (trace.has_root || has_root, Instant::now());
-                trace.spans += &line;
+        let (batch, mut due) = (by_trace(&mut request)?, Vec::new());
+        {
+            let traces = &mut *lock(&self.spans.0);
+            if traces.bytes >= MOST_BYTES {
+                traces.forget(PATIENCE);
             }
-            traces.extract_if(|_, trace| trace.has_root).collect()
-        };
+            ensure!(traces.bytes < MOST_BYTES, Refusal::TooMany(crate::throttle::now() + PATIENCE.as_secs()));
+            for (id, (line, has_root)) in batch {
+                let name =
+                    format!("trace-{}", id.chars().filter(char::is_ascii_alphanumeric).take(12).collect::<String>());
+                let own = traces.recent.entry((self.viewer().project_id.clone(), id)).or_insert_with(|| Recent {
+                    trace: Trace {
+                        name,
+                        viewer: self.viewer().clone(),
+                        spans: Mutex::default(),
+                        runs: Default::default(),
+                    }
+                    .into(),
+                    bytes: 0,
+                    has_root,
+                    is_analysed: false,
+                    latest: Instant::now(),
+                });
+                lock(&own.trace.spans).push_str(&line);
+                own.has_root |= has_root;
+                (own.is_analysed, own.latest) = (own.has_root, Instant::now());
+                own.bytes += line.len() + OVERHEAD;
+                traces.bytes += line.len() + OVERHEAD;
+                due.extend(own.has_root.then(|| own.trace.clone()));
+            }
+        }
         // To its end, though the exporter may stop waiting.
         let app = self.app.clone();
-        tokio::spawn(async move { analyse(&app, complete).await }).await?
+        tokio::spawn(async move { analyse_all(&app, due).await }).await?
     }
 }
 
-/// Analyses the traces that have waited this long.
+/// Analyses the traces that have waited this long for their root.
 pub async fn analyse_waiting(app: &Arc<App>, patience: Duration) {
-    let stale = app.spans.traces().extract_if(|_, trace| trace.latest.elapsed() >= patience).collect();
-    analyse(app, stale).await.inspect_err(|error| tracing::error!("cannot store a trace: {error:#}")).ok();
+    let due = {
+        let mut traces = lock(&app.spans.0);
+        traces.forget(REMEMBERED);
+        let waiting = traces.recent.values_mut().filter(|own| !own.is_analysed && own.latest.elapsed() >= patience);
+        waiting
+            .map(|own| {
+                own.is_analysed = true;
+                own.trace.clone()
+            })
+            .collect()
+    };
+    analyse_all(app, due).await.inspect_err(|error| tracing::error!("cannot store a trace: {error:#}")).ok();
 }
 
-async fn analyse(app: &Arc<App>, traces: Vec<((String, String), Partial)>) -> Result<()> {
+async fn analyse_all(app: &Arc<App>, traces: Vec<Arc<Trace>>) -> Result<()> {
     let mut result = Ok(());
-    for ((_, id), trace) in traces {
-        let name = format!("trace-{}", id.chars().filter(char::is_ascii_alphanumeric).take(12).collect::<String>());
-        let stored = Service::new(app, trace.viewer)
-            .keep(RunSpec::Trace {}, move |settings| crate::uploads::analyse(&name, &trace.spans, settings))
-            .await;
+    for trace in traces {
         // Most of a service's traces have no message in them, and make no run.
-        result = result.and(stored.map(drop).or_else(|error| match error.downcast_ref::<BadInput>() {
+        result = result.and(analyse(app, &trace).await.or_else(|error| match error.downcast_ref::<BadInput>() {
             Some(bad) if bad.message.starts_with("has no content") => Ok(()),
             _ => Err(error),
         }));
     }
     result
+}
+
+async fn analyse(app: &Arc<App>, trace: &Trace) -> Result<()> {
+    let (service, mut runs) = (Service::new(app, trace.viewer.clone()), trace.runs.lock().await);
+    let (name, spans) = (trace.name.clone(), lock(&trace.spans).clone());
+    let stored =
+        service.keep(RunSpec::Spans {}, move |settings| crate::uploads::analyse(&name, &spans, settings)).await?;
+    for earlier in std::mem::replace(&mut *runs, stored.into_iter().map(|(id, _)| id).collect()) {
+        // A member may have deleted it.
+        service.store.delete_run(&earlier).await.ok();
+    }
+    Ok(())
 }
 
 /// For each trace in a request: a line with its spans alone, and whether its root is among them.
@@ -98,36 +146,39 @@ fn by_trace(request: &mut Value) -> Result<HashMap<String, (String, bool)>> {
             None | Some(Value::Null) if holder.is_object() => Ok(Vec::new()),
             _ => Err(BadInput::new(keys[0], "must be a list in an object")),
         };
-    let is_otlp = request.as_object().is_some_and(|own| own.keys().all(|key| key.starts_with("resource")));
+    let is_otlp = request
+        .as_object()
+        .is_some_and(|own| own.keys().all(|key| ["resourceSpans", "resource_spans"].contains(&key.as_str())));
     ensure!(
         is_otlp,
         BadInput::new("resourceSpans", "the body is no OTLP export request; other traces go to /api/selftest")
     );
     let mut traces = HashMap::<String, (String, bool)>::new();
     for mut resource in take(request, ["resourceSpans", "resource_spans"])? {
-        let mut spans = HashMap::<String, Vec<Value>>::new();
         for mut scope in take(&mut resource, ["scopeSpans", "scope_spans"])? {
+            let mut spans = HashMap::<String, Vec<Value>>::new();
             for span in take(&mut scope, ["spans"; 2])? {
+                let id = span.get("traceId").or(span.get("trace_id")).and_then(Value::as_str);
                 spans
-                    .entry(
-                        span.get("traceId").or(span.get("trace_id")).and_then(Value::as_str).unwrap_or_default().into(),
-                    )
+                    .entry(id.ok_or_else(|| BadInput::new("spans", "each needs a traceId"))?.into())
                     .or_default()
                     .push(span);
             }
-        }
-        for (id, spans) in spans {
-            let is_root = |span: &Value| {
-                let parent = span.get("parentSpanId").or(span.get("parent_span_id")).and_then(Value::as_str);
-                parent.is_none_or(str::is_empty)
-                    || span["flags"].as_u64().is_some_and(|flags| flags & HAS_REMOTE_PARENT != 0)
-            };
-            let (lines, has_root) = traces.entry(id).or_default();
-            *has_root |= spans.iter().any(is_root);
-            *lines += &format!(
-                "{}\n",
-                json!({ "resourceSpans": [{ "resource": resource["resource"], "scopeSpans": [{ "spans": spans }] }] })
-            );
+            for (id, spans) in spans {
+                let is_root = |span: &Value| {
+                    span.get("parentSpanId")
+                        .or(span.get("parent_span_id"))
+                        .and_then(Value::as_str)
+                        .is_none_or(str::is_empty)
+                };
+                let (lines, has_root) = traces.entry(id).or_default();
+                *has_root |= spans.iter().any(is_root);
+                let scopes = json!([{ "scope": scope["scope"], "spans": spans }]);
+                *lines += &format!(
+                    "{}\n",
+                    json!({ "resourceSpans": [{ "resource": resource["resource"], "scopeSpans": scopes }] })
+                );
+            }
         }
     }
     Ok(traces)

@@ -72,9 +72,7 @@ impl Service {
             report.kind() != RunKind::Certificate,
             BadInput::new("report", "a certificate is checked with `verify`, and not stored")
         );
-        if let RunReport::Trace(report) = &mut report {
-            report.findings.iter_mut().for_each(|finding| finding.matched_value = None);
-        }
+        report.drop_raw_values();
         Ok(self.keep(RunSpec::Pushed { kind: report.kind() }, |_| Ok(vec![report])).await?.swap_remove(0).0)
     }
 

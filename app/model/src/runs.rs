@@ -90,6 +90,8 @@ pub enum RunSpec {
     Audit(TargetRequest),
     /// An upload is analysed at once, and nothing of it is kept.
     Trace {},
+    /// A trace of live traffic, which came over OTLP.
+    Spans {},
     Scan {},
     Probe(TargetRequest),
     Isolation(cache::IsolationRequest),
@@ -107,7 +109,7 @@ impl RunSpec {
         match self {
             Self::Arena(_) => RunKind::Arena,
             Self::Audit(_) => RunKind::Audit,
-            Self::Trace {} => RunKind::Trace,
+            Self::Trace {} | Self::Spans {} => RunKind::Trace,
             Self::Scan {} => RunKind::Scan,
             Self::Probe(_) => RunKind::Probe,
             Self::Isolation(_) => RunKind::Isolation,
@@ -253,6 +255,17 @@ impl RunReport {
                 .collect(),
         };
         faults.into_iter().take(MOST).collect()
+    }
+
+    /// Drops what a config that turned masking off has left in it.
+    pub fn drop_raw_values(&mut self) {
+        match self {
+            Self::Trace(report) => report.findings.iter_mut().for_each(|finding| finding.matched_value = None),
+            Self::Scan(report) if !report.masked => {
+                report.findings.iter_mut().for_each(|finding| finding.snippet.clear())
+            }
+            _ => {}
+        }
     }
 
     /// What it is about, as a list names it.

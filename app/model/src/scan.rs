@@ -29,6 +29,9 @@ pub struct ScanReport {
     pub blocked_by: Vec<String>,
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// Whether its snippets are known to hold no raw value.
+    #[serde(default)]
+    pub masked: bool,
     pub summary: ScanSummary,
     /// The gravest first. `summary` counts any that are not listed.
     pub findings: Vec<ScanFinding>,

@@ -7,9 +7,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use arena_model::BadInput;
 use arena_model::outline::Case;
 use arena_model::runs::RunReport;
+use arena_model::{BadInput, Outcome, ReportOutcome};
 use url::Url;
 
 use super::output;
@@ -68,19 +68,21 @@ impl CopyArgs {
             .map(|url| Ok::<_, BadInput>((arena_http::parse_url("--push", url)?, key()?)))
             .transpose()?;
         let copies = WANTED.get_or_init(|| Copies { server, reports: Mutex::default() });
-        let code = verb()?;
+        let ended = verb();
         let reports = std::mem::take(&mut *copies.reports.lock().unwrap_or_else(PoisonError::into_inner));
-        let saved = self.save(&reports);
+        let saved = self.save(&reports, !matches!(ended, Ok(0 | 1)));
         let pushed = copies.server.as_ref().map_or(Ok(0), |(url, key)| super::on_one_thread(push(url, key, reports)));
+        let code = ended?;
         Ok(saved.and(pushed.map(drop)).inspect_err(output::error).map_or(if code == 0 { 3 } else { code }, |()| code))
     }
 
-    fn save(&self, reports: &[RunReport]) -> Result<()> {
+    fn save(&self, reports: &[RunReport], has_a_gap: bool) -> Result<()> {
+        const GAP: &str = "Not everything was checked. The log of leak-arena names the cause.";
         if let Some(path) = &self.summary {
-            let pages = reports
-                .iter()
-                .map(|report| export::render(report, Format::Markdown).map(|page| page + "\n"))
-                .collect::<Result<String>>()?;
+            let mut pages = if has_a_gap { format!("# Incomplete\n\n{GAP}\n\n") } else { String::new() };
+            for report in reports {
+                pages += &(export::render(report, Format::Markdown)? + "\n");
+            }
             let appended = std::fs::File::options()
                 .create(true)
                 .append(true)
@@ -88,10 +90,11 @@ impl CopyArgs {
                 .and_then(|mut file| file.write_all(pages.as_bytes()));
             appended.with_context(|| format!("cannot write {}", path.display()))?;
         }
-        let Some(path) = self.sarif.as_ref().filter(|_| !reports.is_empty()) else { return Ok(()) };
+        let Some(path) = &self.sarif else { return Ok(()) };
+        let gap = has_a_gap.then(|| Case::gate(ReportOutcome::Incomplete, "leak-arena", GAP, &[]));
         let sarif = match reports {
             [audit @ RunReport::Audit(_)] => export::render(audit, Format::Sarif)?,
-            _ => arena_report::sarif::render(&reports.iter().flat_map(cases).collect::<Vec<_>>()),
+            _ => arena_report::sarif::render(&reports.iter().flat_map(cases).chain(gap).collect::<Vec<_>>()),
         };
         std::fs::write(path, sarif).with_context(|| format!("cannot write {}", path.display()))
     }
@@ -103,16 +106,16 @@ fn cases(report: &RunReport) -> Vec<Case> {
     let faults = report
         .faults()
         .into_iter()
-        .map(|fault| Case::new("memory_leak", arena_model::Outcome::Fail, &fault, format!("{fault} leaks.")));
+        .map(|fault| Case::new("memory_leak", Outcome::Fail, &fault, format!("{fault} leaks.")));
     faults.chain([Case::gate(report.outcome(), "eval", &report.summary(), report.notes())]).collect()
 }
 
-async fn push(server: &Url, key: &str, reports: Vec<RunReport>) -> Result<u8> {
+async fn push(server: &Url, key: &str, mut reports: Vec<RunReport>) -> Result<u8> {
+    // The worst last, since a dashboard shows the latest.
+    reports.sort_by_key(|report| (report.outcome() == ReportOutcome::Fail, report.outcome() != ReportOutcome::Pass));
     let (client, key) = (arena_http::client(server, TIMEOUT)?, arena_http::header("x-agentleak-key", key)?);
     for mut report in reports {
-        if let RunReport::Trace(report) = &mut report {
-            report.findings.iter_mut().for_each(|finding| finding.matched_value = None);
-        }
+        report.drop_raw_values();
         let request = client.post(arena_http::join(server, "api/push")).header(&key.0, &key.1).json(&report);
         let answer = arena_http::post_json(request, &|| true)
             .await

@@ -69,9 +69,9 @@ pub fn read(path: &Path) -> Result<RunReport, BadInput> {
     parsed.map_err(|error| BadInput::new(name_of(path), format!("is not a whole report: {error}")))
 }
 
-/// agentleak masks one value of a line, and leaves any other. Ours masks none if its config said so.
+/// agentleak masks one value of a line, and leaves any other.
 fn with_masked_snippets(mut report: Box<ScanReport>) -> Box<ScanReport> {
-    let (detector, is_ours) = (Detector::default(), !report.arena_version.is_empty() && !super::is_pushing());
+    let (detector, is_ours) = (Detector::default(), !report.arena_version.is_empty());
     for snippet in report.findings.iter_mut().filter(|_| !is_ours).map(|finding| &mut finding.snippet) {
         *snippet =
             masked(snippet, 0..snippet.len(), detector.find(snippet, None).hits.into_iter().map(|hit| hit.range));

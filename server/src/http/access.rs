@@ -110,7 +110,7 @@ async fn key_in_body(request: &mut Request) -> Option<String> {
     }
     let bytes = to_bytes(std::mem::take(request.body_mut()), KEYED_BODY).await.ok()?;
     *request.body_mut() = Body::from(bytes.clone());
-    serde_json::from_slice::<Keyed>(&bytes).ok().map(|own| own.api_key)
+    serde_json::from_str::<Keyed>(&crate::files::decode("", bytes.into()).ok()?).ok().map(|own| own.api_key)
 }
 
 fn is_a_page(request: &Request) -> bool {

@@ -40,6 +40,8 @@ async fn the_first_account_needs_the_token_and_the_next_an_invitation() {
         .header("origin", "https://elsewhere.example")
         .json(&json!({ "name": "x" }));
     assert_eq!(Server::answer(forged).await.0, 403);
+    operator.post("/api/auth/delete-account", json!({ "password": Server::PASSWORD })).await;
+    assert_eq!(member.try_post("/api/invitations", json!({})).await.0, 200);
     let log = server.log.text();
     assert!(log.contains(r#""route":"/api/auth/register""#));
     for secret in [Server::PASSWORD, text(&invitation["token"]), &member.headers["cookie"].to_str().unwrap()[20..]] {

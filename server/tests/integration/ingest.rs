@@ -44,6 +44,11 @@ async fn each_verb_pushes_its_report_with_no_raw_value() {
         assert_eq!(operator.status(reqwest::Method::GET, link).await, 200);
     }
     assert_eq!(items(&operator.get(&operator.project().await).await["surfaces"]).len(), verbs.len());
+    run(&mut project.verb(&["scan", "src", "-o", "raw.json"]));
+    let raw: Value = serde_json::from_str(&project.read("raw.json")).unwrap();
+    let pushed = operator.agent().await.post("/api/push", json!({ "scan": raw })).await;
+    let stored = operator.get(&format!("/api/runs/{}", pushed["id"].as_str().unwrap())).await;
+    assert_eq!([raw, stored].map(|own| own.to_string().contains(&secret)), [true, false]);
     assert_eq!(run(&mut push(&["isolation-bench"], "ak_wrong")).code, 3);
     assert_refused(&mut push(&["isolation-bench"], ""), "LEAK_ARENA_KEY");
 }
@@ -68,6 +73,26 @@ async fn the_opentelemetry_exporters_need_only_an_address_and_a_key() {
     assert_eq!(server.with("x-agentleak-key", &key).try_post("/v1/traces", json!({ "events": [] })).await.0, 400);
 }
 
+#[tokio::test]
+async fn a_span_that_comes_after_its_root_is_judged_with_the_rest() {
+    let home = fresh_home();
+    let server = Server::start(home.path());
+    let agent = server.agent().await;
+    let export = async |trace: &str, id: &str, parent: &str, key: &str, text: &str| {
+        let attributes = [("gen_ai.operation.name", "execute_tool"), (key, text)]
+            .map(|(key, text)| json!({ "key": key, "value": { "stringValue": text } }));
+        let span = json!({ "traceId": trace, "spanId": id, "parentSpanId": parent, "name": "tool", "startTimeUnixNano": id, "attributes": attributes });
+        agent.post("/v1/traces", json!({ "resourceSpans": [{ "scopeSpans": [{ "spans": [span] }] }] })).await;
+        fields(&server.get("/api/projects/local/runs").await, &["outcome"])
+    };
+    assert_eq!(export("aa", "1", "", "gen_ai.tool.call.result", &format!("ssn {SSN}")).await, ["pass"]);
+    let reversed: String = SSN.chars().rev().collect();
+    assert_eq!(export("aa", "2", "1", "gen_ai.tool.call.arguments", &reversed).await, ["fail"]);
+    assert_eq!(export("bb", "3", "", "gen_ai.tool.call.arguments", "hello").await, ["pass", "fail"]);
+    assert_eq!(server.get("/api/projects/local").await["surfaces"][0]["fixed"], json!([]));
+    assert_eq!(agent.try_post("/v1/traces", json!({ "resourceLogs": [] })).await.0, 400);
+}
+
 #[test]
 fn the_github_action_writes_a_summary_and_sarif_and_keeps_the_exit_code() {
     let action: Value = serde_saphyr::from_str(include_str!("../../../action.yml")).unwrap();
@@ -75,7 +100,7 @@ fn the_github_action_writes_a_summary_and_sarif_and_keeps_the_exit_code() {
     let project =
         Project::with(&[("my code/a.py", &format!("key = '{}'", token("ghp_", 36))), ("clean/a.py", "x = 1")]);
     for (arguments, code, results) in
-        [("scan 'my code'\n--format table", 1, true), ("scan clean", 0, false), ("scan $(touch made)", 2, false)]
+        [("scan 'my code'\n--format table", 1, true), ("scan clean", 0, false), ("scan '$(touch made)'", 2, false)]
     {
         project.write("summary", "");
         let mut bash = Command::new("bash");
@@ -88,6 +113,10 @@ fn the_github_action_writes_a_summary_and_sarif_and_keeps_the_exit_code() {
             ("GITHUB_STEP_SUMMARY", "summary"),
         ]);
         assert_eq!(run(&mut bash).code, code);
+        assert_eq!(
+            [project.read("summary"), project.read("out.sarif")].map(|own| own.contains("Not everything")),
+            [code == 2; 2]
+        );
         if code != 2 {
             let sarif: Value = serde_json::from_str(&project.read("out.sarif")).unwrap();
             assert_eq!(!items(&sarif["runs"][0]["results"]).is_empty(), results);

@@ -120,6 +120,7 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
     };
     findings.truncate(settings.most_listed);
     let report = ScanReport {
+        masked: settings.config.privacy.redact_values,
         scan: "agentleak-code".into(),
         version: 2,
         arena_version: arena_model::VERSION.into(),

@@ -93,8 +93,9 @@ impl Store {
     }
 
     pub async fn register(&self, email: &str, password: &str, admission: Admission<'_>) -> Result<Viewer> {
-        let email = tidy_email(email);
-        let is_an_address = email.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
+        let (has_nul, email) = (email.contains('\0'), tidy_email(email));
+        let is_an_address =
+            !has_nul && email.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
         ensure!(
             is_an_address && email.len() <= 254 && !email.contains(|own: char| own.is_whitespace() || own.is_control()),
             BadInput::new("email", "is not an email address")
@@ -187,6 +188,9 @@ impl Store {
         let projects: Option<Vec<String>> =
             sqlx::query_scalar(delete).bind(tidy_email(email)).fetch_optional(&mut *transaction).await?;
         let Some(projects) = projects else { bail!(BadInput::new("email", "no account has it")) };
+        let succeed = "UPDATE accounts SET is_operator = true WHERE id =
+                         (SELECT id FROM accounts WHERE is_trusted AND password_hash IS NOT NULL ORDER BY is_operator DESC, created_at LIMIT 1)";
+        sqlx::raw_sql(succeed).execute(&mut *transaction).await?;
         crate::projects::settle(&mut transaction, &projects).await?;
         Ok(transaction.commit().await?)
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use arena_model::ReportOutcome;
-use arena_model::runs::{Run, RunKind};
+use arena_model::runs::{Run, RunKind, RunSpec};
 use arena_model::team::{Dashboard, Surface, TrendPoint};
 use sqlx::Row;
 
@@ -43,7 +43,10 @@ impl Store {
         // A trace's label is its own id, and a benchmark's is any word. The others' name their target.
         let is_comparable =
             |run: &&Run| matches!(run.spec.kind(), RunKind::Trace | RunKind::Arena) || run.label == latest.label;
-        let previous = runs[1..].iter().map(|(run, _)| run).find(is_comparable);
+        // Two traces of live traffic are two requests, and one that is clean has fixed nothing.
+        let is_live = |run: &Run| matches!(run.spec, RunSpec::Spans {});
+        let previous =
+            runs[1..].iter().map(|(run, _)| run).filter(|run| is_live(run) == is_live(&latest)).find(is_comparable);
         let (now, before) =
             (self.faults(&latest).await?, if let Some(run) = previous { self.faults(run).await? } else { Vec::new() });
         let missing_from = |own: &[String], other: &[String]| {
@@ -56,7 +59,7 @@ impl Store {
             trend: runs.iter().rev().filter_map(point).collect(),
             previous_run_id: previous.map(|run| run.id.clone()),
             new: missing_from(&now, &before),
-            fixed: if latest.outcome == Some(ReportOutcome::Incomplete) {
+            fixed: if is_live(&latest) || latest.outcome == Some(ReportOutcome::Incomplete) {
                 Vec::new()
             } else {
                 missing_from(&before, &now)

@@ -87,6 +87,7 @@ fn decode(bytes: &[u8], is_protobuf: bool, is_packed: bool) -> Result<Value> {
         plain if is_protobuf => Ok(serde_json::to_value(
             ExportTraceServiceRequest::decode(plain).map_err(|error| BadInput::new("body", error))?,
         )?),
-        plain => Ok(serde_json::from_slice(plain).map_err(|error| BadInput::new("body", error))?),
+        plain => Ok(serde_json::from_str(&crate::files::decode("body", plain.into())?)
+            .map_err(|error| BadInput::new("body", error))?),
     }
 }
