@@ -241,6 +241,9 @@ impl RunReport {
             Self::Scan(report) => {
                 report.findings.iter().map(|own| format!("{} in {}", own.data_type, own.file)).collect()
             }
+            Self::Probe(report) => {
+                report.findings.iter().filter(|own| own.outcome == Outcome::Fail).map(|own| own.check.clone()).collect()
+            }
             Self::Redteam(report) => report
                 .attacks
                 .iter()

@@ -153,10 +153,10 @@ impl BitOrAssign for Disguises {
     }
 }
 
-/// A value as a report shows it: its length, and its first and last two characters if it has more than four.
+/// A value as a report shows it: its length, and its first and last two characters if that leaves four hidden.
 pub fn mask(value: &str) -> String {
     let length = value.chars().count();
-    let is_shown = |position: usize| length > 4 && (position < 2 || position >= length - 2);
+    let is_shown = |position: usize| length >= 8 && (position < 2 || position >= length - 2);
     value.chars().enumerate().map(|(position, character)| if is_shown(position) { character } else { '*' }).collect()
 }
 

@@ -40,13 +40,12 @@ impl Store {
 
     async fn surface(&self, runs: &[(Run, Option<usize>)]) -> Result<Surface> {
         let latest = runs[0].0.clone();
-        // A trace's label is its own id, and a benchmark's is any word. The others' name their target.
-        let is_comparable =
-            |run: &&Run| matches!(run.spec.kind(), RunKind::Trace | RunKind::Arena) || run.label == latest.label;
         // Two traces of live traffic are two requests, and one that is clean has fixed nothing.
         let is_live = |run: &Run| matches!(run.spec, RunSpec::Spans {});
-        let previous =
-            runs[1..].iter().map(|(run, _)| run).filter(|run| is_live(run) == is_live(&latest)).find(is_comparable);
+        let mut earlier = runs[1..].iter().map(|(run, _)| run).filter(|run| is_live(run) == is_live(&latest));
+        // A trace's label may be new each time, and a benchmark's is any word. The others' name their target.
+        let takes_any = matches!(latest.spec.kind(), RunKind::Trace | RunKind::Arena);
+        let previous = earlier.clone().find(|run| run.label == latest.label).or(earlier.next().filter(|_| takes_any));
         let (now, before) =
             (self.faults(&latest).await?, if let Some(run) = previous { self.faults(run).await? } else { Vec::new() });
         let missing_from = |own: &[String], other: &[String]| {
