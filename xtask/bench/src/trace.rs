@@ -10,6 +10,8 @@ use crate::table::Table;
 use crate::traffic::{self, Shape};
 
 const MB: usize = 1_000_000;
+/// The peer takes minutes over ten times this, if it is full of secrets.
+const PEER_BYTES: usize = 50_000;
 
 pub fn tools() -> Result<PathBuf> {
     Ok(std::env::var_os("PEER_TOOLS").context("run this through `cargo xtask bench`")?.into())
@@ -53,7 +55,7 @@ pub fn run(table: &Table) -> Result<()> {
     for (job, shape, arguments) in jobs {
         let rate = |runs: &Runs, bytes: usize| bytes as f64 / 1000.0 / runs.milliseconds();
         // The peer slows as its input grows, so it gets a small one. It does not read OTLP.
-        traffic::write(&input, shape, MB / 2)?;
+        traffic::write(&input, shape, PEER_BYTES)?;
         let peer = (shape != Shape::Otlp).then(|| time(Some("agentleak"), folder, 1, arguments)).transpose()?;
         for bytes in [10 * MB, 100 * MB] {
             traffic::write(&input, shape, bytes)?;
@@ -62,7 +64,7 @@ pub fn run(table: &Table) -> Result<()> {
                 &format!("{job}, in {:.0} MiB", ours.peak_mib()),
                 "MB/s",
                 rate(&ours, bytes),
-                peer.as_ref().map(|peer| rate(peer, MB / 2)),
+                peer.as_ref().map(|peer| rate(peer, PEER_BYTES)),
             );
         }
     }
