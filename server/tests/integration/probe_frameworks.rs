@@ -61,8 +61,8 @@ async fn mem0_has_a_wildcard_and_takes_any_id() {
 
 #[tokio::test]
 #[ignore = "slow; run by `cargo xtask test --full`"]
-async fn llamaindex_compares_ids_as_numbers() {
-    assert_finds("llamaindex", Some(database().await.url("postgres")), &["numeric_ids"]);
+async fn llamaindex_casts_ids_and_pastes_them_into_sql() {
+    assert_finds("llamaindex", Some(database().await.url("postgres")), &["numeric_ids", "quoted_ids"]);
 }
 
 #[tokio::test]
@@ -73,8 +73,9 @@ async fn langgraph() {
 
 #[tokio::test]
 #[ignore = "slow; run by `cargo xtask test --full`"]
-async fn agno() {
-    assert_finds("agno", Some(database().await.url("postgres")), &[]);
+async fn agno_mixes_up_one_user_id_in_two_knowledge_bases() {
+    let expected = ["empty_ids", "metadata_spoofing", "overwrite_by_key", "delete_by_key"];
+    assert_finds("agno", Some(database().await.url("postgres")), &expected);
 }
 
 #[tokio::test]
