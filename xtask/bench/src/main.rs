@@ -2,21 +2,25 @@
 
 mod audit;
 mod eval;
+mod model_server;
 mod probe;
 mod rig;
+mod routes;
 mod serve;
 mod server;
 mod table;
 mod team;
+mod tour;
 mod trace;
 mod traffic;
+mod verbs;
 
 use anyhow::{Result, ensure};
 
 use crate::rig::Rig;
 use crate::table::Table;
 
-const GROUPS: [&str; 8] = ["trace", "scan", "probe", "eval", "serve", "audit", "team", "soak"];
+const GROUPS: [&str; 10] = ["trace", "scan", "probe", "eval", "serve", "audit", "team", "soak", "verbs", "routes"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -33,7 +37,7 @@ async fn main() -> Result<()> {
     if wanted("probe") {
         probe::run(&table)?;
     }
-    if !["eval", "serve", "audit", "team", "soak"].into_iter().any(wanted) {
+    if !GROUPS[3..].iter().copied().any(wanted) {
         return Ok(());
     }
     let rig = Rig::new().await?;
@@ -51,6 +55,12 @@ async fn main() -> Result<()> {
     }
     if wanted("soak") {
         team::soak(&rig, &table).await?;
+    }
+    if wanted("verbs") {
+        verbs::run(&rig)?;
+    }
+    if wanted("routes") {
+        routes::run(&rig).await?;
     }
     Ok(())
 }

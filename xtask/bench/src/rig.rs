@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use arena_model::Progress;
-use arena_postgres::sql::{Sql, ident};
+use arena_postgres::sql::{Sql, ident, literal};
 use arena_postgres::{Cluster, Home, connect, sql};
 use serde_json::Value;
 use sqlx::Executor;
@@ -46,6 +46,25 @@ impl Rig {
         connect(&admin).await?.execute(sql!("CREATE DATABASE {}", ident(name))).await?;
         connect(&admin.database(name)).await?.execute(Sql::verbatim(script)).await?;
         Ok(self.cluster.dsn(name))
+    }
+
+    /// Runs a statement where a server of this rig keeps its accounts and runs.
+    pub async fn in_history(&self, statement: Sql) -> Result<()> {
+        let history = Cluster::join(&Home::at(self.home())?, &Progress::silent()).await?;
+        connect(&history.endpoint().admin).await?.execute(statement).await?;
+        Ok(())
+    }
+
+    /// Stores `count` copies of a project's first run.
+    pub async fn multiply_runs(&self, project: &str, count: usize) -> Result<()> {
+        self.in_history(sql!(
+            "INSERT INTO leak_arena.runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, finished_at, project_id, lane, faults)
+             SELECT md5(random()::text), kind, label, spec, status, outcome, summary, progress, false, 0, finished_at, project_id, lane, faults
+             FROM (SELECT * FROM leak_arena.runs WHERE project_id = {} ORDER BY position LIMIT 1) AS first, generate_series(1, {})",
+            literal(project),
+            count
+        ))
+        .await
     }
 
     pub fn home(&self) -> PathBuf {

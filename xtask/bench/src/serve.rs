@@ -1,11 +1,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use arena_model::Progress;
-use arena_postgres::{Cluster, Home, connect};
 use futures_util::future::try_join_all;
 use serde_json::{Value, json};
-use sqlx::Executor;
 
 use crate::rig::{Rig, milliseconds_since};
 use crate::server::{REQUESTS, Server, answer, p50, send};
@@ -61,11 +58,7 @@ pub async fn run(rig: &Rig, table: &Table) -> Result<()> {
         None,
     );
 
-    let history = Cluster::join(&Home::at(rig.home())?, &Progress::silent()).await?;
-    let multiply = "INSERT INTO leak_arena.runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, finished_at)
-                    SELECT md5(n::text), kind, label, spec, status, outcome, summary, progress, false, runner, finished_at
-                    FROM (SELECT * FROM leak_arena.runs ORDER BY position LIMIT 1) AS first, generate_series(1, 10000) AS n";
-    connect(&history.endpoint().admin).await?.execute(multiply).await?;
+    rig.multiply_runs("local", 10_000).await?;
     table.cost("`/runs`, 10,000 stored", "ms", p50(|_| ours.get("/runs")).await?, None);
     table.cost(
         "`/runs`, a filter that matches none of them",

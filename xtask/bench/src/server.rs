@@ -4,7 +4,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use reqwest::{Client, RequestBuilder};
+use reqwest::{Client, Method, RequestBuilder};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -38,12 +38,16 @@ impl Server {
         Ok(server)
     }
 
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.client.request(method, format!("{}{path}", self.address))
+    }
+
     pub fn get(&self, path: &str) -> RequestBuilder {
-        self.client.get(format!("{}{path}", self.address))
+        self.request(Method::GET, path)
     }
 
     pub fn post(&self, path: &str, body: Value) -> RequestBuilder {
-        self.client.post(format!("{}{path}", self.address)).json(&body)
+        self.request(Method::POST, path).json(&body)
     }
 }
 

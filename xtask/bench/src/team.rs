@@ -4,8 +4,6 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use arena_model::Progress;
-use arena_postgres::{Cluster, Home, connect};
 use futures_util::future::try_join_all;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
@@ -81,20 +79,21 @@ async fn start(rig: &Rig) -> Result<Server> {
     Server::start(rig.embedded(&["serve", "--accounts", "--open-onboarding"])?).await
 }
 
-pub async fn run(rig: &Rig, table: &Table) -> Result<()> {
+pub async fn start_peer(rig: &Rig) -> Result<Server> {
     let mut peer = Command::new(crate::trace::tools()?.join("agentleak"));
     peer.args(["serve", "--no-browser"]).env("AGENTLEAK_HOME", rig.home().join("agentleak"));
+    Server::start(peer).await
+}
+
+pub async fn run(rig: &Rig, table: &Table) -> Result<()> {
     // It allows a key 120 requests a minute.
-    let peer = selftests_a_second(&team(&Server::start(peer).await?).await?, 100).await?;
+    let peer = selftests_a_second(&team(&start_peer(rig).await?).await?, 100).await?;
     let server = start(rig).await?;
     let agents = team(&server).await?;
     table.rate("`/api/selftest`, stored", "a second", selftests_a_second(&agents, 1000).await?, peer);
 
-    let (agent, history) = (&agents[0], Cluster::join(&Home::at(rig.home())?, &Progress::silent()).await?);
-    let multiply = "INSERT INTO leak_arena.runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, finished_at, project_id, lane, faults)
-                    SELECT md5('team' || n), kind, label, spec, status, outcome, summary, progress, false, 0, finished_at, project_id, lane, faults
-                    FROM (SELECT * FROM leak_arena.runs WHERE project_id = $1 LIMIT 1) AS first, generate_series(1, 100000) AS n";
-    sqlx::query(multiply).bind(&agent.project).execute(&mut connect(&history.endpoint().admin).await?).await?;
+    let agent = &agents[0];
+    rig.multiply_runs(&agent.project, 100_000).await?;
     let dashboard = format!("/projects/{}", agent.project);
     table.cost("A dashboard, 100,000 runs stored", "ms", p50(|_| agent.get(&dashboard)).await?, None);
     table.cost("`/runs`, 100,000 stored", "ms", p50(|_| agent.get("/runs")).await?, None);
