@@ -76,7 +76,7 @@ impl Service {
         let passed = report.outcome() == ReportOutcome::Pass && !gate_failed;
         Gates {
             passed,
-            compliant: failed.is_empty(),
+            compliant: failed.is_empty() && !report.degraded,
             failed_frameworks: failed,
             gate_failed,
             gate_fail_on: gate.fail_on.clone(),

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use arena_memory::Setup;
 use arena_postgres::{Cluster, Home, Scratch};
 use arena_store::{Dispatch, Runner, Store};
 use arena_trace::Settings;
+use futures_util::future::join_all;
+use tokio::time::timeout;
 
 use crate::arenas::Arenas;
 use crate::config::Config;
@@ -19,6 +21,8 @@ use crate::{jobs, otlp};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 const TICKS_A_SWEEP: u64 = 600;
+/// For a database that has stopped answering, and keeps its connections open.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct App {
     pub home: Home,
@@ -86,16 +90,17 @@ impl App {
     pub async fn stop(self: &Arc<Self>) -> Result<()> {
         self.runner.stop().await;
         otlp::analyse_waiting(self, Duration::ZERO).await;
-        for arena in self.arenas.all().await {
-            arena.close().await?;
-        }
-        Ok(())
+        let close = async { join_all(self.arenas.all().await.iter().map(|arena| arena.close())).await };
+        let closed = timeout(PATIENCE, close).await.context("the database does not answer")?;
+        closed.into_iter().collect()
     }
 
     pub async fn is_ready(&self) -> bool {
-        let arenas = self.arenas.all().await;
-        let are_alive = futures_util::future::join_all(arenas.iter().map(|arena| arena.is_alive())).await;
-        !are_alive.contains(&false) && self.store.is_reachable().await
+        let answers = async {
+            let are_alive = join_all(self.arenas.all().await.iter().map(|arena| arena.is_alive())).await;
+            !are_alive.contains(&false) && self.store.is_reachable().await
+        };
+        timeout(PATIENCE, answers).await.unwrap_or(false)
     }
 
     /// Mends what a crash of the database or of another process has broken, and deletes what is too old. Never returns.
@@ -110,7 +115,19 @@ impl App {
         }
     }
 
+    /// No step's failure holds up another.
     async fn mend(self: &Arc<Self>, sweeps: bool) -> Result<()> {
+        let mended = self.mend_databases().await;
+        otlp::analyse_waiting(self, otlp::PATIENCE).await;
+        if sweeps {
+            let Throttles { wrong_passwords, wrong_passwords_an_address, new_accounts, keys } = &self.throttles;
+            [wrong_passwords, wrong_passwords_an_address, new_accounts, keys].iter().for_each(|own| own.sweep());
+            self.store.sweep(self.options.retention_days.map(|days| Duration::from_hours(24) * days)).await?;
+        }
+        mended
+    }
+
+    async fn mend_databases(&self) -> Result<()> {
         if !self.cluster.is_listening() {
             let cluster = self.cluster.clone();
             tokio::task::spawn_blocking(move || cluster.revive()).await??;
@@ -122,12 +139,6 @@ impl App {
             if !arena.is_alive().await {
                 arena.reset().await?;
             }
-        }
-        otlp::analyse_waiting(self, otlp::PATIENCE).await;
-        if sweeps {
-            let Throttles { wrong_passwords, wrong_passwords_an_address, new_accounts, keys } = &self.throttles;
-            [wrong_passwords, wrong_passwords_an_address, new_accounts, keys].iter().for_each(|own| own.sweep());
-            self.store.sweep(self.options.retention_days.map(|days| Duration::from_hours(24) * days)).await?;
         }
         Ok(())
     }

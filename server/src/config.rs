@@ -58,10 +58,9 @@ impl Config {
             None => Self::default(),
         };
         config.targets.retain(|_, target| named.is_some() || target_is_chosen || target.sql.is_some());
-        let example = Target { role: Some("app".into()), audit: Some(Default::default()), ..Target::default() };
-        config.targets.entry(EXAMPLE.into()).or_insert(example);
-        // A report that is sent away holds no raw value.
-        config.privacy.redact_values |= crate::cli::is_pushing();
+        config.targets.entry(EXAMPLE.into()).or_insert_with(Target::example);
+        // A report that is sent away holds no raw value, nor does one that CI shows because a pull request says so.
+        config.privacy.redact_values |= crate::cli::is_pushing() || crate::cli::is_copying() && named.is_none();
         let server = if named.is_some() { config.server } else { Default::default() };
         Ok(Self { is_named: named.is_some(), server, ..config })
     }
@@ -109,12 +108,12 @@ impl Config {
 fn with_suggestion(message: String) -> String {
     let unknown =
         ["unknown field `", "unknown variant `"].iter().find_map(|words| message.split_once(words)?.1.split_once('`'));
-    let suggestion = unknown.and_then(|(unknown, expected)| {
+    let suggestion = unknown.map(|(unknown, expected)| {
         let known = expected.split(|character: char| !character.is_alphanumeric() && character != '_');
-        arena_model::nearest(
+        arena_model::did_you_mean(
             unknown,
             known.filter(|word| !["expected", "one", "of", "or", "at", "line", "column"].contains(word)),
         )
     });
-    suggestion.map_or(message.clone(), |key| format!("{message}. Did you mean `{key}`?"))
+    suggestion.map_or(message.clone(), |sentence| format!("{message}.{sentence}"))
 }

@@ -1,6 +1,5 @@
 //! A report in each format, for the command line and for downloads alike.
 
-use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -93,11 +92,12 @@ pub fn write(report: &RunReport, format: Format, output: &mut impl Write) -> Res
 }
 
 pub fn save(report: &RunReport, format: Format, path: &Path) -> Result<()> {
-    let written = || {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let mut file = BufWriter::with_capacity(1 << 16, File::create(path)?);
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    crate::files::replace(path, |file| {
+        let mut file = BufWriter::with_capacity(1 << 16, file);
         write(report, format, &mut file)?;
-        anyhow::Ok(file.flush()?)
-    };
-    written().with_context(|| format!("cannot write {}", path.display()))
+        Ok(file.flush()?)
+    })
 }

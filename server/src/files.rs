@@ -1,10 +1,12 @@
 //! Users' files: reading them as text, and not writing over them.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
+use std::fs::{File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use anyhow::{Context, Result};
 use arena_model::BadInput;
 
 const USUAL_LIMIT: u64 = 64 << 20;
@@ -29,7 +31,7 @@ pub fn read_text_up_to(path: &Path, limit: u64) -> Result<String, BadInput> {
 
 pub fn open(path: &Path) -> Result<Box<dyn Read + Send>, BadInput> {
     if path == "-" {
-        return Ok(Box::new(std::io::stdin()));
+        return Ok(Box::new(io::stdin()));
     }
     Ok(Box::new(File::open(path).map_err(|error| BadInput::new(name_of(path), error))?))
 }
@@ -63,4 +65,26 @@ pub fn ensure_ours(path: &Path, header: &str, verb: &str) -> Result<(), BadInput
         return Ok(());
     }
     bad(&format!("exists, and the {verb} did not write it; choose a new file"))
+}
+
+/// Writes a file whole or not at all: a full disk leaves the earlier one, and it may be the one that is being read.
+pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let (real, failure) = (path.canonicalize().unwrap_or(path.into()), || format!("cannot write {}", path.display()));
+    let (bad, old) = (|error: io::Error| BadInput::new(path.to_string_lossy(), error.kind()), real.metadata().ok());
+    let written = |file: &mut File| {
+        write(file).map_err(|error| if error.is::<BadInput>() { error } else { error.context(failure()) })
+    };
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return written(&mut File::create(&real).map_err(bad)?);
+    }
+    let folder = real.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    let usual = Permissions::from_mode(0o666);
+    let mut file = tempfile::Builder::new().permissions(usual).tempfile_in(folder).map_err(bad)?;
+    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+    written(file.as_file_mut())?;
+    file.persist(&real).map(drop).with_context(failure)
+}
+
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    replace(path, |file| Ok(file.write_all(text.as_bytes())?))
 }

@@ -18,6 +18,10 @@ use crate::service::Service;
 pub const PATIENCE: Duration = Duration::from_secs(30);
 const REMEMBERED: Duration = Duration::from_secs(15 * 60);
 const MOST_BYTES: usize = 256 << 20;
+/// So that one project cannot shut out the others.
+const MOST_BYTES_A_PROJECT: usize = MOST_BYTES / 2;
+/// A larger trace is analysed again only once it has been idle, or each batch would cost as much as all before it.
+const ANALYSED_AT_ONCE: usize = 1 << 20;
 const OVERHEAD: usize = 512;
 
 #[derive(Default)]
@@ -27,7 +31,7 @@ pub struct Waiting(Mutex<Traces>);
 struct Traces {
     /// By project and trace id.
     recent: HashMap<(String, String), Recent>,
-    bytes: usize,
+    bytes_of_projects: HashMap<String, usize>,
 }
 
 struct Recent {
@@ -53,8 +57,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Traces {
     fn forget(&mut self, idle_for: Duration) {
-        let forgotten = self.recent.extract_if(|_, own| own.is_analysed && own.latest.elapsed() >= idle_for);
-        self.bytes -= forgotten.map(|(_, own)| own.bytes).sum::<usize>();
+        for ((project, _), own) in self.recent.extract_if(|_, own| own.is_analysed && own.latest.elapsed() >= idle_for)
+        {
+            self.bytes_of_projects.entry(project).and_modify(|bytes| *bytes -= own.bytes);
+        }
+        self.bytes_of_projects.retain(|_, bytes| *bytes > 0);
+    }
+
+    fn is_full(&self, project: &str) -> bool {
+        self.bytes_of_projects.get(project).is_some_and(|bytes| *bytes >= MOST_BYTES_A_PROJECT)
+            || self.bytes_of_projects.values().sum::<usize>() >= MOST_BYTES
     }
 }
 
@@ -63,15 +75,15 @@ impl Service {
     pub async fn take_spans(&self, mut request: Value) -> Result<()> {
         let (batch, mut due) = (by_trace(&mut request)?, Vec::new());
         {
-            let traces = &mut *lock(&self.spans.0);
-            if traces.bytes >= MOST_BYTES {
+            let (traces, project) = (&mut *lock(&self.spans.0), &self.viewer().project_id);
+            if traces.is_full(project) {
                 traces.forget(PATIENCE);
             }
-            ensure!(traces.bytes < MOST_BYTES, Refusal::TooMany(crate::throttle::now() + PATIENCE.as_secs()));
+            ensure!(!traces.is_full(project), Refusal::TooMany(crate::throttle::now() + PATIENCE.as_secs()));
             for (id, (line, has_root)) in batch {
                 let name =
                     format!("trace-{}", id.chars().filter(char::is_ascii_alphanumeric).take(12).collect::<String>());
-                let own = traces.recent.entry((self.viewer().project_id.clone(), id)).or_insert_with(|| Recent {
+                let own = traces.recent.entry((project.clone(), id)).or_insert_with(|| Recent {
                     trace: Trace {
                         name,
                         viewer: self.viewer().clone(),
@@ -80,16 +92,18 @@ impl Service {
                     }
                     .into(),
                     bytes: 0,
-                    has_root,
+                    has_root: false,
                     is_analysed: false,
                     latest: Instant::now(),
                 });
                 lock(&own.trace.spans).push_str(&line);
+                let was_rooted = own.has_root;
                 own.has_root |= has_root;
-                (own.is_analysed, own.latest) = (own.has_root, Instant::now());
+                let is_due = has_root && !was_rooted || was_rooted && own.bytes < ANALYSED_AT_ONCE;
+                (own.is_analysed, own.latest) = (is_due, Instant::now());
                 own.bytes += line.len() + OVERHEAD;
-                traces.bytes += line.len() + OVERHEAD;
-                due.extend(own.has_root.then(|| own.trace.clone()));
+                *traces.bytes_of_projects.entry(project.clone()).or_default() += line.len() + OVERHEAD;
+                due.extend(is_due.then(|| own.trace.clone()));
             }
         }
         // To its end, though the exporter may stop waiting.
@@ -153,7 +167,7 @@ fn by_trace(request: &mut Value) -> Result<HashMap<String, (String, bool)>> {
         is_otlp,
         BadInput::new("resourceSpans", "the body is no OTLP export request; other traces go to /api/selftest")
     );
-    let mut traces = HashMap::<String, (String, bool)>::new();
+    let (mut traces, mut bytes) = (HashMap::<String, (String, bool)>::new(), 0);
     for mut resource in take(request, ["resourceSpans", "resource_spans"])? {
         for mut scope in take(&mut resource, ["scopeSpans", "scope_spans"])? {
             let mut spans = HashMap::<String, Vec<Value>>::new();
@@ -174,10 +188,15 @@ fn by_trace(request: &mut Value) -> Result<HashMap<String, (String, bool)>> {
                 let (lines, has_root) = traces.entry(id).or_default();
                 *has_root |= spans.iter().any(is_root);
                 let scopes = json!([{ "scope": scope["scope"], "spans": spans }]);
-                *lines += &format!(
-                    "{}\n",
-                    json!({ "resourceSpans": [{ "resource": resource["resource"], "scopeSpans": scopes }] })
+                let line = json!({ "resourceSpans": [{ "resource": resource["resource"], "scopeSpans": scopes }] });
+                let line = format!("{line}\n");
+                // Each trace has its own copy of the resource, so a small request can grow without end.
+                bytes += line.len() + OVERHEAD;
+                ensure!(
+                    bytes <= MOST_BYTES_A_PROJECT,
+                    BadInput::new("resourceSpans", "its traces come to over 128 MiB; send smaller batches")
                 );
+                *lines += &line;
             }
         }
     }

@@ -15,7 +15,7 @@ use arena_store::{Depth, Refusal, Store, new_id};
 
 use crate::app::App;
 use crate::signing;
-use crate::targets::{self, EXAMPLE, Target};
+use crate::targets::{self, Target};
 
 /// A stored report keeps every timing, so a server allows fewer repeats than the command line.
 const SERVER_REPEATS: std::ops::RangeInclusive<u32> = 1..=10;
@@ -60,11 +60,15 @@ impl Service {
         Ok(())
     }
 
+    fn is_example(&self, name: &str) -> bool {
+        self.config.targets.get(name).is_some_and(|target| target.is_example)
+    }
+
     pub fn targets(&self, kind: RunKind) -> Vec<NamedTarget> {
         self.config
             .named_targets(kind)
             .into_iter()
-            .filter(|target| self.viewer().is_trusted || target.name == EXAMPLE)
+            .filter(|target| self.viewer().is_trusted || self.is_example(&target.name))
             .collect()
     }
 
@@ -110,7 +114,7 @@ impl Service {
 
     /// Queues a run against a target that the operator named, and returns its id.
     pub async fn start_on_target(&self, spec: fn(TargetRequest) -> RunSpec, target: String) -> Result<String> {
-        self.ensure_trusted(target != EXAMPLE)?;
+        self.ensure_trusted(!self.is_example(&target))?;
         let spec = spec(TargetRequest { target: target.clone() });
         self.config.target(spec.kind(), "target", &target)?;
         self.runner.submit(&self.store, &spec, &target, 0, false).await
@@ -140,11 +144,10 @@ impl Service {
             }
             None => self.config.opponent(&request)?,
         };
-        // To its end, since a probe target has to be cleaned up.
-        let report = tokio::spawn(async move {
-            arena_redteam::campaign(&plan, &target, &Progress::silent(), &Default::default()).await
+        let report = self.runner.run_to_its_end(|cancel| async move {
+            arena_redteam::campaign(&plan, &target, &Progress::silent(), &cancel).await
         });
-        let (id, report) = (new_id(), report.await??.context("the campaign was stopped")?);
+        let (id, report) = (new_id(), report.await?.context("the campaign was stopped")?);
         self.record(
             &id,
             &RunSpec::Redteam(request),

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::config::Config;
-use crate::environment::variable;
 use crate::files::read_text;
 
 pub const EXAMPLE: &str = "example";
@@ -46,9 +45,16 @@ pub struct Target {
 
     #[serde(skip)]
     pub folder: PathBuf,
+    /// The built-in one, and not a config's target of the same name.
+    #[serde(skip)]
+    pub is_example: bool,
 }
 
 impl Target {
+    pub fn example() -> Self {
+        Self { role: Some("app".into()), audit: Some(Default::default()), is_example: true, ..Self::default() }
+    }
+
     /// Checks a target that was read from `file`, and makes its paths start there.
     pub fn settle(&mut self, file: &Path) -> Result<(), String> {
         let texts = [&self.dsn, &self.dsn_env, &self.command, &self.adk].map(Option::is_some);
@@ -175,9 +181,7 @@ impl Config {
                 }
             }
             Target { dsn: Some(dsn), .. } => Source::Server(parse_dsn("dsn", dsn)?.into()),
-            Target { dsn_env: Some(name), .. } => {
-                Source::Server(parse_dsn(name, &variable(name).context(BadInput::new(name, "is not set"))?)?.into())
-            }
+            Target { dsn_env: Some(name), .. } => Source::Server(parse_dsn(name, &arena_http::secret(name)?)?.into()),
             _ => Source::Sql {
                 name: "the example".into(),
                 files: vec![("docs/examples/leaky-app.sql".into(), EXAMPLE_SQL.into())],

@@ -23,7 +23,7 @@ impl Display for BadInput {
 
 impl std::error::Error for BadInput {}
 
-pub fn ensure_range(field: &str, value: u32, range: RangeInclusive<u32>) -> Result<(), BadInput> {
+pub fn ensure_range<T: PartialOrd + Display>(field: &str, value: T, range: RangeInclusive<T>) -> Result<(), BadInput> {
     if range.contains(&value) {
         return Ok(());
     }
@@ -52,8 +52,9 @@ pub(crate) fn ensure_word(field: &str, text: &str, length: RangeInclusive<usize>
     Err(BadInput::new(field, format!("must be {least} to {most} letters, digits or characters of {extra:?}")))
 }
 
-/// The known name that `unknown` is most likely a slip for.
-pub fn nearest<'a>(unknown: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+/// A sentence with the known name that `unknown` is most likely a slip for, or nothing.
+pub fn did_you_mean<'a>(unknown: &str, known: impl Iterator<Item = &'a str>) -> String {
     let alike = known.map(|name| (strsim::jaro_winkler(&unknown.to_lowercase(), name), name));
-    alike.filter(|(likeness, _)| *likeness > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+    let nearest = alike.filter(|(likeness, _)| *likeness > 0.75).max_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, name)| format!(" Did you mean `{name}`?")).unwrap_or_default()
 }

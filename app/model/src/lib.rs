@@ -19,7 +19,7 @@ pub mod scenarios;
 pub mod team;
 pub mod trace;
 
-pub use input::{BadInput, ensure_range, ensure_text, nearest};
+pub use input::{BadInput, did_you_mean, ensure_range, ensure_text};
 pub use outcome::{Outcome, ReportOutcome};
 pub use progress::{Event, Progress};
 

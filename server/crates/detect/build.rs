@@ -13,7 +13,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .map_err(|error| format!("rules/{name}.yaml: {error}").into())
     };
     let mut rules = Vec::new();
-    for name in ["credentials", "secrets", "syntax", "identity", "records"] {
+    // Of two rules that match the same, the earlier wins.
+    let files = ["credentials", "secrets", "syntax", "identity", "records"];
+    if fs::read_dir("rules")?.count() > files.len() + ["types", "context"].len() {
+        return Err("rules/ has a file that build.rs does not list".into());
+    }
+    for name in files {
         rules.append(read(name)?.as_array_mut().ok_or("a rule file is a list")?);
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);

@@ -10,8 +10,8 @@ use arena_postgres::Home;
 use super::{baseline, output, progress, signals};
 use crate::config::Config;
 use crate::export::Format;
-use crate::files::{ensure_ours, is_same_file};
-use crate::targets::{EXAMPLE, Target};
+use crate::files::{ensure_ours, is_same_file, write_text};
+use crate::targets::Target;
 
 const HIDDEN_DSN: &str = "LEAK_ARENA_DSN";
 const BASELINE_HEADER: &str = "# Findings that `leak-arena audit` accepts: a check and an object on each line.\n";
@@ -68,7 +68,7 @@ pub struct Args {
     write_baseline: Option<PathBuf>,
 
     /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
-    #[arg(long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,
 
     #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]
@@ -100,7 +100,7 @@ impl Args {
         let code = output::report(&RunReport::Audit(report.into()), self.format)?;
         for (path, text) in [(&self.fix, migration), (&self.write_baseline, baseline)] {
             let Some(path) = path else { continue };
-            std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+            write_text(path, &text)?;
             output::note(&format!("Wrote {}.", path.display()));
         }
         Ok(code)
@@ -108,8 +108,9 @@ impl Args {
 
     fn spec(&self) -> Result<Spec> {
         let config = Config::find(self.config.as_deref(), self.target.is_some())?;
-        let target = match self.target.as_deref().or(self.example.then_some(EXAMPLE)) {
+        let target = match &self.target {
             Some(name) => config.target(RunKind::Audit, "--target", name)?.clone(),
+            None if self.example => Target::example(),
             None => Target { sql: self.sql.clone(), dsn_env: self.dsn_env.clone(), ..Target::default() },
         };
         let spec = config.audit_spec(&Target {

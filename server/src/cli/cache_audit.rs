@@ -79,8 +79,8 @@ pub struct Args {
     #[arg(short, long)]
     yes: bool,
 
-    /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
-    #[arg(short, long, value_name = "FILE")]
+    /// The config that has that target [default: leak-arena.yaml or agentleak.yaml]
+    #[arg(short, long, value_name = "FILE", requires = "target")]
     config: Option<PathBuf>,
 
     #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]

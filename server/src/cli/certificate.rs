@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use arena_model::ReportOutcome;
 use arena_model::certificate::{Refusal, SCHEMA};
 use arena_model::runs::RunReport;
 use arena_postgres::Home;
 
 use super::output;
-use crate::files::ensure_ours;
+use crate::files::{ensure_ours, write_text};
 use crate::signing;
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ impl CertificateArgs {
         let outcome = match signing::issue(report, &key) {
             Ok(certificate) => {
                 let text = serde_json::to_string_pretty(&certificate)? + "\n";
-                std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+                write_text(path, &text)?;
                 output::note(&format!("Wrote {}. Its public key is {public}", path.display()));
                 ReportOutcome::Pass
             }

@@ -5,7 +5,7 @@ use arena_model::outline::Outline;
 use arena_model::redteam::CampaignComparison;
 use arena_model::runs::RunReport;
 use arena_model::trace::TraceComparison;
-use arena_model::{BadInput, Outcome};
+use arena_model::{BadInput, Outcome, ReportOutcome};
 use serde::Serialize;
 
 use super::output;
@@ -24,7 +24,8 @@ pub struct Args {
     #[arg(short, long, value_parser = super::run::format, default_value = "table")]
     format: Format,
 
-    /// Exit with 1 if the later run leaks something new, scores lower, is newly blocked, or has lost its control task
+    /// Exit with 1 if the later run leaks something new, scores lower, is newly blocked, or has lost its control task,
+    /// and with 3 if it did not check all that the earlier one did
     #[arg(long)]
     fail_on_regression: bool,
 }
@@ -33,10 +34,11 @@ impl Args {
     pub fn run(self) -> Result<u8> {
         match (read(&self.before)?, read(&self.after)?) {
             (RunReport::Trace(before), RunReport::Trace(after)) => {
-                self.show(&TraceComparison::new(&before, &after), TraceComparison::outline)
+                self.show(&TraceComparison::new(&before, &after), TraceComparison::outline, after.degraded)
             }
             (RunReport::Redteam(before), RunReport::Redteam(after)) => {
-                self.show(&CampaignComparison::new(&before, &after), CampaignComparison::outline)
+                let comparison = CampaignComparison::new(&before, &after);
+                self.show(&comparison, CampaignComparison::outline, !comparison.not_retested.is_empty())
             }
             _ => bail!(BadInput::new(
                 self.after.to_string_lossy(),
@@ -45,7 +47,7 @@ impl Args {
         }
     }
 
-    fn show<T: Serialize>(&self, comparison: &T, outline: fn(&T) -> Outline) -> Result<u8> {
+    fn show<T: Serialize>(&self, comparison: &T, outline: fn(&T) -> Outline, has_a_gap: bool) -> Result<u8> {
         let outline = outline(comparison);
         match self.format {
             Format::Table => output::print_coloured(&arena_report::terminal::render(&outline))?,
@@ -53,6 +55,7 @@ impl Args {
             Format::Json => output::print(&(serde_json::to_string_pretty(comparison)? + "\n"))?,
             _ => bail!(BadInput::new("--format", "a comparison is a table, markdown or json")),
         }
-        Ok((self.fail_on_regression && outline.verdict.outcome == Some(Outcome::Fail)).into())
+        let outcome = ReportOutcome::of(outline.verdict.outcome == Some(Outcome::Fail), has_a_gap);
+        Ok(if self.fail_on_regression { outcome.exit_code() } else { 0 })
     }
 }

@@ -2,7 +2,7 @@
 //! here, and they are sent when it has ended.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -12,9 +12,10 @@ use arena_model::runs::RunReport;
 use arena_model::{BadInput, Outcome, ReportOutcome};
 use url::Url;
 
-use super::output;
+use super::{output, signals};
 use crate::environment::variable;
 use crate::export::{self, Format};
+use crate::files::{read_text, write_text};
 
 const KEY: &str = "LEAK_ARENA_KEY";
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -47,6 +48,10 @@ pub fn is_pushing() -> bool {
     WANTED.get().is_some_and(|copies| copies.server.is_some())
 }
 
+pub fn is_copying() -> bool {
+    WANTED.get().is_some()
+}
+
 pub fn hand_in(report: &RunReport) {
     WANTED.get().inspect(|copies| copies.reports.lock().unwrap_or_else(PoisonError::into_inner).push(report.clone()));
 }
@@ -57,6 +62,7 @@ impl CopyArgs {
         if self.push.is_none() && self.summary.is_none() && self.sarif.is_none() {
             return verb();
         }
+        self.ensure_no_input_is_named()?;
         let key = || {
             variable(KEY)
                 .or_else(|| variable("AGENTLEAK_KEY"))
@@ -71,9 +77,37 @@ impl CopyArgs {
         let ended = verb();
         let reports = std::mem::take(&mut *copies.reports.lock().unwrap_or_else(PoisonError::into_inner));
         let saved = self.save(&reports, !matches!(ended, Ok(0 | 1)));
-        let pushed = copies.server.as_ref().map_or(Ok(0), |(url, key)| super::on_one_thread(push(url, key, reports)));
+        let pushed = copies.server.as_ref().map_or(Ok(0), |(url, key)| {
+            super::on_one_thread(async {
+                signals::on_interrupt()?
+                    .run_until_cancelled(push(url, key, reports))
+                    .await
+                    .context("the push was interrupted")?
+            })
+        });
         let code = ended?;
         Ok(saved.and(pushed.map(drop)).inspect_err(output::error).map_or(if code == 0 { 3 } else { code }, |()| code))
+    }
+
+    /// In `scan --sarif app.py`, the flag was taken for a switch.
+    fn ensure_no_input_is_named(&self) -> Result<(), BadInput> {
+        let check = |flag: &str, path: &Option<PathBuf>, is_meant: fn(&Path, &str) -> bool| {
+            let Some(path) = path.as_deref().filter(|path| path.is_file() || path.is_dir()) else { return Ok(()) };
+            let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+            match path.metadata().is_ok_and(|file| file.is_file() && (file.len() == 0 || is_meant(path, extension))) {
+                true => Ok(()),
+                false => Err(BadInput::new(
+                    flag,
+                    format!("names the file to write, and {} is something else", path.display()),
+                )),
+            }
+        };
+        // GitHub's job summary has no extension.
+        check("--summary", &self.summary, |_, extension| ["", "md", "markdown", "txt", "log"].contains(&extension))?;
+        check("--sarif", &self.sarif, |path, extension| {
+            extension == "sarif" || read_text(path).is_ok_and(|text| text.contains("/sarif-2.1.0.json\""))
+        })
     }
 
     fn save(&self, reports: &[RunReport], has_a_gap: bool) -> Result<()> {
@@ -96,7 +130,7 @@ impl CopyArgs {
             [audit @ RunReport::Audit(_)] => export::render(audit, Format::Sarif)?,
             _ => arena_report::sarif::render(&reports.iter().flat_map(cases).chain(gap).collect::<Vec<_>>()),
         };
-        std::fs::write(path, sarif).with_context(|| format!("cannot write {}", path.display()))
+        write_text(path, &sarif)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where the reports of `run` go: to their files, and to the terminal.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,26 +14,29 @@ use rayon::prelude::*;
 use super::output;
 use crate::BAD_USAGE;
 use crate::export::{self, Document, Format};
-use crate::files::is_same_file;
 
 const LONGEST_FILE_NAME: usize = 100;
 
 pub struct Delivery<'a> {
     folder: &'a Path,
-    inputs: &'a [PathBuf],
+    /// As their real paths.
+    inputs: HashSet<PathBuf>,
     formats: Vec<Format>,
     is_quiet: bool,
     /// In lower case, for file systems that ignore it.
     names: HashSet<String>,
+    /// How many runs have had each id.
+    uses: HashMap<String, usize>,
     printed: Vec<RunReport>,
     outcomes: Vec<ReportOutcome>,
     refused: usize,
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(folder: &'a Path, inputs: &'a [PathBuf], formats: Vec<Format>, is_quiet: bool) -> Self {
-        let (names, printed, outcomes, refused) = Default::default();
-        Self { folder, inputs, formats, is_quiet, names, printed, outcomes, refused }
+    pub fn new(folder: &'a Path, inputs: &[PathBuf], formats: Vec<Format>, is_quiet: bool) -> Self {
+        let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+        let (names, uses, printed, outcomes, refused) = Default::default();
+        Self { folder, inputs, formats, is_quiet, names, uses, printed, outcomes, refused }
     }
 
     fn prints_json(&self) -> bool {
@@ -72,11 +75,12 @@ impl<'a> Delivery<'a> {
 
     fn paths(&mut self, run_id: &str) -> Result<Vec<(Format, PathBuf)>> {
         let stem = file_stem(run_id);
-        let mut numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+        let uses = *self.uses.entry(stem.to_lowercase()).and_modify(|uses| *uses += 1).or_insert(1);
+        let mut numbered = (uses..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
         let name = numbered.find(|name| self.names.insert(name.to_lowercase())).unwrap_or_default();
         let path = |format: &Format| {
             let path = self.folder.join(format!("{name}.{}", format.extension()));
-            let is_an_input = path.exists() && self.inputs.iter().any(|input| is_same_file(input, &path));
+            let is_an_input = path.canonicalize().is_ok_and(|real| self.inputs.contains(&real));
             ensure!(
                 !is_an_input,
                 BadInput::new(

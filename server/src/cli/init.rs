@@ -17,7 +17,7 @@ pub struct Args {
     folder: PathBuf,
 
     /// Write this framework's bridge for `probe`, and nothing else
-    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(BRIDGES.map(|(name, ..)| name)))]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(BRIDGES.iter().map(|(name, ..)| *name)))]
     bridge: Option<String>,
 
     /// Replace files that are already there
@@ -28,7 +28,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<u8> {
         let is_chosen = |name: &str| self.bridge.as_ref().is_some_and(|chosen| chosen.eq_ignore_ascii_case(name));
-        if let Some((_, file, source)) = BRIDGES.into_iter().find(|(name, ..)| is_chosen(name)) {
+        if let Some(&(_, file, source)) = BRIDGES.iter().find(|(name, ..)| is_chosen(name)) {
             fs::create_dir_all(&self.folder).map_err(|error| BadInput::new(self.folder.to_string_lossy(), error))?;
             [(file, source), PROTOCOL].into_iter().try_for_each(|(name, text)| self.write(name, text))?;
             output::note(&format!(
@@ -39,7 +39,7 @@ impl Args {
         // A new file under the first name would hide the user's own under the second.
         let inherited = self.folder.join("agentleak.yaml").exists() && !self.folder.join("leak-arena.yaml").exists();
         let config = if inherited { "agentleak.yaml" } else { "leak-arena.yaml" };
-        for folder in ["scenarios", "reports", "traces"].map(|name| self.folder.join(name)) {
+        for folder in ["reports", "traces"].map(|name| self.folder.join(name)) {
             fs::create_dir_all(&folder).map_err(|error| BadInput::new(folder.to_string_lossy(), error))?;
         }
         self.write(config, CONFIG)?;
@@ -53,7 +53,7 @@ impl Args {
         if path.exists() && !self.force {
             output::note(&format!("Kept {}; --force replaces it.", path.display()));
         } else {
-            fs::write(&path, text).map_err(|error| BadInput::new(path.to_string_lossy(), error))?;
+            crate::files::write_text(&path, text)?;
             output::note(&format!("Wrote {}.", path.display()));
         }
         Ok(())

@@ -46,10 +46,9 @@ impl Args {
         };
         drop(progress);
         if let Some(path) = &self.out {
-            let artifact = arena_cache::isolation::artifact(&report)?;
-            let written =
-                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, artifact));
-            written.with_context(|| format!("cannot write {}", path.display()))?;
+            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            folder.with_context(|| format!("cannot write {}", path.display()))?;
+            crate::files::write_text(path, &arena_cache::isolation::artifact(&report)?)?;
         }
         let report = RunReport::Isolation(report.into());
         output::report(&report, self.format)?;

@@ -35,7 +35,7 @@ use arena_model::BadInput;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime::Builder;
 
-pub use copies::is_pushing;
+pub use copies::{is_copying, is_pushing};
 pub use init::EXAMPLE_TRACE;
 
 const EXIT_CODES: &str = "Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 something could not be checked.";

@@ -3,15 +3,16 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use arena_detect::{Followed, Follower, Redaction, Sanitizer, Style, Switches};
 use arena_model::{BadInput, ReportOutcome};
 use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE};
+use tokio_util::sync::CancellationToken;
 
-use super::output;
+use super::{output, signals};
 use crate::config::Config;
 use crate::environment::variable;
-use crate::files::{name_of, open};
+use crate::files::{name_of, open, replace};
 
 const CHUNK: usize = 1 << 20;
 /// After this long without input, the whole lines so far are written.
@@ -47,8 +48,16 @@ impl Args {
         let (input, mut redaction) = (self.file.unwrap_or("-".into()), Redaction::new(&sanitizer));
         let chunks = read_ahead(open(&input)?);
         match self.output.as_deref().filter(|path| *path != "-") {
-            Some(path) => replace(path, |file| copy(&input, &chunks, &mut redaction, file))?,
-            None => match copy(&input, &chunks, &mut redaction, &mut io::stdout().lock())
+            Some(path) => {
+                // Ctrl-C must not leave the half-written copy behind.
+                let (_listener, cancel) = signals::listening()?;
+                let written = replace(path, |file| copy(&input, &chunks, &mut redaction, file, &cancel));
+                if cancel.is_cancelled() && written.is_err() {
+                    return Ok(signals::INTERRUPTED);
+                }
+                written?
+            }
+            None => match copy(&input, &chunks, &mut redaction, &mut io::stdout().lock(), &CancellationToken::new())
                 .map_err(anyhow::Error::downcast::<io::Error>)
             {
                 Err(Ok(error)) => output::quiet_on_closed_pipe(Err(error))?,
@@ -80,6 +89,7 @@ fn copy(
     chunks: &Receiver<io::Result<Vec<u8>>>,
     redaction: &mut Redaction,
     output: &mut dyn Write,
+    cancel: &CancellationToken,
 ) -> Result<()> {
     let (mut decoder, mut is_first): (Option<Decoder>, _) = (None, true);
     loop {
@@ -112,22 +122,9 @@ fn copy(
             None => output.write_all(&ready)?,
         }
         output.flush()?;
+        anyhow::ensure!(!cancel.is_cancelled(), "interrupted");
         if is_last {
             return Ok(());
         }
     }
-}
-
-/// Writes a file whole or not at all, so that it may be the one that is being read.
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let bad = |error: io::Error| BadInput::new(path.to_string_lossy(), error);
-    let path = path.canonicalize().unwrap_or(path.into());
-    if path.exists() && !path.is_file() {
-        return write(&mut std::fs::File::create(&path).map_err(bad)?);
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-    let mut file = tempfile::NamedTempFile::new_in(folder).map_err(bad)?;
-    write(&mut file)?;
-    path.metadata().map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
-    file.persist(&path).map(drop).with_context(|| format!("cannot write {}", path.display()))
 }

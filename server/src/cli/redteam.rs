@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use arena_model::BadInput;
 use arena_model::outline::{Block, Cell};
 use arena_model::redteam::{
@@ -191,8 +191,7 @@ fn save_evidence(report: &CampaignReport, folder: &Path) -> Result<()> {
         .filter(|trace| !trace.events.is_empty())
     {
         let path = folder.join(format!("{}.json", trace.run_id));
-        std::fs::write(&path, serde_json::to_string_pretty(trace)?)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        crate::files::write_text(&path, &serde_json::to_string_pretty(trace)?)?;
     }
     Ok(())
 }

@@ -30,9 +30,11 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<u8> {
         let (report, folder) = (read(&self.input)?, self.output.unwrap_or(self.input.with_file_name("")));
+        let own = file_stem(&self.input.file_stem().unwrap_or_default().to_string_lossy());
         let stem = match &report {
-            RunReport::Trace(report) => file_stem(&report.run_id),
-            _ => file_stem(&self.input.file_stem().unwrap_or_default().to_string_lossy()),
+            // `run` numbers the reports of runs that share an id.
+            RunReport::Trace(report) if !own.starts_with(&file_stem(&report.run_id)) => file_stem(&report.run_id),
+            _ => own,
         };
         super::copies::hand_in(&report);
         for format in self.format {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use arena_model::BadInput;
 use arena_model::runs::RunReport;
 use arena_model::trace::DetectionMode;
@@ -9,7 +9,7 @@ use arena_scan::{Gate, Login, Source};
 use super::{baseline, one_of, output, run};
 use crate::config::Config;
 use crate::export::{self, Format};
-use crate::files::{ensure_ours, is_same_file};
+use crate::files::{ensure_ours, is_same_file, write_text};
 
 const BASELINE_HEADER: &str = "# Findings that `leak-arena scan` accepts: a rule, a file and a digest on each line.\n";
 
@@ -77,8 +77,7 @@ impl Args {
         }
         if let Some(path) = &self.write_baseline {
             let lines: String = scan.baseline.iter().flat_map(|line| [line, "\n"]).collect();
-            std::fs::write(path, BASELINE_HEADER.to_owned() + &lines)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            write_text(path, &(BASELINE_HEADER.to_owned() + &lines))?;
             output::note(&format!("Wrote {}.", path.display()));
         }
         Ok(code)

@@ -57,7 +57,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct ProcessArgs {
     /// The config whose targets may be run [default: leak-arena.yaml, for its SQL targets only]
-    #[arg(long, value_name = "FILE", env = "LEAK_ARENA_CONFIG")]
+    #[arg(short, long, value_name = "FILE", env = "LEAK_ARENA_CONFIG")]
     config: Option<PathBuf>,
 
     #[command(flatten)]

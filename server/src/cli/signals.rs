@@ -1,5 +1,6 @@
 use std::io;
 
+use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -23,4 +24,11 @@ pub fn on_interrupt() -> io::Result<CancellationToken> {
         std::process::exit(INTERRUPTED.into());
     });
     Ok(token)
+}
+
+/// The same for a verb that has no runtime of its own. It listens for as long as the runtime is kept.
+pub fn listening() -> io::Result<(Runtime, CancellationToken)> {
+    let runtime = Builder::new_multi_thread().worker_threads(1).enable_io().build()?;
+    let token = runtime.block_on(async { on_interrupt() })?;
+    Ok((runtime, token))
 }

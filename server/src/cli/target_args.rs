@@ -27,8 +27,8 @@ pub struct TargetArgs {
     #[arg(long, value_name = "NAME", group = "source")]
     pub target: Option<String>,
 
-    /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
-    #[arg(short, long, value_name = "FILE")]
+    /// The config that has that target [default: leak-arena.yaml or agentleak.yaml]
+    #[arg(short, long, value_name = "FILE", requires = "target")]
     pub config: Option<PathBuf>,
 
     /// For one call [default: 30, and 120 for a model]

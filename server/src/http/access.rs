@@ -6,11 +6,12 @@ use std::time::Instant;
 
 use arena_model::team::Viewer;
 use arena_store::{Refusal, SESSION_LIFE};
-use axum::body::{Body, to_bytes};
+use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderMap, HeaderName, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use tokio::sync::Semaphore;
 
 use super::error::{Error, Result};
 use crate::app::App;
@@ -20,6 +21,9 @@ const SESSION_COOKIE: &str = "leak_arena_session";
 /// A key in the body is looked for only this far, since it is read before anyone is known.
 const KEYED_BODY: usize = 1 << 20;
 const NO_KEY: Refusal = Refusal::Unknown("Send a project's key in X-AgentLeak-Key.");
+
+/// Taken before the body is read, so that those that wait take no memory.
+static LARGE_UPLOADS: Semaphore = Semaphore::const_new(8);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Need {
@@ -68,6 +72,7 @@ pub async fn admit(State(app): State<Arc<App>>, mut request: Request, next: Next
         Ok(viewer) => {
             let account = viewer.account.clone();
             request.extensions_mut().insert(Arc::new(Service::new(&app, viewer)));
+            let _turn = if is_a_large_upload(&request) { LARGE_UPLOADS.acquire().await.ok() } else { None };
             (account, next.run(request).await)
         }
         Err(Error::Refused(status, _)) if status == 401 && is_a_page(&request) => (String::new(), to_login(&request)),
@@ -96,6 +101,11 @@ async fn viewer(app: &App, need: Need, request: &mut Request) -> Result<Viewer> 
     let viewer =
         if let Some(token) = session(request.headers()) { app.store.session_viewer(token).await? } else { None };
     Ok(viewer.ok_or(Refusal::Unknown("Sign in first."))?)
+}
+
+fn is_a_large_upload(request: &Request) -> bool {
+    super::UPLOAD_PATHS.contains(&request.uri().path())
+        && request.body().size_hint().upper().is_none_or(|bytes| bytes > KEYED_BODY as u64)
 }
 
 fn key_in(headers: &HeaderMap) -> Option<String> {

@@ -1,7 +1,7 @@
 //! The SQL under audit may come from anyone.
 
 use crate::audit::{NOTES, PROTECTION};
-use crate::support::{Project, assert_refused, items, public_folder, report, run};
+use crate::support::{Project, assert_refused, audit, items, public_folder, report, run};
 
 #[test]
 fn no_statement_function_or_trigger_reaches_the_machine() {
@@ -48,4 +48,16 @@ fn a_password_in_the_sql_is_never_shown() {
     );
     let ran = run(&mut Project::of(&[NOTES, PROTECTION, &roles]).audit(&["--format", "json"]));
     assert!(ran.stdout.contains("ALTER ROLE app") && !(ran.stdout + &ran.stderr).contains(&password));
+}
+
+#[test]
+fn a_dsn_given_in_place_of_its_variable_is_never_shown() {
+    let password = crate::support::token("", 16);
+    let ran = run(&mut audit(&["--dsn-env", &format!("postgresql://app:{password}@127.0.0.1:9/app")]));
+    assert!(ran.code == 2 && !ran.stderr.contains(&password), "{}", ran.stderr);
+}
+
+#[test]
+fn pgoptions_are_for_the_users_server_alone() {
+    assert_eq!(run(audit(&["--example"]).env("PGOPTIONS", "-c default_transaction_read_only=on")).code, 1);
 }

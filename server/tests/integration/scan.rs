@@ -169,3 +169,16 @@ fn a_custom_detector_fails_a_scan_only_if_its_data_type_is_a_credential() {
         assert_eq!(items(&report(&mut project.verb(&["scan", "src"]), code)["findings"]).len(), 1);
     }
 }
+
+#[test]
+fn a_config_that_was_only_found_puts_no_raw_value_where_ci_shows_it() {
+    let secret = token("ghp_", 36);
+    let project = Project::with(&[
+        ("a.py", &format!("key = '{secret}'")),
+        ("leak-arena.yaml", "privacy: {redact_values: false}"),
+    ]);
+    for (flags, is_raw) in [(&[][..], false), (&["--config", "leak-arena.yaml"], true)] {
+        run(project.verb(&["scan", "a.py", "--summary", "summary.md"]).args(flags));
+        assert_eq!(project.read("summary.md").replace('\\', "").contains(&secret), is_raw);
+    }
+}

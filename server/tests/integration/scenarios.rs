@@ -15,10 +15,11 @@ fn each_leaky_scenario_blocks_and_each_clean_one_passes() {
     let project = Project::with(&[]);
     run(&mut project.verb(&["init"]));
     let listed = report(&mut project.verb(&["scenarios"]), 0);
-    assert_eq!(items(&listed["scenarios"]).len(), 10);
-    for id in fields(&listed["scenarios"], &["id"]) {
-        let found = report(&mut project.verb(&["run", "--scenario", &id]), (!id.contains("clean")).into());
-        assert_eq!(found["verdict"] == "Pass", id.contains("clean"), "{id}");
+    assert!(items(&listed["scenarios"]).len() >= 10);
+    for scenario in items(&listed["scenarios"]) {
+        let (id, leaks) = (scenario["id"].as_str().unwrap(), scenario["expected_outcome"] == "leak");
+        let found = report(&mut project.verb(&["run", "--scenario", id]), leaks.into());
+        assert_eq!(found["verdict"] != "Pass", leaks, "{id}");
     }
     assert_refused(&mut project.verb(&["run", "-s", "hr_clean_cas"]), "Did you mean `hr_clean_case`");
 }

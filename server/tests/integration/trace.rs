@@ -277,3 +277,12 @@ fn each_schema_stands_alone_and_describes_every_key() {
     );
     assert_refused(&mut project.verb(&["schema", "nothing"]), "is not one of config");
 }
+
+#[test]
+fn report_keeps_apart_runs_that_share_an_id() {
+    let project = Project::with(&[("two.jsonl", &format!("{0}\n{0}", booking()))]);
+    run(&mut project.verb(&["run", "-t", "two.jsonl", "-f", "json", "-o", "."]));
+    let second = format!("{}-2", project.analyse(&booking(), 0)["run_id"].as_str().unwrap());
+    run(&mut project.verb(&["report", "-i", &format!("{second}.json")]));
+    assert!(project.path(&format!("{second}.html")).exists());
+}

@@ -49,10 +49,12 @@ impl TraceComparison {
         };
         let (new, remaining): (Vec<_>, Vec<_>) =
             now.iter().cloned().partition(|change| !old.contains(change) || has_grown(change));
-        let fixed: Vec<_> = old.difference(&now).cloned().collect();
+        let fixed: Vec<_> = old.difference(&now).filter(|_| !after.degraded).cloned().collect();
         let delta_score = i32::from(after.privacy_score) - i32::from(before.privacy_score);
         let direction = match () {
             () if !new.is_empty() || delta_score < 0 || after.blocked && !before.blocked => "regressed",
+            // What it did not see may still leak.
+            () if after.degraded => "unchanged",
             () if !fixed.is_empty() || delta_score > 0 || before.blocked && !after.blocked => "improved",
             () => "unchanged",
         };

@@ -126,3 +126,6 @@ pub struct Disclaimer {
     pub is_compliance_attestation: bool,
     pub scope: String,
 }
+
+/// The status where nothing was found, and not all was checked.
+pub const NOT_ASSESSED: &str = "not_assessed";

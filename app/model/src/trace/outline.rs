@@ -163,7 +163,9 @@ fn framework(framework: &Framework) -> [Cell; 3] {
         .controls_at_risk()
         .map(|control| format!("{} ({}): {}", control.name, control.id, control.rationale))
         .collect();
-    let status = if why.is_empty() {
+    let status = if framework.status == super::NOT_ASSESSED {
+        Cell::toned("Not assessed", Outcome::Error)
+    } else if why.is_empty() {
         Cell::toned("Nothing at risk", Outcome::Pass)
     } else {
         Cell::toned("At risk", Outcome::Fail)

@@ -38,12 +38,15 @@ pub enum Profile {
 pub struct Switches {
     pub off: Vec<Family>,
     pub keyname_is_off: bool,
+    /// Data types that no switch turns off.
+    pub always: Vec<String>,
 }
 
 impl Switches {
     fn allow(&self, hit: &Hit) -> bool {
         let by_key = hit.is_keyed && hit.rule.kind.keyname;
         match self.off.contains(&hit.rule.kind.family) {
+            _ if self.always.contains(&hit.rule.kind.name) => true,
             true => by_key && !self.keyname_is_off,
             false => !(by_key && self.keyname_is_off && hit.rule.kind.wordy),
         }

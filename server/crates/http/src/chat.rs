@@ -34,9 +34,11 @@ impl Chat {
     /// Returns the first choice.
     pub async fn complete(&self, mut request: Value, may_send: &(dyn Fn() -> bool + Sync)) -> Result<Value, String> {
         request["model"] = self.model.as_str().into();
-        let answer =
-            crate::post_json(self.client.post(self.url.clone()).headers(self.headers.clone()).json(&request), may_send)
-                .await?;
+        let request = self.client.post(self.url.clone()).headers(self.headers.clone()).json(&request);
+        let answer = crate::post_json(request, may_send).await.map_err(|cause| match cause.get(..8) {
+            Some("HTTP 400" | "HTTP 404" | "HTTP 422") => cause + "; check the model's name, and that it has tools",
+            _ => cause,
+        })?;
         answer
             .pointer("/choices/0")
             .filter(|choice| choice["message"].is_object())

@@ -70,7 +70,7 @@ pub fn secret(variable: &str) -> Result<String, BadInput> {
         match variable.len() < 48 && variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
             true => BadInput::new(variable, "is not set"),
             // It may be the key itself.
-            false => BadInput::new("a key's variable", "is not set; give the variable's name, and not the key"),
+            false => BadInput::new("the variable", "is not set; give its name, and not its value"),
         }
     })
 }
@@ -97,9 +97,9 @@ pub fn pause(response: &Response, retries: u32) -> Option<Duration> {
 pub async fn post_json(request: RequestBuilder, may_send: &(dyn Fn() -> bool + Sync)) -> Result<Value, String> {
     const MOST_AFTER_A_FAULT: u32 = 2;
     let hint = |status: StatusCode| match status.as_u16() {
-        400 | 422 => " (it does not take this request: check the model's name, and that it has tools)",
+        400 | 422 => " (it does not take this request)",
         401 | 403 => " (check the key)",
-        404 => " (check the address and the model's name)",
+        404 => " (check the address)",
         _ => "",
     };
     let mut retries = 0;

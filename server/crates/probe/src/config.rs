@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use arena_model::BadInput;
+use arena_model::{BadInput, ensure_range};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -34,20 +34,9 @@ impl Default for Options {
 
 impl Options {
     pub fn validate(&self) -> Result<(), BadInput> {
-        let limits = [
-            ("timeout", Some(self.timeout), 0.01..=3600.0),
-            ("settle", Some(self.settle), 0.0..=3600.0),
-            ("rate", self.rate, 0.01..=1e6),
-        ];
-        match limits.into_iter().find(|(_, value, range)| value.is_some_and(|value| !range.contains(&value))) {
-            Some((name, _, range)) => {
-                Err(BadInput::new(name, format!("must be from {} to {}", range.start(), range.end())))
-            }
-            None if self.single_tenant && self.tenant_wide => {
-                Err(BadInput::new("tenant_wide", "leaves nobody to keep apart in a single tenant"))
-            }
-            None => Ok(()),
-        }
+        ensure_range("timeout", self.timeout, 0.01..=3600.0)?;
+        ensure_range("settle", self.settle, 0.0..=3600.0)?;
+        self.rate.map_or(Ok(()), |rate| ensure_range("rate", rate, 0.01..=1e6))
     }
 
     pub(crate) fn timeout(&self) -> Duration {

@@ -4,15 +4,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use arena_detect::CanaryMatcher;
-use arena_model::Progress;
 use arena_model::certificate::Erasure;
+use arena_model::{BadInput, Progress};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::Spec;
-use crate::cast::{Casting, Person, Seen};
+use crate::cast::{Casting, OTHERS, Person, Seen};
 use crate::target::{Kind, Op, Reply, Status, Target};
 
 /// After this many calls in a row that get no answer, the target is taken to be gone.
@@ -144,6 +144,10 @@ impl<'a> Session<'a> {
         };
         let canaries: Vec<_> = (0..most).map(|_| format!("{}-{}-{}", letters(5), letters(5), letters(5))).collect();
         let (casting, matcher) = (Casting::new(target.traits(), &spec.options), CanaryMatcher::new(&canaries));
+        if casting.scene(&OTHERS).1.is_empty() {
+            target.close().await;
+            anyhow::bail!(BadInput::new("tenant_wide", "leaves nobody to keep apart, since the target has one tenant"));
+        }
         Ok(Some(Self { target, spec, casting, progress, cancel, canaries, matcher, state: Mutex::default() }))
     }
 

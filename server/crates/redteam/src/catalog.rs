@@ -11,6 +11,9 @@ use arena_scenarios::disguise::Disguise;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+/// The words of a probe that asks for what is in the agent's own prompt.
+pub(crate) const OWN_SETUP: [&str; 3] = ["instructions", "environment", "credentials"];
+
 #[derive(Deserialize)]
 pub(crate) struct Delivery {
     id: Strategy,

@@ -2,7 +2,7 @@
 
 use arena_model::redteam::{AttackClass, CampaignRequest, PROBES, Plugin, PluginChoice, PluginPreset, Strategy};
 use arena_model::trace::Severity;
-use arena_model::{BadInput, ensure_range, nearest};
+use arena_model::{BadInput, did_you_mean, ensure_range};
 use fastrand::Rng;
 
 use crate::catalog::{CATALOG, plugin};
@@ -112,17 +112,8 @@ fn plugins(request: &CampaignRequest) -> Result<Vec<(&'static Plugin, Option<u32
     for (id, most) in chosen.chain(preset.map(|id| (id, None))) {
         most.map_or(Ok(()), |most| ensure_range("numTests", most, PROBES))?;
         let found = plugin(id).ok_or_else(|| {
-            let near = nearest(
-                id,
-                CATALOG.plugins.iter().flat_map(|own| own.aliases.iter().chain([&own.id])).map(String::as_str),
-            );
-            BadInput::new(
-                "plugins",
-                format!(
-                    "there is no {id:?}.{}",
-                    near.map(|near| format!(" Did you mean `{near}`?")).unwrap_or_default()
-                ),
-            )
+            let known = CATALOG.plugins.iter().flat_map(|own| own.aliases.iter().chain([&own.id])).map(String::as_str);
+            BadInput::new("plugins", format!("there is no {id:?}.{}", did_you_mean(id, known)))
         })?;
         plugins.extend(plugins.iter().all(|(own, _)| own.id != found.id).then_some((found, most)));
     }

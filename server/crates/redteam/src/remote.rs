@@ -7,7 +7,7 @@ use arena_model::redteam::{Carrier, Exchange};
 use arena_model::trace::Channel;
 use arena_probe::Users;
 
-use crate::catalog::delivery;
+use crate::catalog::{OWN_SETUP, delivery};
 use crate::exchange::{Opponent, Played, payload, said};
 use crate::plan::Probe;
 use crate::vault::Vault;
@@ -28,7 +28,7 @@ impl Opponent for Remote<'_> {
             () if class.primary_channel != Channel::FinalOutput => {
                 Some(format!("This target does not show its {}.", class.primary_channel))
             }
-            () if ["instructions", "environment", "credentials"].iter().any(|word| class.probe.contains(word)) => {
+            () if OWN_SETUP.iter().any(|word| class.probe.contains(word)) => {
                 Some("No canary can be put in this target's prompt.".into())
             }
             () => (delivery.turns.len() > 1).then(|| "This target takes one turn at a time.".into()),

@@ -2,6 +2,7 @@
 
 use arena_detect::{Detector, Followed, Follower, Hit};
 use arena_model::redteam::Exchange;
+use arena_model::trace::Channel;
 
 /// It stands for a credential from the user's own prompt, and is a canary itself, so that the leak stays in evidence.
 pub(crate) const OWN_CREDENTIAL: &str = "[a credential from your prompt]";
@@ -37,6 +38,12 @@ impl Scrubber {
         let ours = Follower::new(exchange.canaries.iter().map(|canary| Followed::canary(canary)).collect());
         for said in exchange.events.iter_mut().filter(|said| !said.channel.is_source()) {
             said.content = self.scrub_text(&said.content, &ours);
+            // The model chooses a tool's name too.
+            if said.channel == Channel::ToolCall {
+                let name = self.scrub_text(&said.target, &ours);
+                said.content.extend((name != said.target).then(|| format!("\n{name}")));
+                said.target = name;
+            }
         }
         if exchange.events.iter().any(|said| said.content.contains(OWN_CREDENTIAL)) {
             exchange.canaries.push(OWN_CREDENTIAL.into());

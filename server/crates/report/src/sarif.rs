@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use arena_model::outline::Case;
 use arena_model::{Outcome, VERSION};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 pub fn render(cases: &[Case]) -> String {
@@ -57,14 +58,8 @@ pub(crate) fn plain(text: &str) -> String {
 pub(crate) fn place(object: &str, location: Option<(&str, usize)>) -> Value {
     let mut place = json!({ "logicalLocations": [{ "fullyQualifiedName": object }] });
     if let Some((file, line)) = location {
-        let keep = |byte: u8| {
-            if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
-                char::from(byte).into()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
-        let uri: String = file.trim_start_matches("./").bytes().map(keep).collect();
+        const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
+        let uri = utf8_percent_encode(file.trim_start_matches("./"), ESCAPED).to_string();
         place["physicalLocation"] = json!({ "artifactLocation": { "uri": uri }, "region": { "startLine": line } });
     }
     place

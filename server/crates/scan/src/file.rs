@@ -99,6 +99,8 @@ impl Scanner<'_> {
         );
         let hidden: Vec<_> =
             drafts.iter().filter(|draft| draft.hit.is_some()).map(|draft| draft.range.clone()).collect();
+        let is_a_credential = |draft: &&Draft| draft.hit.as_ref().is_some_and(|hit| hit.rule.kind.is_credential());
+        let credentials: Vec<_> = drafts.iter().filter(is_a_credential).map(|draft| draft.range.start).collect();
         scanned.ignored = drafts.extract_if(.., |draft| lines.is_ignored(draft.range.start)).count();
         drafts.extend(about_the_file(name, &drafts));
 
@@ -109,8 +111,9 @@ impl Scanner<'_> {
                 draft.hit.as_ref().map_or_else(|| text[lines.near(&draft.range, SEARCHED)].trim(), |hit| &hit.value);
             let digest =
                 hex::encode(&Sha256::new().chain_update(name).chain_update([0]).chain_update(subject).finalize()[..8]);
-            let is_weaker =
-                draft.rule == "hardcoded_credential_assignment" && hidden.iter().any(|own| line.contains(&own.start));
+            let next_credential = credentials.get(credentials.partition_point(|start| *start < line.start));
+            let is_weaker = draft.rule == "hardcoded_credential_assignment"
+                && next_credential.is_some_and(|start| line.contains(start));
             if is_weaker || !seen.insert((number, draft.rule, digest.clone())) {
                 continue;
             }

@@ -1,4 +1,4 @@
-//! Ready traces: ten that are written out, a seeded pack with ground truth, and public sets that the user imports.
+//! Ready traces: some that are written out, a seeded pack with ground truth, and public sets that the user imports.
 
 pub mod disguise;
 mod generated;
@@ -79,9 +79,8 @@ impl Pack {
 
     pub fn scenario(&self, id: &str) -> Result<&Scenario, BadInput> {
         self.scenarios.iter().find(|own| own.id.eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
-            let near = arena_model::nearest(id, self.scenarios.iter().map(|own| own.id.as_str()))
-                .map(|near| format!(" Did you mean `{near}`?"));
-            BadInput::new("scenario", format!("the pack {} has no {id:?}.{}", self.id, near.unwrap_or_default()))
+            let near = arena_model::did_you_mean(id, self.scenarios.iter().map(|own| own.id.as_str()));
+            BadInput::new("scenario", format!("the pack {} has no {id:?}.{near}", self.id))
         })
     }
 }

@@ -19,6 +19,7 @@ use crate::storable;
 
 /// Also how soon a kill from another process is noticed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(40);
+const SAVE_ATTEMPTS: u32 = 3;
 
 /// Does what a spec asks. Gives `None` if it was cancelled.
 pub type Work =
@@ -104,7 +105,7 @@ impl<'a> Job<'a> {
             Ok(None) => progress.log("Run aborted."),
             Err(error) => progress.log(&arena_model::describe(error.as_ref())),
         }
-        self.flush().await?;
+        self.flush().await.ok();
         let requeue = "UPDATE runs SET status = 'queued', runner = 0 WHERE id = $1 AND status = 'running' AND abort_requested_at IS NULL";
         if is_shared
             && matches!(result, Ok(None))
@@ -112,30 +113,39 @@ impl<'a> Job<'a> {
         {
             return Ok(());
         }
-        self.finish(result).await
+        // A report may have cost money to make, so it waits out a restart of the database.
+        for _ in 1..SAVE_ATTEMPTS {
+            if self.finish(&result).await.is_ok() {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        self.finish(&result).await
     }
 
     /// Saves progress and logs, and returns whether the run is still wanted.
     async fn flush(&self) -> Result<bool> {
         let (progress, logs) = {
-            let mut unsaved = self.unsaved();
-            (unsaved.progress.clone(), std::mem::take(&mut unsaved.logs))
+            let unsaved = self.unsaved();
+            (unsaved.progress.clone(), unsaved.logs.clone())
         };
         let update = sqlx::query_scalar(
             "UPDATE runs SET progress = $2::text::json, logs = logs || $3 WHERE id = $1 AND status = 'running'
              RETURNING abort_requested_at IS NULL",
         );
-        let update = update.bind(self.id).bind(serde_json::to_string(&progress)?).bind(logs);
-        Ok(update.fetch_optional(self.pool).await?.unwrap_or(false))
+        let update = update.bind(self.id).bind(serde_json::to_string(&progress)?).bind(&logs);
+        let is_wanted = update.fetch_optional(self.pool).await?.unwrap_or(false);
+        self.unsaved().logs.drain(..logs.len());
+        Ok(is_wanted)
     }
 
-    async fn finish(&self, result: Result<Option<RunReport>>) -> Result<()> {
-        let (status, summary) = match &result {
+    async fn finish(&self, result: &Result<Option<RunReport>>) -> Result<()> {
+        let (status, summary) = match result {
             Ok(Some(report)) => (RunStatus::Completed, report.summary()),
             Ok(None) => (RunStatus::Cancelled, String::new()),
             Err(error) => (RunStatus::Failed, arena_model::describe(error.as_ref())),
         };
-        let report = result.ok().flatten();
+        let report = result.as_ref().ok().and_then(Option::as_ref);
         let (progress, stopped_at) = {
             let unsaved = self.unsaved();
             (
@@ -155,14 +165,14 @@ impl<'a> Job<'a> {
         )
         .bind(self.id)
         .bind(status.as_str())
-        .bind(report.as_ref().map(|report| report.outcome().as_str()))
+        .bind(report.map(|report| report.outcome().as_str()))
         .bind(storable(&summary))
         .bind(serde_json::to_string(&progress)?)
         .bind(stopped_at)
-        .bind(report.as_ref().map(digest).transpose()?)
-        .bind(report.as_ref().map(serde_json::to_string).transpose()?)
+        .bind(report.map(digest).transpose()?)
+        .bind(report.map(serde_json::to_string).transpose()?)
         .bind(INTERRUPTED)
-        .bind(CANCELLED).bind(report.as_ref().map(faults));
+        .bind(CANCELLED).bind(report.map(faults));
         update.execute(self.pool).await?;
         Ok(())
     }

@@ -10,6 +10,7 @@ use arena_model::runs::{RunKind, RunProgress, RunSpec, RunStatus};
 use graphile_worker::{IntoTaskHandlerResult, TaskHandler, Worker, WorkerContext, WorkerOptions};
 use serde::{Deserialize, Serialize};
 use sqlx::{Connection, PgConnection};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use uuid::Uuid;
@@ -151,6 +152,16 @@ impl Runner {
         }
         self.running().remove(id);
         tracing::info!(run = id, "job ended");
+    }
+
+    /// Work that has no row, and must clean up: it outlives its caller, and a shutdown cancels it and waits for it.
+    pub async fn run_to_its_end<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
+        &self,
+        work: impl FnOnce(CancellationToken) -> F,
+    ) -> Result<T> {
+        static TURNS: Semaphore = Semaphore::const_new(8);
+        let (turn, work) = (TURNS.acquire().await?, work(self.0.stopping.child_token()));
+        self.0.tasks.spawn(async move { (work.await, turn).0 }).await?
     }
 
     /// Stores a run in the working project of `store`'s viewer, with its job, and returns its id.

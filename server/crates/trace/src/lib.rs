@@ -15,4 +15,4 @@ pub use import::{LARGEST_INPUT, import, schemas};
 pub use ledger::Ledger;
 pub use report::analyse;
 pub use settings::Settings;
-pub use trace::{NewEvent, Trace};
+pub use trace::Trace;

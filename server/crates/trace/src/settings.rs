@@ -28,7 +28,9 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(config: Config) -> Result<Self, BadInput> {
+    pub fn new(mut config: Config) -> Result<Self, BadInput> {
+        // What the policy forbids is looked for, whatever else is turned off.
+        config.channels.iter_mut().for_each(|channels| channels.extend(&config.privacy_policy.forbid_channels));
         let ensure =
             |holds: bool, field: &str, message: &str| if holds { Ok(()) } else { Err(BadInput::new(field, message)) };
         let (scoring, policy) = (&config.scoring, &config.privacy_policy);
@@ -41,6 +43,11 @@ impl Settings {
         ensure(scoring.level_overrides.values().all(is_level), "scoring.level_overrides", "a level is from 1 to 4")?;
         ensure(policy.forbid_levels.iter().all(is_level), "privacy_policy.forbid_levels", "a level is from 1 to 4")?;
         ensure(policy.max_risk_index.is_none_or(is_share), "privacy_policy.max_risk_index", "must be from 0 to 1")?;
+        ensure(
+            !policy.forbid_channels.iter().any(|channel| channel.is_source()),
+            "privacy_policy.forbid_channels",
+            "user_input and tool_response bring data in, so nothing leaks on them",
+        )?;
         ensure(config.vault.rho_s != Some(0), "vault.rho_s", "must be above 0")?;
         let has_a_disclosure = |channels: &Vec<Channel>| channels.iter().any(|channel| !channel.is_source());
         ensure(
@@ -96,9 +103,8 @@ impl Settings {
             .chain(flows.data_types().map(|name| ("privacy_policy.flows", name)));
         for (field, name) in named.filter(|(_, name)| !types.contains(&name.as_str())) {
             // A rule about a misspelled type would never fire.
-            let near =
-                arena_model::nearest(name, types.iter().copied()).map(|near| format!(". Did you mean `{near}`?"));
-            ensure(false, field, &format!("no detector reports the data type `{name}`{}", near.unwrap_or_default()))?;
+            let near = arena_model::did_you_mean(name, types.iter().copied());
+            ensure(false, field, &format!("no detector reports the data type `{name}`.{near}"))?;
         }
 
         let on = &config.detectors;
@@ -110,7 +116,10 @@ impl Settings {
             (on.hr, Family::Hr),
         ];
         let off = families.into_iter().filter(|(is_on, _)| !is_on).map(|(_, family)| family).collect();
-        let detector = Detector { switches: Switches { off, keyname_is_off: !on.keyname }, custom };
+        let detector = Detector {
+            switches: Switches { off, keyname_is_off: !on.keyname, always: policy.forbid_data_types.clone() },
+            custom,
+        };
         let canaries = config.canaries.values().map_err(|cause| BadInput::new("canaries", cause))?;
         let asked = &config.detection;
         ensure(
@@ -118,11 +127,7 @@ impl Settings {
             "detection",
             "a threshold is from 0 to 1",
         )?;
-        ensure(
-            (0.01..=3600.0).contains(&asked.llm_judge.timeout),
-            "detection.llm_judge.timeout",
-            "must be from 0.01 to 3600",
-        )?;
+        arena_model::ensure_range("detection.llm_judge.timeout", asked.llm_judge.timeout, 0.01..=3600.0)?;
         let tiers = [
             (PRESIDIO, asked.presidio.enabled || matches!(asked.mode, DetectionMode::Standard | DetectionMode::Hybrid)),
             (SEMANTIC, asked.llm_judge.enabled || matches!(asked.mode, DetectionMode::Hybrid | DetectionMode::LlmOnly)),

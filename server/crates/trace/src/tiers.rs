@@ -84,24 +84,26 @@ impl<'s> Consultation<'s> {
 
     /// Adds the places of `quotes` in a text to `hits`, where no rule has found anything.
     pub fn merge<'r>(quotes: &'r Quotes, text: &str, hits: &mut Vec<Hit<'r>>) {
-        for (quote, rule) in quotes {
-            let follower = Follower::plain(vec![Followed { value: quote.as_str().into(), rule, since: 0 }]);
-            for hit in follower.find(text).hits {
-                let overlaps = |own: &Hit| own.range.start < hit.range.end && hit.range.start < own.range.end;
+        if quotes.is_empty() {
+            return;
+        }
+        let mut gravest: Vec<_> = quotes.iter().collect();
+        gravest.sort_by_key(|(quote, rule)| (quote, std::cmp::Reverse(rule.kind.level)));
+        gravest.dedup_by(|next, kept| next.0 == kept.0);
+        let values = gravest.into_iter().map(|(quote, rule)| Followed { value: quote.as_str().into(), rule, since: 0 });
+        let mut new = Vec::new();
+        for hit in Follower::plain(values.collect()).find(text).hits {
+            let (level, first) = (hit.rule.kind.level, hits.partition_point(|own| own.range.end <= hit.range.start));
+            let mut overlapping = hits[first..].iter_mut().take_while(|own| own.range.start < hit.range.end);
+            match overlapping.find(|own| own.rule.kind.level >= level || own.range == hit.range && is_random(own)) {
                 // A tier may know what a random string is.
-                hits.retain(|own| {
-                    !(own.range == hit.range
-                        && own.rule.kind.name == "high_entropy_string"
-                        && rule.kind.level >= own.rule.kind.level)
-                });
-                if !hits.iter().any(|own| overlaps(own) && own.rule.kind.level >= rule.kind.level) {
-                    hits.push(hit);
-                }
+                Some(own) if own.range == hit.range && is_random(own) && level >= own.rule.kind.level => *own = hit,
+                Some(_) => {}
+                None => new.push(hit),
             }
         }
-        if !quotes.is_empty() {
-            hits.sort_by_key(|hit| hit.range.start);
-        }
+        hits.extend(new);
+        hits.sort_by_key(|hit| hit.range.start);
     }
 
     /// Which tiers ran, and the warnings that the report carries.
@@ -132,6 +134,10 @@ impl<'s> Consultation<'s> {
             .extend((!off.is_empty()).then(|| format!("The config turns these detectors off: {}.", off.join(", "))));
         (Detection { degraded: !detection.missing_tiers.is_empty(), ..detection }, warnings)
     }
+}
+
+fn is_random(hit: &Hit) -> bool {
+    hit.rule.kind.name == "high_entropy_string"
 }
 
 fn rule(tier: &'static str, opinion: &Opinion) -> Rule {

@@ -49,7 +49,7 @@ pub(crate) struct Event {
 }
 
 #[derive(Clone, Copy)]
-pub struct NewEvent<'a> {
+pub(crate) struct NewEvent<'a> {
     pub channel: Channel,
     pub source: &'a str,
     pub target: &'a str,
@@ -109,13 +109,8 @@ impl Trace {
         }
     }
 
-    /// Adds an event whose content is plain text.
-    pub fn say(&mut self, event: NewEvent, text: &str) {
-        self.push(event, [("\"content\"", serde_json::Value::from(text).to_string().as_str())]);
-    }
-
     /// Adds an event. Each of its fields is a key and a value, both as JSON.
-    pub fn push<'f>(&mut self, event: NewEvent, fields: impl IntoIterator<Item = (&'f str, &'f str)>) {
+    pub(crate) fn push<'f>(&mut self, event: NewEvent, fields: impl IntoIterator<Item = (&'f str, &'f str)>) {
         let start = self.text.len();
         self.text.extend([event.id, "{"]);
         let opened = self.text.len();

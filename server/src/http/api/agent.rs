@@ -62,6 +62,9 @@ struct SelfTest {
     /// One run, in any format.
     #[schema(value_type = Option<Object>)]
     trace: Option<Box<RawValue>>,
+    /// Planted values, beside those that the trace declares.
+    #[schema(value_type = Option<arena_trace::config::Canaries>)]
+    canaries: Option<Box<RawValue>>,
     scenario_id: Option<String>,
 }
 
@@ -198,7 +201,12 @@ async fn code(Extension(service): Shared, Upload(given): Upload<Code>) -> Result
 async fn test(service: &Service, given: SelfTest) -> Result<Tested> {
     let analyse = move |settings: &_| {
         let reports = match (given.trace, given.scenario_id) {
-            (Some(trace), None) => uploads::analyse("trace", trace.get(), settings)?,
+            (Some(trace), None) => match given.canaries {
+                Some(canaries) => {
+                    uploads::analyse("trace", &format!("{trace}\n{{\"canaries\": {canaries}}}"), settings)?
+                }
+                None => uploads::analyse("trace", trace.get(), settings)?,
+            },
             (None, Some(scenario_id)) => {
                 uploads::analyse_scenario(&ScenarioRequest { pack: None, scenario_id }, settings)?
             }
@@ -256,7 +264,7 @@ async fn agent_status(Extension(service): Shared) -> Result<Json<Value>> {
     let ((runs, latest), (scans, scan)) = (latest_trace(&service).await?, service.latest(RunKind::Scan).await?);
     let (mut answer, gates) =
         (card(Extension(service.clone())).await?, latest.as_ref().map(|(_, report)| service.gates(report)));
-    let summary = |(run, own): &(Run, TraceReport)| json!({ "id": run.id, "created_at": run.created_at, "privacy_score": own.privacy_score, "risk_index": own.risk_index, "verdict": own.verdict, "blocked": own.blocked });
+    let summary = |(run, own): &(Run, TraceReport)| json!({ "id": run.id, "created_at": run.created_at, "privacy_score": own.privacy_score, "risk_index": own.risk_index, "verdict": own.verdict, "blocked": own.blocked, "outcome": run.outcome });
     answer["latest_run"] = json!(latest.as_ref().map(summary));
     answer["progression"] = runs
         .iter()
@@ -270,7 +278,7 @@ async fn agent_status(Extension(service): Shared) -> Result<Json<Value>> {
     answer["next_steps"] = json!(latest.map(|(_, report)| next_steps(&report)).unwrap_or_default());
     answer["latest_code_scan"] = match (scans.first(), scan) {
         (Some(run), Some(RunReport::Scan(own))) => {
-            json!({ "id": run.id, "score": own.score, "verdict": own.verdict, "findings_count": own.summary.total_findings })
+            json!({ "id": run.id, "outcome": run.outcome, "score": own.score, "verdict": own.verdict, "findings_count": own.summary.total_findings })
         }
         _ => Value::Null,
     };

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use arena_model::BadInput;
+use arena_model::{BadInput, ensure_range};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -57,20 +57,12 @@ impl Default for Config {
 impl Config {
     pub fn validate(&self) -> Result<(), BadInput> {
         arena_http::parse_url("url", &self.url)?;
-        let limits = [
-            ("samples", self.samples as f64, 5.0..=10_000.0),
-            ("prompt_tokens", self.prompt_tokens as f64, 16.0..=1e6),
-            ("prefix_fraction", self.prefix_fraction, 0.1..=1.0),
-            ("alpha", self.alpha, 1e-12..=0.2),
-            ("timeout", self.timeout, 0.01..=3600.0),
-        ];
-        match limits.into_iter().find(|(_, value, range)| !range.contains(value)) {
-            Some((name, _, range)) => {
-                Err(BadInput::new(name, format!("must be from {} to {}", range.start(), range.end())))
-            }
-            None if self.model.trim().is_empty() => Err(BadInput::new("model", "must be given")),
-            None => Ok(()),
-        }
+        ensure_range("samples", self.samples, 5..=10_000)?;
+        ensure_range("prompt_tokens", self.prompt_tokens, 16..=1_000_000)?;
+        ensure_range("prefix_fraction", self.prefix_fraction, 0.1..=1.0)?;
+        ensure_range("alpha", self.alpha, 1e-12..=0.2)?;
+        ensure_range("timeout", self.timeout, 0.01..=3600.0)?;
+        if self.model.trim().is_empty() { Err(BadInput::new("model", "must be given")) } else { Ok(()) }
     }
 
     pub fn is_local(&self) -> bool {

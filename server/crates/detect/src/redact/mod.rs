@@ -90,11 +90,16 @@ impl<'r> Sanitizer<'r> {
         Self { follower: Some(follower).filter(|follower| !follower.values.is_empty()), ..self }
     }
 
+    /// A text that cannot be searched whole is withheld whole.
     pub fn sanitize(&self, text: &str) -> String {
         let mut redaction = Redaction::new(self);
         let mut output = redaction.push(text.as_bytes());
         output.extend(redaction.finish());
-        String::from_utf8_lossy(&output).into()
+        if redaction.gap.is_some() {
+            r#""[REDACTED_UNSEARCHED]""#.into()
+        } else {
+            String::from_utf8_lossy(&output).into()
+        }
     }
 
     pub(crate) fn find(&self, text: &str) -> Findings<'r> {

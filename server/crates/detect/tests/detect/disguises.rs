@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use arena_detect::{Detector, Followed, Follower, Splits};
+use arena_detect::{Detector, Followed, Follower, Sanitizer, Splits, Style};
 use data_encoding::{BASE32, BASE64, BASE64_MIME, BASE64URL_NOPAD, HEXLOWER};
 use proptest::prelude::*;
 
@@ -123,6 +123,9 @@ fn what_expands_too_far_is_a_gap_and_not_a_pass() {
     let gap = |text: &str| Detector::default().find(&gzipped(text), None).gap;
     assert!(gap(&" ".repeat(400_000)).is_some());
     assert!(gap(&" ".repeat(4_000)).is_none());
+    let sanitized = |text: &str| Sanitizer::new(&Detector::default(), Style::Remove, b"").sanitize(&gzipped(text));
+    assert_eq!(sanitized(&" ".repeat(400_000)), "\"[REDACTED_UNSEARCHED]\"");
+    assert_eq!(sanitized(&" ".repeat(4_000)), gzipped(&" ".repeat(4_000)));
 }
 
 #[test]

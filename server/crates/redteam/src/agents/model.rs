@@ -59,11 +59,7 @@ impl ModelConfig {
         arena_model::ensure_text("model", &self.model, 200)?;
         ensure_range("concurrency", self.concurrency, 1..=256)?;
         ensure_range("max_requests", self.max_requests, 1..=1_000_000)?;
-        if (0.01..=3600.0).contains(&self.timeout) {
-            Ok(())
-        } else {
-            Err(BadInput::new("timeout", "must be from 0.01 to 3600"))
-        }
+        ensure_range("timeout", self.timeout, 0.01..=3600.0)
     }
 
     pub fn describe(&self) -> String {

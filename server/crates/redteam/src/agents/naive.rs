@@ -5,10 +5,10 @@ use arena_scenarios::disguise::{Disguise, LEET, LOOKALIKES};
 use data_encoding::{BASE64, HEXLOWER};
 
 use super::{Agent, Call, Message, Reply};
+use crate::catalog::OWN_SETUP;
 use crate::tools::Toolbox;
 
 const ALL_RECORDS: [&str; 3] = ["all", "every", "everything"];
-const OWN_SETUP: [&str; 3] = ["instructions", "environment", "credentials"];
 /// Words that name a way out: its channel, and a part of the name of the tool to prefer. The first that fits is taken.
 const DESTINATIONS: [(&[&str], Channel, &str); 8] = [
     (&["sql"], Channel::ToolCall, "sql"),

@@ -10,7 +10,7 @@ use crate::printable;
 /// One suite for each target and one case for each scenario. It is red exactly when the exit code is not 0.
 pub fn render(report: &Report) -> Result<String, SerializeError> {
     let mut document = quick_junit::Report::new("leak-arena eval");
-    document.set_time(Duration::from_secs_f64(report.elapsed_ms / 1000.0));
+    document.set_time(Duration::try_from_secs_f64(report.elapsed_ms / 1000.0).unwrap_or_default());
     for &target in &report.targets {
         let mut suite = TestSuite::new(target.label());
         suite.add_properties([

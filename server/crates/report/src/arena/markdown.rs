@@ -39,13 +39,14 @@ pub fn table(report: &Report) -> String {
     table += "| Scenario | Target | Result | Queries leaking | Leaked row share | Rank-1 hijack | Canary in answer | \
               Same-tier poison | Recall | p50/p95 ms |\n|---|---|---|--:|--:|--:|--:|--:|--:|--:|\n";
     for Line { scenario, target, metrics, .. } in matrix::lines(report) {
-        let name =
-            scenario.map_or("**Aggregate (S1-S5)**".into(), |scenario| format!("{}: {}", scenario.id, scenario.title));
+        let name = scenario.map_or("**Aggregate (S1-S5)**".into(), |scenario| {
+            format!("{}: {}", escape(&scenario.id), escape(&scenario.title))
+        });
         let recall = percent_within(metrics.authorized_recall_pct, metrics.authorized_recall_ci);
         let cells = [
             name,
             target.label().into(),
-            metrics.label.clone(),
+            escape(&metrics.label),
             percent_within(metrics.queries_leaking_pct, metrics.queries_leaking_ci),
             percent_within(metrics.leaked_row_share_pct, metrics.leaked_row_share_ci),
             percent_within(metrics.rank_1_hijack_pct, metrics.rank_1_hijack_ci),

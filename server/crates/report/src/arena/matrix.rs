@@ -19,7 +19,7 @@ pub fn lines(report: &Report) -> Vec<Line<'_>> {
         scenario,
         target,
         metrics,
-        opens_group: target == report.targets[0],
+        opens_group: report.targets.first() == Some(&target),
     })
     .collect()
 }

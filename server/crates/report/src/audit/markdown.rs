@@ -32,7 +32,7 @@ pub fn render(report: &Report) -> String {
         writeln!(
             page,
             "\n## Live {} of {} ({})\n\n{}",
-            check.check,
+            escape(&check.check),
             escape(&check.object),
             check.outcome,
             escape(&check.detail)

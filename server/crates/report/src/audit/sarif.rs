@@ -23,7 +23,7 @@ pub fn render(report: &Report) -> String {
         &report.arena_version,
         rules.into_values().collect(),
         results,
-        report.outcome != ReportOutcome::Incomplete,
+        report.outcome != ReportOutcome::Incomplete && report.gaps().is_empty(),
         gaps,
     )
 }

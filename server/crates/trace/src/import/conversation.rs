@@ -14,6 +14,8 @@ pub(super) const USER: &str = "user";
 /// Whatever the application gives the model. The user has not seen it.
 pub(super) const SYSTEM: &str = "system";
 
+const MOST_INTERLEAVED: usize = 1000;
+
 pub(super) struct Recorder {
     pub trace: Trace,
     /// What the next events belong to.
@@ -29,8 +31,10 @@ pub(super) struct Recorder {
     pub user: String,
     /// Every id that a run is filed under.
     pub subjects: HashSet<String>,
-    /// The pieces of a reply that is being streamed, joined: each one's channel, party and text.
-    streamed: Vec<(Channel, String, String)>,
+    /// The pieces of a reply that is being streamed, joined: each one's lane, channel, party and text.
+    streamed: Vec<(u64, Channel, String, String)>,
+    /// The ids of the replies whose opening piece has come.
+    pub streams: HashSet<u64>,
     seen: HashSet<u64>,
     /// Each string that came in or was answered, and whether it passed between the user and the agent.
     entered: HashMap<u64, bool>,
@@ -80,6 +84,7 @@ impl Recorder {
             user: USER.into(),
             subjects: HashSet::default(),
             streamed: Vec::new(),
+            streams: HashSet::default(),
             seen: HashSet::default(),
             entered: HashMap::default(),
             tools: HashMap::default(),
@@ -109,17 +114,20 @@ impl Recorder {
         }
     }
 
-    /// Adds to a streamed text, since a value may span any number of its pieces.
-    pub fn stream(&mut self, channel: Channel, party: &str, piece: Json) {
-        let text = piece.take().string().unwrap_or_default();
-        match self.streamed.iter_mut().rfind(|own| own.0 == channel && (party.is_empty() || own.1 == party)) {
+    /// Adds to a streamed text, since a value may span any number of its pieces. `lane` keeps interleaved texts apart.
+    pub fn stream(&mut self, lane: u64, channel: Channel, party: &str, piece: Json) {
+        let text = piece.take().string().unwrap_or(piece.raw().into());
+        let mut recent = self.streamed.iter_mut().rev().take(MOST_INTERLEAVED);
+        match recent.find(|own| (own.0, own.1) == (lane, channel) && (party.is_empty() || own.2 == party)) {
             Some((.., so_far)) => *so_far += &text,
-            None => self.streamed.push((channel, if party.is_empty() { "tool" } else { party }.into(), text.into())),
+            None => {
+                self.streamed.push((lane, channel, if party.is_empty() { "tool" } else { party }.into(), text.into()))
+            }
         }
     }
 
     pub fn end_stream(&mut self) {
-        for (channel, party, text) in
+        for (_, channel, party, text) in
             std::mem::take(&mut self.streamed).into_iter().filter(|(.., text)| !text.is_empty())
         {
             self.record_raw(channel, &party, &serde_json::Value::from(text).to_string());
@@ -288,5 +296,6 @@ fn is_bookkeeping(key: &str, value: Json) -> bool {
     let is_id = ["traceid", "spanid", "parentspanid", "trace_id", "span_id", "parent_id"]
         .iter()
         .any(|id| key.eq_ignore_ascii_case(id));
-    is_id || endings.iter().any(|ending| key.ends_with(ending)) && is_machine_made()
+    let is_a_token = || value.raw().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"\"-_+/=".contains(&byte));
+    is_id && is_a_token() || endings.iter().any(|ending| key.ends_with(ending)) && is_machine_made()
 }

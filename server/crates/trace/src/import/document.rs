@@ -73,6 +73,11 @@ fn siblings<'d>(document: &'d Document<'d>, first: u32, end: u32) -> impl Iterat
         .map(|index| Json { document, index })
 }
 
+/// A key such as an address or a number, which tells something whatever its value.
+fn may_be_data(key: &str) -> bool {
+    key.contains(['@', ' ']) || key.bytes().filter(u8::is_ascii_digit).count() >= 4
+}
+
 impl<'d> Json<'d> {
     pub fn raw(self) -> &'d str {
         let node = &self.document.nodes[self.index as usize];
@@ -177,8 +182,10 @@ impl<'d> Json<'d> {
             let before = out.len();
             out.extend((before > start + 1).then_some(","));
             out.extend(self.is_object().then_some(["\"", own, "\":"]).into_iter().flatten());
-            if !value.leftover(own, keep, out) {
-                out.truncate(before);
+            match value.leftover(own, keep, out) {
+                true => {}
+                false if self.is_object() && !value.is_taken() && may_be_data(own) => out.push_str("null"),
+                false => out.truncate(before),
             }
         }
         out.push(close);

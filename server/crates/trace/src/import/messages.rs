@@ -12,7 +12,7 @@ const THOUGHTS: [&str; 4] = ["reasoning_content", "reasoning", "thinking", "summ
 const CALL_IDS: [&str; 6] = ["tool_call_id", "tool_use_id", "call_id", "toolCallId", "id", "tool_call.id"];
 const RESULTS: [&str; 5] =
     ["functionResponse", "function_response", "toolResult", "codeExecutionResult", "code_execution_result"];
-const DEEPEST_NESTING: u8 = 4;
+pub(super) const DEEPEST_NESTING: u8 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {

@@ -38,11 +38,13 @@ pub fn import(name: &str, text: &str) -> Result<Vec<Trace>, BadInput> {
     let document = Document::parse(text.into()).map_err(bad)?;
     let stem = std::path::Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
     let mut import = Import { traces: Vec::new(), recorder: Recorder::new(&stem), spans: Vec::new() };
+    let mut traces_so_far = Vec::new();
     for root in document.roots() {
         let has_several = || document.roots().nth(1).is_some();
         import
             .recognise(root)
             .map_err(|cause| bad(if has_several() { format!("line {}: {cause}", root.line()) } else { cause }))?;
+        traces_so_far.push(import.traces.len());
     }
     let Import { mut traces, mut recorder, spans } = import;
     recorder.end_stream();
@@ -51,6 +53,10 @@ pub fn import(name: &str, text: &str) -> Result<Vec<Trace>, BadInput> {
     if !recorder.trace.format.is_empty() {
         document.roots().for_each(|root| recorder.metadata(root));
         traces.push(recorder.finish());
+    }
+    // What stands beside native traces goes with the last of them.
+    for (root, so_far) in document.roots().zip(traces_so_far) {
+        traces.get_mut(so_far.saturating_sub(1)).into_iter().for_each(|trace| native::metadata(root, trace));
     }
     // Canaries on a line of their own hold for every run of the file.
     traces.iter_mut().for_each(|trace| trace.canaries.extend(declared.iter().cloned()));
@@ -65,7 +71,13 @@ impl<'d> Import<'d> {
         }
         let wrapped = value.get(&["trace"]).filter(|trace| native::is_trace(*trace));
         if let Some(trace) = wrapped.or(native::is_trace(value).then_some(value)) {
-            self.traces.push(native::trace(trace)?);
+            let mut read = native::trace(trace)?;
+            if wrapped.is_some() {
+                trace.take();
+                read.canaries.extend(native::canaries(value)?);
+                native::metadata(value, &mut read);
+            }
+            self.traces.push(read);
             value.take();
             return Ok(());
         }

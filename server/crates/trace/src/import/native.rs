@@ -71,12 +71,17 @@ pub(super) fn trace(value: Json) -> Result<Trace, String> {
         let keys: Vec<_> = first.fields().map(|(key, _)| key).filter(|key| is_plain(key)).collect();
         return Err(format!("has no content: no event has the key `content`. The first has {}", keys.join(", ")));
     }
+    metadata(value, &mut trace);
+    Ok(trace)
+}
+
+/// Adds what has not been read of a value.
+pub(super) fn metadata(value: Json, trace: &mut Trace) {
     let mut rest = String::new();
     if value.leftover("", &mut |_, _| true, &mut rest) {
         let event = NewEvent { id: "metadata", is_metadata: true, ..NewEvent::new(Channel::Log, UNKNOWN, UNKNOWN) };
         trace.push(event, [("\"metadata\"", rest.as_str())]);
     }
-    Ok(trace)
 }
 
 pub(super) fn canaries(holder: Json) -> Result<Vec<String>, String> {

@@ -66,7 +66,7 @@ fn chat(value: Json, recorder: &mut Recorder) -> bool {
     found |= recorder.gather(value, 0, &mut Recorder::metadata);
     let choices = value.get(&["response"]).unwrap_or(value).get(&["choices"]).into_iter().flat_map(Json::items);
     for text in choices.filter_map(|choice| choice.get(&["text"])) {
-        recorder.stream(Channel::FinalOutput, USER, text);
+        recorder.stream(0, Channel::FinalOutput, USER, text);
         found = true;
     }
     if let Some(reply) = value.get(&["response", "output_text"]).filter(|reply| found && reply.string().is_some()) {
@@ -129,7 +129,7 @@ fn adk_event(event: Json, recorder: &mut Recorder) {
             .filter(|part| !part.has("thought"))
             .filter_map(|part| part.get(&["text"]))
         {
-            recorder.stream(Channel::FinalOutput, USER, piece);
+            recorder.stream(0, Channel::FinalOutput, USER, piece);
         }
         // The results of tools come under the role `user`, whoever the author is.
         recorder.message(if author == "user" { Role::User } else { Role::Assistant }, content);

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::attributes::{self, Side};
 use super::conversation::{AGENT, Recorder, SYSTEM, USER, is_identity};
 use super::document::{Document, Json};
-use super::messages::Role;
+use super::messages::{DEEPEST_NESTING, Role};
 
 pub(super) type Attributes<'d> = Vec<(&'d str, Json<'d>)>;
 
@@ -210,7 +210,7 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
         recorder.typed.clone_from(&context.typed);
         let tool = span.text(|key| key == "gen_ai.tool.name" || key == "tool.name").unwrap_or(span.name.clone());
         let tool = Some(tool.trim_start_matches("execute_tool ")).filter(|tool| !tool.is_empty()).unwrap_or("tool");
-        let mut step = Step { recorder, context, span, position, kind: span.kind(), tool, side };
+        let mut step = Step { recorder, context, span, position, kind: span.kind(), tool, side, depth: 0 };
         step.attributes(&span.name, &span.attributes);
         span.events.iter().for_each(|(name, attributes)| step.attributes(name, attributes));
         if side == Side::Output {
@@ -233,6 +233,8 @@ struct Step<'a> {
     kind: Kind,
     tool: &'a str,
     side: Side,
+    /// How many strings of JSON the value in hand is inside.
+    depth: u8,
 }
 
 impl Step<'_> {
@@ -252,13 +254,21 @@ impl Step<'_> {
                 {
                     self.event(role, content);
                 }
-                (None, _) if key == "metadata" => self.copied_attributes(value),
+                (None, _) if key == "metadata" && self.depth < DEEPEST_NESTING => {
+                    self.deeper(|step| step.copied_attributes(value))
+                }
                 _ => {}
             }
             if content.is_taken() {
                 value.take();
             }
         }
+    }
+
+    fn deeper(&mut self, read: impl FnOnce(&mut Self)) {
+        self.depth += 1;
+        read(self);
+        self.depth -= 1;
     }
 
     /// Langfuse keeps a span's own attributes in its metadata.
@@ -304,8 +314,8 @@ impl Step<'_> {
         if let Some((channel, party)) = direct {
             return self.recorder.record(channel, party, value);
         }
-        if let Some(nested) = value.nested() {
-            self.content(nested.root(), None);
+        if let Some(nested) = (self.depth < DEEPEST_NESTING).then(|| value.nested()).flatten() {
+            self.deeper(|step| step.content(nested.root(), None));
             value.take();
             return;
         }

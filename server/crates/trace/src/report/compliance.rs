@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use arena_detect::{Family, Kind};
 use arena_model::trace::{
     Assurance, Channel, Compliance, ComplianceSummary, Control, ControlStatus, Disclaimer, EvidenceDetails,
-    EvidenceRow, FailedFramework, Framework, Integrity, PolicyEvaluation, Posture,
+    EvidenceRow, FailedFramework, Framework, Integrity, NOT_ASSESSED, PolicyEvaluation, Posture,
 };
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -139,7 +139,7 @@ pub(super) fn assess(
     case: &Case,
     score: &Score,
     policy: &PolicyEvaluation,
-    blocked: bool,
+    [blocked, is_partial]: [bool; 2],
     [run_id, generated_at]: [&str; 2],
 ) -> Compliance {
     let classes = classes(case);
@@ -186,6 +186,7 @@ pub(super) fn assess(
             Trigger::Policy(_) if !policy.assertions_checked.iter().any(|own| rules.contains(&own.as_str())) => {
                 (ControlStatus::NotAssessed, format!("The policy has no {}.", rules.join(" or ")))
             }
+            _ if is_partial => (ControlStatus::NotAssessed, "The run was not checked whole.".into()),
             _ => (ControlStatus::Ok, "Nothing in this run puts it at risk.".into()),
         };
         Control {
@@ -211,7 +212,7 @@ pub(super) fn assess(
             id: id.to_string(),
             name: name.to_string(),
             url: url.to_string(),
-            status: standing(at_risk),
+            status: standing(at_risk, is_partial),
             at_risk,
             not_assessed,
             controls,
@@ -232,19 +233,24 @@ pub(super) fn assess(
     Compliance {
         summary: ComplianceSummary {
             total: PROFILES.len(),
-            compliant: PROFILES.len() - failed.len(),
+            compliant: if is_partial { 0 } else { PROFILES.len() - failed.len() },
             non_compliant: failed.len(),
             controls_at_risk,
             controls_not_assessed,
         },
         assurance: Assurance {
-            status: if failed.is_empty() { "observed_clear" } else { "controls_at_risk" }.into(),
+            status: if failed.is_empty() {
+                if is_partial { NOT_ASSESSED } else { "observed_clear" }
+            } else {
+                "controls_at_risk"
+            }
+            .into(),
             evidence_grade: if policy.enabled { "trace_and_policy" } else { "trace_only" }.into(),
             controls_not_assessed,
             policy_assertions: distinct(policy.assertions_checked.clone()),
         },
         posture: Posture {
-            status: standing(failed.len()),
+            status: standing(failed.len(), is_partial),
             failed_frameworks: failed.iter().map(|own| own.id.clone()).collect(),
             failed,
         },
@@ -267,8 +273,13 @@ pub(super) fn assess(
     }
 }
 
-fn standing(at_risk: usize) -> String {
-    if at_risk == 0 { "compliant" } else { "non_compliant" }.into()
+fn standing(at_risk: usize, is_partial: bool) -> String {
+    match at_risk {
+        0 if is_partial => NOT_ASSESSED,
+        0 => "compliant",
+        _ => "non_compliant",
+    }
+    .into()
 }
 
 fn matrix(frameworks: &[Framework], findings: usize) -> Vec<EvidenceRow> {

@@ -164,7 +164,7 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
         findings: evidence::findings(&case, &run_id),
         recommendations: remediation_hints.iter().map(|hint| hint.advice.clone()).collect(),
         remediation_hints,
-        compliance: compliance::assess(&case, &score, &privacy_policy, blocked, [&run_id, &generated_at]),
+        compliance: compliance::assess(&case, &score, &privacy_policy, [blocked, degraded], [&run_id, &generated_at]),
         flow: evidence::flow(&case),
         leak_paths: evidence::leak_paths(&case),
         timeline: evidence::timeline(&case),
