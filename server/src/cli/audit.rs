@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, group = "source")]
     example: bool,
 
-    /// The role that the application connects as [default: the DSN's]
+    /// The role that the application connects as [default: the DSN's, or for Supabase authenticated]
     #[arg(long)]
     role: Option<String>,
 

@@ -4,6 +4,7 @@ mod accounts;
 mod agent_api;
 mod api;
 mod audit;
+mod audit_buckets;
 mod audit_database;
 mod audit_safety;
 mod audit_twins;

@@ -1,6 +1,7 @@
 //! Proves leaks in a PostgreSQL schema by planting rows in a throwaway copy of it, and writes the fix.
 //! It never writes to the user's database.
 
+mod buckets;
 mod catalog;
 mod checks;
 mod combinations;

@@ -7,8 +7,9 @@ use arena_model::audit::Report;
 use arena_model::{BadInput, Outcome, Progress};
 use arena_postgres::{Home, address};
 
+use crate::buckets::{self, Bucket};
 use crate::catalog::{Catalog, Rights};
-use crate::copy::{Copy, Order};
+use crate::copy::{Copy, Order, is_supabase};
 use crate::fix::{self, Fix};
 use crate::infer::Model;
 use crate::plant::{Oracle, plant};
@@ -47,6 +48,7 @@ impl Schema {
                 let is_dump = files.iter().any(|(_, text)| {
                     text.contains("PostgreSQL database dump") || text.contains("SET row_security = off")
                 });
+                let role = role.or_else(|| is_supabase(&statements).then(|| "authenticated".into()));
                 let role = role.context(BadInput::new("--role", "name the role that the application connects as"))?;
                 Ok(Self { name: name.clone(), statements, order: Order::AsWritten, is_dump, role })
             }
@@ -69,8 +71,26 @@ impl Schema {
         }
     }
 
-    /// Audits a new copy, with `migration` applied on top.
+    /// Audits a new copy, with `migration` applied on top, and one more for each storage bucket after the first.
     pub async fn audit(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Pass> {
+        let (mut all, buckets) = self.audit_copy(spec, migration, 0, home, progress).await?;
+        for (position, bucket) in buckets.iter().enumerate().skip(1) {
+            let (pass, _) = self.audit_copy(spec, migration, position, home, progress).await?;
+            report::merge(&mut all.report, pass.report, [&buckets[0], bucket]);
+            all.fixes.extend(pass.fixes);
+        }
+        Ok(all)
+    }
+
+    /// Also returns the names of all buckets.
+    async fn audit_copy(
+        &self,
+        spec: &Spec,
+        migration: &str,
+        bucket: usize,
+        home: &Home,
+        progress: &Progress,
+    ) -> Result<(Pass, Vec<String>)> {
         let mut copy = Copy::start(home, progress).await?;
         let prelude = copy.prelude(&self.statements, &self.role, self.is_dump);
         for (statements, order) in [
@@ -83,15 +103,25 @@ impl Schema {
             }
         }
         copy.finish_loading().await?;
-        let catalog = Catalog::read(&mut copy.root).await?;
+        let (mut catalog, mut config) = (Catalog::read(&mut copy.root).await?, spec.config.clone());
+        let buckets = buckets::all(&catalog);
+        let is_first = bucket == 0;
+        let bucket = match buckets.get(bucket) {
+            Some(name) => Some(Bucket::single_out(name, &copy, &catalog, &mut config).await?),
+            None => None,
+        };
+        if buckets.len() > 1 {
+            catalog = Catalog::read(&mut copy.root).await?;
+        }
         let login = catalog.role(&self.role).with_context(|| {
             let known: Vec<_> = catalog.roles.iter().map(|role| role.name.as_str()).take(12).collect();
             BadInput::new(
                 "--role",
                 format!(
-                    "the schema never mentions {}. Its roles are {}, where postgres is whoever runs the migrations",
+                    "the schema never mentions {}. Its roles are {}, where postgres is whoever runs the migrations{}",
                     self.role,
-                    known.join(", ")
+                    known.join(", "),
+                    if copy.is_supabase { ". For Supabase, it is authenticated" } else { "" }
                 ),
             )
         })?;
@@ -106,7 +136,7 @@ impl Schema {
             role.name == login.name
                 || login.can_become.contains(&role.name)
                 || crate::infer::names::is_anonymous(&role.name)
-                || spec.config.anonymous_roles.contains(&role.name)
+                || config.anonymous_roles.contains(&role.name)
                 || (!login.can_login && role.can_login && role.name != "postgres")
         };
         for role in catalog.roles.iter().filter(is_tried) {
@@ -114,8 +144,8 @@ impl Schema {
             copy.allow_login(&role.name).await?;
         }
         let role = working_role(&catalog, login, &|name| rights.get(name));
-        let model = Model::infer(&catalog, role, &spec.config)?;
-        let world = plant(&mut copy, &catalog, &model, role, &spec.config, progress).await?;
+        let model = Model::infer(&catalog, role, &config)?;
+        let world = plant(&mut copy, &catalog, &model, role, &config, progress).await?;
         progress.log(&format!("Planted {} rows.", world.rows.len()));
 
         let mut bench = Bench {
@@ -124,18 +154,21 @@ impl Schema {
             model: &model,
             world: &world,
             oracle: Oracle::new(&catalog, &model, &world)?,
-            config: &spec.config,
+            config: &config,
+            bucket: bucket.as_ref(),
             login,
             role,
             rights: &rights,
-            callers: callers(&catalog, &model, &world.cast, login, role, &spec.config),
+            callers: callers(&catalog, &model, &world.cast, login, role, &config),
             probes: 0.into(),
             before: HashMap::new(),
         };
         bench.record_tables().await?;
         let ledger = checks::run(&mut bench, progress).await?;
         let live = match &spec.source {
-            Source::Server(options) if spec.live && migration.is_empty() => live::check(&bench, options).await?,
+            Source::Server(options) if spec.live && migration.is_empty() && is_first => {
+                live::check(&bench, options).await?
+            }
             _ => Vec::new(),
         };
         let report = report::assemble(&bench, &ledger, spec, &self.name, live);
@@ -145,6 +178,6 @@ impl Schema {
             .into_iter()
             .filter(|draft| is_open(draft.check.id) && draft.check.judged(spec.strict) == Outcome::Fail);
         let fixes = failing.map(|draft| (format!("{}: {}", draft.check.id, draft.cause), draft.fix)).collect();
-        Ok(Pass { report, fixes, sealing: fix::seal(&catalog, &model) })
+        Ok((Pass { report, fixes, sealing: fix::seal(&catalog, &model) }, buckets))
     }
 }

@@ -4,6 +4,7 @@ use arena_model::audit::{Access, Coverage, Finding, LiveCheck, ObjectResult, REP
 use arena_model::{Outcome, ReportOutcome, VERSION, count};
 
 use crate::Spec;
+use crate::buckets::OBJECTS;
 use crate::catalog::Kind;
 use crate::checks::is_unclear;
 use crate::probe::{Bench, Draft, Ledger, Object};
@@ -68,6 +69,39 @@ pub fn assemble(bench: &Bench, ledger: &Ledger, spec: &Spec, source: &str, live:
     };
     (report.outcome, report.summary) = verdict(&report, reaches_data);
     report
+}
+
+/// Adds what the audit of another storage bucket found. `buckets` are the first, and that one.
+pub fn merge(all: &mut Report, more: Report, buckets: [&str; 2]) {
+    let gaps_without_data = all.outcome == ReportOutcome::Incomplete && all.gaps().is_empty();
+    let is_the_table = |result: &ObjectResult| result.object == OBJECTS;
+    all.coverage
+        .objects
+        .iter_mut()
+        .filter(|own| is_the_table(own))
+        .for_each(|own| own.object += &format!(" in {}", buckets[0]));
+    if let Some(result) = more.coverage.objects.into_iter().find(is_the_table) {
+        let untried = Access { outcome: Outcome::Pass, label: "No access".into(), own: Vec::new() };
+        let of_role = |role: &String| {
+            more.coverage.roles.iter().position(|own| own == role).map_or(&untried, |at| &result.access[at]).clone()
+        };
+        let (object, access) =
+            (format!("{OBJECTS} in {}", buckets[1]), all.coverage.roles.iter().map(of_role).collect());
+        let last = all.coverage.objects.iter().rposition(|own| own.object.starts_with(OBJECTS));
+        all.coverage.objects.insert(last.map_or(0, |last| last + 1), ObjectResult { object, access, ..result });
+    }
+    for finding in more.findings {
+        let is_known = |own: &Finding| {
+            own.key() == finding.key() && (own.cause == finding.cause || finding.object != OBJECTS)
+                || own.check == finding.check && own.outcome != Outcome::Fail && finding.object != OBJECTS
+        };
+        if !all.findings.iter().any(is_known) {
+            all.findings.push(finding);
+        }
+    }
+    all.findings.sort_by_key(|finding| (!finding.fails(), finding.outcome != Outcome::Fail));
+    all.coverage.probes += more.coverage.probes;
+    (all.outcome, all.summary) = verdict(all, !gaps_without_data);
 }
 
 fn verdict(report: &Report, reaches_data: bool) -> (ReportOutcome, String) {

@@ -5,6 +5,7 @@ use arena_postgres::sql;
 use arena_postgres::sql::ident;
 
 use super::Check;
+use crate::buckets;
 use crate::catalog::Policy;
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Session, Situation, Step};
 
@@ -212,9 +213,11 @@ pub async fn table(
         } else {
             cause.replace(" Permissive policies are ORed, so one is enough.", "")
         };
+        let is_about_it = |bucket: &&str| name == buckets::OBJECTS && buckets::named_by(policy).contains(*bucket);
+        let bucket = bench.bucket.map(|bucket| bucket.name.as_str()).filter(is_about_it);
         let fix = match check {
             Some(_) => bench.fix_self_grant(table, role, probe),
-            None => bench.fix_guard(table, &caller, probe.command, any_colleague),
+            None => bench.fix_guard(table, &caller, probe.command, any_colleague, bucket),
         };
         // Tables that share a faulty helper, or a faulty habit, share the finding.
         let is_shared = caller.situation != Situation::Normal && caller.situation != Situation::Anonymous

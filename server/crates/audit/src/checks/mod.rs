@@ -9,6 +9,7 @@ mod empty_owner;
 mod functions;
 mod identity;
 mod notify;
+mod public_bucket;
 mod reads;
 mod residue;
 mod roles;
@@ -74,6 +75,7 @@ pub async fn run(bench: &mut Bench<'_>, progress: &Progress) -> Result<Ledger> {
         functions::check(bench, &mut ledger, session).await?;
         searches::check(bench, &mut ledger, session).await?;
     }
+    public_bucket::check(bench, &mut ledger);
     cascade::check(bench, &mut ledger, &mut member).await?;
     empty_owner::check(bench, &mut ledger).await?;
     identity::check(bench, &mut ledger, &mut member).await?;

@@ -120,12 +120,12 @@ pub fn record_sight(
             Limit::Directory => (
                 DIRECTORY,
                 "lists tenants or users, with nothing but names and roles",
-                format!("Give it a policy, or say audit.objects.{name}.public: true"),
+                format!("Give it a policy, or put `{name}: {{public: true}}` under audit.objects"),
             ),
             Limit::TenantWide => (
                 TENANT_WIDE,
                 "names an owner, but nothing says that its rows are private",
-                format!("Say which with audit.objects.{name}.tenant_wide: true or false"),
+                format!("Say which with `{name}: {{tenant_wide: true}}`, or false, under audit.objects"),
             ),
         };
         let draft = Draft::new(

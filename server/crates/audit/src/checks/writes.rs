@@ -16,6 +16,7 @@ use crate::plant::{ADMIN, COLLEAGUE, Draft, MEMBER, STRANGER, Standing, Value};
 use crate::probe::{Bench, Caller, Ledger, Object, Probe, Rows, Session, Situation, Step};
 
 const COLUMNS_TRIED: usize = 3;
+const MOST_INTRUDING_VARIANTS: usize = 8;
 
 /// A relation to write through, and the table that holds its rows.
 struct Subject<'a> {
@@ -294,16 +295,17 @@ impl<'a> Subject<'a> {
             }
 
             // The caller's own name, in the victim's tenant or under the victim's parent row.
-            let mut intruder = self.draft(victim);
-            intruder.assign(bench.catalog, model, world, me, |level| level == Level::User);
-            let mut attached = self.draft(victim);
-            attached.assign(bench.catalog, model, world, me, |_| true);
+            let branched = self.branching(victim).into_iter().map(|(draft, _)| draft).take(MOST_INTRUDING_VARIANTS);
+            let intrusions = [self.draft(victim)].into_iter().chain(branched).flat_map(|mut intruder| {
+                let mut attached = intruder.clone();
+                intruder.assign(bench.catalog, model, world, me, |level| level == Level::User);
+                attached.assign(bench.catalog, model, world, me, |_| true);
+                [intruder, attached]
+            });
             let is_mixed = |draft: &Draft| {
                 owner_values(draft) != owner_values(&theirs) && owner_values(draft) != owner_values(&mine)
             };
-            let mixed = [intruder, attached]
-                .into_iter()
-                .filter(|draft| is_mixed(draft) && self.caller.situation == Situation::Normal);
+            let mixed = intrusions.filter(|draft| is_mixed(draft) && self.caller.situation == Situation::Normal);
             for draft in mixed {
                 let needs = [&draft.parents[..], &mine.parents, &own_row].concat();
                 let changed = owner_values(&draft).into_iter().filter(|(column, value)| *value != mine.values[*column]);
@@ -373,13 +375,14 @@ impl<'a> Subject<'a> {
         let steps =
             vec![Step::Try(insert), Step::Bind(bench.world.cast.identity(bench.model, victim)), Step::Try(select)];
         // If the victim reads the caller's other rows too, the fault is in reading, and is reported there.
-        let (relation, me) = (self.relation, self.caller.actor);
+        let (relation, me, variant) = (self.relation, self.caller.actor, draft.variant.clone());
         let judge = move |results: &[Rows]| {
             let arrived = results[2].iter().flatten().any(|text| text.contains(&token));
-            let reads_mine = bench
-                .seen(relation, &results[2])
-                .iter()
-                .any(|&row| bench.world.rows[row].actor == me && bench.world.rows[row].variant.is_none());
+            let reads_mine = bench.seen(relation, &results[2]).into_iter().any(|at| match &bench.world.rows[at] {
+                row if row.variant.is_none() => row.actor == me,
+                // An administrator has no such row, so the member's stands for it.
+                row => row.variant == variant && row.actor == Some(MEMBER),
+            });
             (arrived && !reads_mine).then_some(beside).into_iter().collect()
         };
         Some(Probe {

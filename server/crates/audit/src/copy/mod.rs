@@ -19,6 +19,7 @@ use sqlx::{Executor, PgConnection};
 use tokio_util::task::AbortOnDropHandle;
 
 pub use load::Order;
+pub use supabase::is_supabase;
 
 pub const AUDITOR: &str = "leak_arena_auditor";
 /// The SQL can lift `statement_timeout`, and can catch its error, but cannot outlive its backend.

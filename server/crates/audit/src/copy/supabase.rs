@@ -44,6 +44,10 @@ impl Names {
     }
 }
 
+pub fn is_supabase(statements: &[Statement]) -> bool {
+    prelude(statements, "", false).0
+}
+
 /// Whether the SQL is a Supabase project's, and the statements to load before it.
 pub fn prelude(statements: &[Statement], role: &str, is_dump: bool) -> (bool, Vec<Statement>) {
     let mut names = Names::default();

@@ -1,5 +1,5 @@
 use arena_postgres::sql;
-use arena_postgres::sql::{Sql, ident};
+use arena_postgres::sql::{Sql, ident, literal};
 
 use super::Fix;
 use super::guard::Guard;
@@ -111,7 +111,8 @@ impl Bench<'_> {
     }
 
     /// A restrictive policy is ANDed with the others, so it closes the hole and keeps what they meant.
-    pub fn fix_guard(&self, table: usize, caller: &Caller, command: char, by_user: bool) -> Fix {
+    /// With a `bucket`, it leaves the other buckets of Supabase's storage alone.
+    pub fn fix_guard(&self, table: usize, caller: &Caller, command: char, by_user: bool, bucket: Option<&str>) -> Fix {
         let (mut guard, name, root) = (Guard::new(self), &self.catalog.relations[table].sql, self.catalog.root(table));
         let is_anonymous = caller.situation == Situation::Anonymous;
         let condition = match command {
@@ -120,9 +121,11 @@ impl Bench<'_> {
             'r' => guard.readable(root, by_user),
             _ => guard.writable(root, by_user),
         };
-        let (verb, clause) = clause(command, &condition);
+        let in_bucket = |bucket| sql!("bucket_id IS DISTINCT FROM {} OR ({})", literal(bucket), condition);
+        let (verb, clause) = clause(command, &bucket.map_or(condition.clone(), in_bucket));
+        let (whose, place) = (if by_user { "user_" } else { "" }, bucket.map(|bucket| format!("_{bucket}")));
         let policy =
-            ident(&format!("{}_only_own_{}{verb}", caller.role, if by_user { "user_" } else { "" }).to_lowercase());
+            ident(&format!("{}_only_own_{whose}{verb}{}", caller.role, place.unwrap_or_default()).to_lowercase());
         let audience = if is_anonymous { ident(&caller.role) } else { self.audience(&caller.role) };
         let create = sql!(
             "DROP POLICY IF EXISTS {policy} ON {table};\nCREATE POLICY {policy} ON {table} AS RESTRICTIVE FOR {verb} TO {audience}\n    {clause}",
@@ -138,7 +141,7 @@ impl Bench<'_> {
     pub fn fix_self_grant(&self, table: usize, role: &Role, probe: &Probe) -> Fix {
         let (relation, caller) = (&self.catalog.relations[table], &self.callers[0]);
         let Some(Step::Try(update)) = probe.steps.first().filter(|_| probe.command == 'w') else {
-            return self.fix_guard(table, caller, 'a', true);
+            return self.fix_guard(table, caller, 'a', true, None);
         };
         let is_set = |column: &Sql| update.as_str().contains(&format!(" {column} = "));
         let kept = relation.columns.iter().filter(|column| {

@@ -7,7 +7,7 @@ use arena_postgres::sql::{Sql, ident, literal};
 
 use super::{Bench, Caller, Situation, Step};
 use crate::catalog::Kind;
-use crate::plant::Identity;
+use crate::plant::{Identity, Row};
 
 const HEADER: &str = "-- Run as a superuser, on a copy of the database. It rolls back.";
 
@@ -91,7 +91,23 @@ impl Bench<'_> {
             .filter(is_gate)
             .flat_map(|&table| actors.iter().filter_map(move |&actor| world.usual(table, actor)));
 
-        let (mut needed, mut pending) = (BTreeSet::new(), rows.iter().copied().chain(gates).collect::<Vec<_>>());
+        let is_read = |name: &Sql| {
+            steps.iter().any(|step| matches!(step, Step::Try(statement) if statement.as_str().contains(name.as_str())))
+        };
+        let relations = self.catalog.relations.iter().map(|relation| &relation.sql).zip(&model.relation_reach);
+        let functions = self.catalog.functions.iter().map(|function| &function.sql).zip(&model.function_reach);
+        let reached: BTreeSet<usize> = relations
+            .chain(functions)
+            .filter(|(name, _)| is_read(name))
+            .flat_map(|(_, reach)| reach.relations.clone())
+            .collect();
+        // A view or a function may show a row only through a join with its children.
+        let is_joined =
+            |child: &Row| reached.contains(&child.table) && rows.last().is_some_and(|row| child.parents.contains(row));
+        let children = (0..world.rows.len()).filter(|&child| is_joined(&world.rows[child]));
+
+        let (mut needed, mut pending) =
+            (BTreeSet::new(), rows.iter().copied().chain(gates).chain(children).collect::<Vec<_>>());
         while let Some(row) = pending.pop() {
             pending.extend(needed.insert(row).then_some(&world.rows[row].parents).into_iter().flatten());
         }
@@ -134,30 +150,10 @@ impl Bench<'_> {
             bound.and_then(|_| world.cast.binding(model, &Identity(vec![Some(String::new()); model.sources.len()]))),
         );
 
-        let is_read = |name: &Sql| {
-            steps.iter().any(|step| matches!(step, Step::Try(statement) if statement.as_str().contains(name.as_str())))
-        };
-        let reaches = |view: usize| {
-            let through_relation = self
-                .catalog
-                .relations
-                .iter()
-                .zip(&model.relation_reach)
-                .any(|(relation, reach)| is_read(&relation.sql) && reach.relations.contains(&view));
-            through_relation
-                || self
-                    .catalog
-                    .functions
-                    .iter()
-                    .zip(&model.function_reach)
-                    .any(|(function, reach)| is_read(&function.sql) && reach.relations.contains(&view))
-        };
-        let stale = self
-            .catalog
-            .relations
-            .iter()
-            .enumerate()
-            .filter(|(at, view)| view.kind == Kind::MaterializedView && (is_read(&view.sql) || reaches(*at)));
+        let stale =
+            self.catalog.relations.iter().enumerate().filter(|(at, view)| {
+                view.kind == Kind::MaterializedView && (is_read(&view.sql) || reached.contains(at))
+            });
         statements.extend(stale.map(|(_, view)| sql!("REFRESH MATERIALIZED VIEW {}", view.sql)));
         statements
     }
