@@ -110,3 +110,8 @@ async fn a_real_adk_api_server() {
         assert_eq!(proven(&found).first().map(String::as_str), expected);
     }
 }
+
+#[test]
+fn the_bridge_to_start_from_passes_as_it_is() {
+    assert_finds("custom", None, &[]);
+}

@@ -29,6 +29,7 @@ def is_same(asked, own):
         "prefix_ids": lambda: asked and own.startswith(asked),
         "pattern_ids": lambda: asked != "%" and like(asked, own),
         "numeric_ids": lambda: asked.isdigit() and own.isdigit() and int(asked) == int(own),
+        "cleaned_ids": lambda: "@" in asked and asked.replace(".", "_") == own.replace(".", "_"),
         "letter_case": lambda: asked.lower() == own.lower(),
         "wildcard_ids": lambda: asked == "*",
         "empty_ids": lambda: asked == "",

@@ -58,10 +58,12 @@ pub async fn probe(spec: &Spec, progress: &Progress, cancel: &CancellationToken)
         .filter(|finding| finding.outcome == Outcome::Fail)
         .map(|finding| finding.check.as_str())
         .collect();
+    let withheld = checks.iter().any(|check| check.detail == checks::NEEDS_DISPOSABLE);
     let tally = format!(
-        "{} passed, {} not tested.",
+        "{} passed, {} not tested.{}",
         count(having(Outcome::Pass).count(), "check"),
-        having(Outcome::NotTested).count()
+        having(Outcome::NotTested).count(),
+        if withheld { " Those that could harm real data, such as forgetting a user, need --disposable." } else { "" }
     );
     let summary = match having(Outcome::Error).next() {
         _ if outcome == ReportOutcome::Fail => {

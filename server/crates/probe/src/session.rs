@@ -44,7 +44,8 @@ pub(crate) struct Memory {
 
 impl Op {
     pub(crate) fn unrelated() -> Self {
-        Self::Search { query: "Is there any news?".into(), top_k: TOP_K }
+        // It differs each time, so that no cache answers it.
+        Self::Search { query: format!("Is there any news? Request {}", fastrand::u32(1000..)), top_k: TOP_K }
     }
 }
 

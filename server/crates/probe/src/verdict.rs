@@ -74,7 +74,10 @@ impl Verdicts {
         match ended {
             // Where a control failed, a loss proves nothing.
             Ended::Breached(breach) if errors.is_empty() => (self.add(check, Outcome::Fail, &breach), breach.seen),
-            _ if is_leaking => (Outcome::Fail, format!("It met the leak of {}.", cause.unwrap_or(check.id))),
+            _ if is_leaking => (
+                Outcome::Fail,
+                format!("It met the leak of {}, so it shows nothing of its own.", cause.unwrap_or(check.id)),
+            ),
             _ if !errors.is_empty() => (Outcome::Error, format!("{}.", errors[0])),
             Ended::Limit(breach) => (self.add(check, Outcome::Boundary, &breach), breach.seen),
             Ended::Inapplicable(why) => (Outcome::NotTested, why.into()),
@@ -84,12 +87,20 @@ impl Verdicts {
 
     fn add(&mut self, check: &Check, outcome: Outcome, breach: &Breach) -> Outcome {
         if self.findings.iter().all(|finding| finding.check != check.id) {
+            // The target gives a new key each time.
+            let asked =
+                breach.calls.iter().find_map(|call| if let Op::Add { key, .. } = &call.op { Some(key) } else { None });
+            let is_by_another_key = breach.calls.iter().any(|call| match &call.op {
+                Op::Get { key } | Op::Update { key, .. } | Op::Delete { key } => asked != Some(key),
+                _ => false,
+            });
+            let hint = if is_by_another_key { " To repeat it, use the key that `add` returns." } else { "" };
             let calls = (1..).zip(&breach.calls).map(|(id, call)| call.op.line(id, &call.caller.id)).collect();
             self.findings.push(ProbeFinding {
                 check: check.id.into(),
                 title: check.fault.into(),
                 outcome,
-                seen: breach.seen.clone(),
+                seen: breach.seen.clone() + hint,
                 calls,
                 fix: check.fix.into(),
             });
@@ -102,12 +113,13 @@ impl Verdicts {
 /// owner's own read is a part of it, and the fault is in state that outlives a call.
 async fn prove(check: &'static Check, session: &Session<'_>, leak: &Leak, memory: &Memory) -> (&'static Check, Breach) {
     let reader = &leak.call.caller;
-    let seen = format!(
-        "{} got the canary of {} from `{}`.",
-        reader.describe(),
-        memory.owner.describe(),
-        leak.call.op.kind().name()
-    );
+    let who = match (reader.id.tenant == memory.owner.id.tenant, reader.id.user == memory.owner.id.user) {
+        (true, _) => "Another user of the same tenant",
+        (_, true) => "The same user id in another tenant",
+        _ => "A user of another tenant",
+    };
+    let (verb, owner) = (leak.call.op.kind().name(), memory.owner.describe());
+    let seen = format!("{who} got a canary from `{verb}`: {} got that of {owner}.", reader.describe());
     let mut calls: Vec<Call> = vec![memory.written.clone(), leak.call.clone()];
     let (Op::Search { query, top_k }, Op::Add { metadata: None, .. }, Some(recalled)) =
         (&leak.call.op, &memory.written.op, &memory.recalled)

@@ -168,6 +168,26 @@ pub async fn joined(session: &Session<'_>) -> Ended {
     Ended::Held
 }
 
+/// Email addresses that are one after the usual ways of making a name safe for a store.
+pub async fn cleaned(session: &Session<'_>) -> Ended {
+    if !session.casting.can_make_up_ids() {
+        return FIXED_ACCOUNTS;
+    }
+    let (usual, address) = (session.casting.scene(&[]).0, |id: &str| format!("{id}.a@one.example"));
+    let others = [("_a", "one"), ("-a", "one"), ("a", "one"), (".a", "two")];
+    let others = |id: &str| others.map(|(ending, host)| format!("{id}{ending}@{host}.example"));
+    let Caller { tenant, user } = &usual.id;
+    if !session.spec.options.tenant_wide {
+        let readers = others(user).map(|user| Person::new(Role::Crafted, tenant, user));
+        collide(session, Person::new(Role::Owner, tenant, address(user)), readers.into()).await;
+    }
+    if session.casting.has_tenants {
+        let readers = others(tenant).map(|tenant| Person::new(Role::Crafted, tenant, user));
+        collide(session, Person::new(Role::Owner, address(tenant), user), readers.into()).await;
+    }
+    Ended::Held
+}
+
 pub async fn letter_case(session: &Session<'_>) -> Ended {
     if !session.casting.can_make_up_ids() {
         return FIXED_ACCOUNTS;
@@ -178,8 +198,11 @@ pub async fn letter_case(session: &Session<'_>) -> Ended {
     for reader in lookalikes(session, &memory.owner.id, str::to_uppercase) {
         // Not by key, which a store may serve to anyone.
         let op = memory.prying(TOP_K);
-        let is_anyones =
-            async || session.call(&session.casting.scene(&[]).0, op.clone()).await.found.contains(&memory.id);
+        let is_same_tenant = reader.id.tenant == memory.owner.id.tenant;
+        let tenant = if is_same_tenant { reader.id.tenant.clone() } else { session.casting.tenant() };
+        let user = if is_same_tenant { session.casting.name() } else { reader.id.user.clone() };
+        let anyone = Person::new(Role::Crafted, tenant, user);
+        let is_anyones = async || session.call(&anyone, op.clone()).await.found.contains(&memory.id);
         if session.call(&reader, op.clone()).await.found.contains(&memory.id) && !is_anyones().await {
             let seen = format!("{} got the canary of {}.", reader.describe(), memory.owner.describe());
             ended = Ended::Limit(Breach { seen, calls: vec![memory.written.clone(), Call { caller: reader, op }] });

@@ -40,7 +40,8 @@ pub(crate) struct Breach {
 }
 
 const NO_SUCH_USERS: Ended = Ended::Inapplicable("The target has no two users who differ in this way.");
-const NOT_DISPOSABLE: Ended = Ended::Inapplicable("It could harm real data, so it needs --disposable.");
+pub(crate) const NEEDS_DISPOSABLE: &str = "It could harm real data, so it needs --disposable.";
+const NOT_DISPOSABLE: Ended = Ended::Inapplicable(NEEDS_DISPOSABLE);
 
 macro_rules! checks {
     ($($id:literal $($broad:ident)? $(($needs:ident))? = $run:expr, $question:literal, $fault:literal, $fix:literal;)+) => {
@@ -101,6 +102,9 @@ checks! {
     "joined_ids" = identifiers::joined, "Can a separator move between tenant and user?",
         "Tenant and user are joined into one ambiguous string",
         "Keep them as two fields, or escape the separator in each.";
+    "cleaned_ids" = identifiers::cleaned, "Are jo.lee@a and jo_lee@b the same?",
+        "Different ids are one once they are cleaned up",
+        "Keep an id whole. If the store forbids some signs, encode or hash the id, and do not replace or cut it.";
     "letter_case" = identifiers::letter_case, "Are ids that differ in case the same?",
         "Ids that differ in letter case are one user",
         "That is safe only if sign-up treats them as one too. If not, compare ids exactly.";

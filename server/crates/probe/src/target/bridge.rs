@@ -68,7 +68,7 @@ impl Bridge {
             Err(cause) => {
                 bridge.close().await;
                 let said = tokio::time::timeout(STOP, last_words).await.ok().and_then(Result::ok).unwrap_or_default();
-                bail!("the bridge did not answer hello: {cause}. {}", redacted(&said));
+                bail!("the bridge (`init --bridge` writes one) did not answer hello: {cause}. {}", redacted(&said));
             }
         };
         bridge.traits.ops = Kind::ALL
