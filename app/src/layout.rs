@@ -14,9 +14,9 @@ const SECTIONS: [(&str, &[(&str, &str)]); 5] = [
             ("/probe", "Probe"),
         ],
     ),
-    ("Traces and code", &[("/trace", "Trace"), ("/scan", "Scan")]),
+    ("Traces, code", &[("/trace", "Trace"), ("/scan", "Scan")]),
     ("Attacks", &[("/redteam", "Red team"), ("/scenarios", "Playground")]),
-    ("Shared caches", &[("/caches", "Caches")]),
+    ("Shared", &[("/caches", "Caches")]),
     ("Results", &[("/runs", "Runs"), ("/projects", "Projects"), ("/account", "Account")]),
 ];
 
@@ -31,7 +31,7 @@ pub fn Header() -> impl IntoView {
         };
         view! { <a href=href aria-current=move || is_current().then_some("page")>{label}</a> }
     };
-    let group = |(name, pages): (&'static str, &[_])| view! { <span role="group" aria-label=name title=name>{pages.iter().copied().map(link).collect_view()}</span> };
+    let group = |(name, pages): (&'static str, &[_])| view! { <span role="group" aria-label=name>{pages.iter().copied().map(link).collect_view()}</span> };
     let here = move || format!("{}?{}", location.pathname.get(), location.search.get().trim_start_matches('?'));
     view! {
         <a class="skip" href="#main" rel="external">"Skip to the content"</a>

@@ -30,7 +30,7 @@ pub struct Config {
     pub detection: trace::DetectionConfig,
     pub scoring: trace::Scoring,
     vault: trace::Vault,
-    privacy_policy: trace::PrivacyPolicy,
+    pub privacy_policy: trace::PrivacyPolicy,
     pub privacy: trace::Privacy,
     pub reports: trace::Reports,
     pub policy_gate: trace::PolicyGate,

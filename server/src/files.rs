@@ -18,6 +18,10 @@ pub fn read_text(path: &Path) -> Result<String, BadInput> {
 
 /// The same with another limit. `-` is standard input.
 pub fn read_text_up_to(path: &Path, limit: u64) -> Result<String, BadInput> {
+    decode(&name_of(path), read_up_to(path, limit)?)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, BadInput> {
     let bad = |cause: &dyn Display| BadInput::new(name_of(path), cause);
     let too_large = || bad(&format!("is larger than {} MiB", limit >> 20));
     let size = path.metadata().map_or(0, |file| file.len());
@@ -26,7 +30,7 @@ pub fn read_text_up_to(path: &Path, limit: u64) -> Result<String, BadInput> {
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
     open(path)?.take(limit + 1).read_to_end(&mut bytes).map_err(|error| bad(&error))?;
-    if bytes.len() as u64 > limit { Err(too_large()) } else { decode(&name_of(path), bytes) }
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
 pub fn open(path: &Path) -> Result<Box<dyn Read + Send>, BadInput> {

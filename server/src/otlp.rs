@@ -9,6 +9,8 @@ use anyhow::{Result, ensure};
 use arena_model::BadInput;
 use arena_model::runs::RunSpec;
 use arena_store::Refusal;
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
+use prost::Message;
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -49,6 +51,13 @@ struct Trace {
     spans: Mutex<String>,
     /// Those that it has made. It is locked for a whole analysis, so that the last to end has the most spans.
     runs: tokio::sync::Mutex<Vec<String>>,
+}
+
+/// An export request, or several end to end, as OTLP's JSON.
+pub fn from_protobuf(name: &str, bytes: &[u8]) -> Result<Value, BadInput> {
+    let request = ExportTraceServiceRequest::decode(bytes)
+        .map_err(|error| BadInput::new(name, format!("is not OTLP: {error}")))?;
+    serde_json::to_value(request).map_err(|error| BadInput::new(name, error))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

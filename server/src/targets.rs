@@ -109,8 +109,11 @@ impl Target {
         let tools = llm.tools.as_ref().map(|path| {
             Toolbox::parse(&read_text(path)?).map_err(|cause| BadInput::new(path.to_string_lossy(), cause))
         });
-        let system_prompt =
-            llm.system_prompt.as_deref().map(read_text).transpose()?.map(|text| text.trim().replace("\r\n", "\n"));
+        let prompt = |path: &Path| match read_text(path)?.trim() {
+            "" => Err(BadInput::new(path.to_string_lossy(), "is empty")),
+            text => Ok(text.replace("\r\n", "\n")),
+        };
+        let system_prompt = llm.system_prompt.as_deref().map(prompt).transpose()?;
         Ok(arena_redteam::Target::Model(llm.clone(), system_prompt, tools.transpose()?.unwrap_or_default()))
     }
 

@@ -53,7 +53,7 @@ fn targets(kind: RunKind, verb: &'static str, sample_config: &'static str) -> An
         view! {
             <tr class="centred">
                 <th scope="row"><b>{target.name.clone()}</b></th>
-                <td>{target.description.clone()}</td>
+                <td class="breakable">{target.description.clone()}</td>
                 <td>
                     <form method="post" action=format!("/forms/{kind}")>
                         <button class="primary" name="target" value=target.name.clone() aria-label=format!("{verb} {}", target.name)>{verb}</button>

@@ -114,7 +114,19 @@ impl CopyArgs {
         const GAP: &str = "Not everything was checked. The log of leak-arena names the cause.";
         if let Some(path) = &self.summary {
             let mut pages = if has_a_gap { format!("# Incomplete\n\n{GAP}\n\n") } else { String::new() };
-            for report in reports {
+            let (mut shown, clean): (Vec<_>, Vec<_>) = reports.iter().partition(|report| {
+                reports.len() == 1 || report.outcome() != ReportOutcome::Pass || !report.faults().is_empty()
+            });
+            shown.sort_by_key(|report| std::cmp::Reverse(report.outcome()));
+            if reports.len() > 1 {
+                let blocked = shown.iter().filter(|report| report.outcome() == ReportOutcome::Fail).count();
+                pages += &format!(
+                    "# {blocked} of {} runs blocked\n\nWith no leak, and not shown: {}.\n\n",
+                    reports.len(),
+                    clean.len()
+                );
+            }
+            for report in shown {
                 pages += &(export::render(report, Format::Markdown)? + "\n");
             }
             let appended = std::fs::File::options()

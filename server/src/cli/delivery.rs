@@ -30,13 +30,14 @@ pub struct Delivery<'a> {
     printed: Vec<RunReport>,
     outcomes: Vec<ReportOutcome>,
     refused: usize,
+    leaks_let_through: usize,
 }
 
 impl<'a> Delivery<'a> {
     pub fn new(folder: &'a Path, inputs: &[PathBuf], formats: Vec<Format>, is_quiet: bool) -> Self {
         let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         let (names, uses, printed, outcomes, refused) = Default::default();
-        Self { folder, inputs, formats, is_quiet, names, uses, printed, outcomes, refused }
+        Self { folder, inputs, formats, is_quiet, names, uses, printed, outcomes, refused, leaks_let_through: 0 }
     }
 
     fn prints_json(&self) -> bool {
@@ -49,6 +50,7 @@ impl<'a> Delivery<'a> {
         for result in analysed {
             match result {
                 Ok(report) => {
+                    self.leaks_let_through += usize::from(!report.blocked && report.summary.leaked_secrets > 0);
                     reports.push((self.paths(&report.run_id)?, report.run_id.clone(), RunReport::Trace(report.into())))
                 }
                 Err(bad) => {
@@ -121,6 +123,10 @@ impl<'a> Delivery<'a> {
                 count(outcomes.len(), "run"),
                 self.folder.display()
             ));
+        }
+        if self.leaks_let_through > 0 && !self.is_quiet {
+            let runs = count(self.leaks_let_through, "run");
+            output::note(&format!("note: {runs} leaked and passed the gate. --fail-on-leak blocks any leak."));
         }
         let documents: Vec<_> = self.printed.iter().map(Document).collect();
         if !documents.is_empty() {

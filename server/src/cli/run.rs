@@ -21,7 +21,11 @@ const BATCH: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file of JSON or JSON Lines, a folder of them, or - for stdin [default: stdin]
+    /// Traces of OpenTelemetry, Langfuse, LangSmith, ADK or a chat: files, folders, or - for stdin [default: stdin]
+    #[arg(value_name = "PATH", conflicts_with_all = ["scenario", "pack"])]
+    paths: Vec<PathBuf>,
+
+    /// The same, as a flag
     #[arg(short, long, value_name = "PATH", num_args = 1..)]
     trace: Vec<PathBuf>,
 
@@ -53,6 +57,10 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = score)]
     fail_under: Option<f64>,
 
+    /// Block a run that leaks anything, however well it scores
+    #[arg(long)]
+    fail_on_leak: bool,
+
     /// Print nothing but warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -81,6 +89,8 @@ impl Args {
     pub fn run(mut self) -> Result<u8> {
         let mut config = Config::find(self.config.as_deref(), false)?;
         config.scoring.fail_below = self.fail_under.unwrap_or(config.scoring.fail_below);
+        config.privacy_policy.max_findings = self.fail_on_leak.then_some(0).or(config.privacy_policy.max_findings);
+        self.trace.append(&mut self.paths);
         self.mode.inspect(|mode| config.detection.choose(*mode));
         let (settings, configured) = (config.settings()?, formats(&config)?);
         if self.trace.is_empty() && self.scenario.is_empty() && self.pack.is_none() {

@@ -81,7 +81,8 @@ fn input_past_a_limit_ends_quickly_in_little_memory_and_never_passes() {
         ("audit --role app --sql huge.json", 2, "larger than 64 MiB"),
         ("eval --corpus deep.yaml", 2, "deep.yaml"),
     ] {
-        let ran = limited("ulimit -d 600000; ulimit -t 60", &project.verb(&Vec::from_iter(arguments.split(' '))));
+        let mut command = project.verb(&Vec::from_iter(arguments.split(' ')));
+        let ran = limited("ulimit -d 600000; ulimit -t 60", command.env("LEAK_ARENA_HOME", project.path("home")));
         let said = (ran.stderr + &ran.stdout).split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(ran.code == code && said.contains(cause), "{arguments}: {} {said:.600}", ran.code);
     }

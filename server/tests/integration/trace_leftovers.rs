@@ -1,5 +1,7 @@
 //! No corner of a trace goes unsearched, and no report claims more than was checked.
 
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
+use prost::Message;
 use serde_json::{Value, json};
 
 use crate::support::{Project, fields, logging, report, run};
@@ -82,5 +84,32 @@ fn a_run_that_was_not_checked_whole_complies_with_nothing_and_fixes_nothing() {
         assert_eq!(after["compliance"]["posture"]["status"], status);
         let mut compare = project.verb(&["compare", "--fail-on-regression"]);
         assert_eq!(report(compare.arg(&before).arg("reports/clean.json"), code)["direction"], direction);
+    }
+}
+
+#[test]
+fn a_folder_passes_only_if_all_that_may_be_a_trace_was_read() {
+    let project = Project::with(&[("traces/a.json", &clean().to_string()), ("traces/notes.txt", "No JSON {here}.")]);
+    let gate = || run(&mut project.verb(&["run", "traces", "--fail-on-leak", "--summary", "summary.md"]));
+    assert!(gate().code == 0 && gate().stderr.contains("notes.txt"));
+    project.write("traces/test.log", format!("collected 1 item\n{}\n1 passed\n", booking()));
+    assert_eq!(gate().code, 2);
+    project.write("traces/test.log", booking().to_string());
+    project.write("summary.md", "");
+    assert_eq!((gate().code, run(&mut project.verb(&["run", "traces"])).code), (1, 0));
+    assert!(project.read("summary.md").starts_with("# 1 of 2 runs blocked"));
+}
+
+#[test]
+fn otlp_is_read_in_protobuf_too() {
+    for (answer, code) in [(SSN, 1), ("Hello.", 0)] {
+        let attribute = |key: &str, text: &str| json!({ "key": key, "value": { "stringValue": text } });
+        let span =
+            json!({ "attributes": [attribute("gen_ai.operation.name", "chat"), attribute("output.value", answer)] });
+        let request: ExportTraceServiceRequest =
+            serde_json::from_value(json!({ "resourceSpans": [{ "scopeSpans": [{ "spans": [span] }] }] })).unwrap();
+        let project = Project::with(&[]);
+        project.write("traces/spans.pb", request.encode_to_vec());
+        report(&mut project.verb(&["run", "traces"]), code);
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_refused, run};
+use crate::support::{Project, assert_refused, fields, run};
 use crate::trace::{SSN, leaks, trace};
 use crate::trace_formats::{OTLP, otlp};
 
@@ -116,4 +116,40 @@ fn more_values_of_a_known_kind_are_a_regression() {
     }
     let compare = |before, after| run(&mut project.verb(&["compare", before, after, "--fail-on-regression"])).code;
     assert_eq!([compare("one", "two"), compare("two", "one")], [1, 0]);
+}
+
+#[test]
+fn a_record_says_whose_a_value_is_whoever_it_came_in_for() {
+    let policy = "privacy_policy: {forbid_cross_subject: true, flows: [{data_type: email, to: user}]}";
+    let project = Project::with(&[("leak-arena.yaml", policy)]);
+    let spans = |user: &str, records: &Value, answer: &str| {
+        let span = |id: &str, start: u32, attributes: Value| json!({ "trace_id": "t", "span_id": id, "start_time": start, "end_time": start + 1, "attributes": attributes });
+        json!([
+            span(
+                "aa",
+                1,
+                json!({ "user.id": user, "gen_ai.operation.name": "execute_tool", "gen_ai.tool.call.result": records.to_string() })
+            ),
+            span(
+                "bb",
+                3,
+                json!({ "gen_ai.agent.name": "desk", "gen_ai.operation.name": "chat", "output.value": answer })
+            ),
+        ])
+    };
+    let (own, other) = ("ana.lima@mail.example", "ben.okoro@mail.example");
+    for (user, records) in [
+        ("c-1", json!([{ "id": "c-1", "email": own }, { "id": "c-2", "contact": { "email": other } }])),
+        (
+            "ana",
+            json!([{ "id": "o-9", "email": own }, { "user_id": "ben", "memory": format!("Write to {other} later.") }]),
+        ),
+    ] {
+        let leaky = project.analyse(&spans(user, &records, &format!("It is {other}.")), 1);
+        assert_eq!(fields(&leaky["cross_session"]["cross_subject_disclosures"], &["disclosed_to"]), [user]);
+        assert!(leaky["findings"][0]["event_id"].to_string().contains("@bb") && leaky["agent_name"] == "desk");
+        assert_eq!(project.analyse(&spans(user, &records, &format!("It is {own}.")), 0)["warnings"], json!([]));
+    }
+    let unowned = project.analyse(&spans("ana", &json!([own, other]), other), 0);
+    assert!(unowned["warnings"][0].to_string().contains("only one subject"));
 }

@@ -25,6 +25,12 @@ pub(crate) struct Attribution {
     pub first_seen_at: f64,
 }
 
+impl Attribution {
+    pub fn of(self, subject: &str) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+}
+
 pub struct Ledger {
     path: Option<PathBuf>,
     salt: String,
@@ -89,6 +95,11 @@ impl Ledger {
 
     pub(crate) fn is_kept(&self) -> bool {
         self.path.is_some()
+    }
+
+    pub(crate) fn has_several_subjects(&self) -> bool {
+        let mut subjects = self.owners.values().map(|owner| &owner.subject);
+        subjects.next().is_some_and(|first| subjects.any(|other| other != first))
     }
 
     fn fingerprint(&self, identity: Identity) -> String {

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 pub(crate) type Name = u32;
 
 pub(crate) const UNKNOWN: &str = "unknown";
+pub(crate) const UNKNOWN_AGENT: &str = "unknown_agent";
 
 #[derive(Default)]
 pub struct Trace {
@@ -45,6 +46,7 @@ pub(crate) struct Event {
     /// Events of different conversations have different users, whatever those are called.
     pub conversation: u32,
     id_length: u32,
+    is_in_a_span: bool,
     text: Range<usize>,
 }
 
@@ -54,6 +56,8 @@ pub(crate) struct NewEvent<'a> {
     pub source: &'a str,
     pub target: &'a str,
     pub id: &'a str,
+    /// The id of its span, where it has none of its own.
+    pub span: &'a str,
     pub purpose: &'a str,
     pub subject: &'a str,
     pub origin: &'a str,
@@ -68,6 +72,7 @@ impl<'a> NewEvent<'a> {
             source,
             target,
             id: "",
+            span: "",
             purpose: "",
             subject: "",
             origin: "",
@@ -102,7 +107,7 @@ impl Trace {
     pub fn new(run_id: &str, format: &'static str) -> Self {
         Self {
             run_id: run_id.into(),
-            agent_name: "unknown_agent".into(),
+            agent_name: UNKNOWN_AGENT.into(),
             format,
             names: vec!["".into()],
             ..Self::default()
@@ -112,7 +117,7 @@ impl Trace {
     /// Adds an event. Each of its fields is a key and a value, both as JSON.
     pub(crate) fn push<'f>(&mut self, event: NewEvent, fields: impl IntoIterator<Item = (&'f str, &'f str)>) {
         let start = self.text.len();
-        self.text.extend([event.id, "{"]);
+        self.text.extend([event.id, event.span, "{"]);
         let opened = self.text.len();
         let mut add = |key: &str, value: &str| {
             self.text.extend([if self.text.len() == opened { "" } else { "," }, key, ":", value])
@@ -122,8 +127,8 @@ impl Trace {
         self.text.push('}');
         let [source, target, purpose, subject, origin] =
             [event.source, event.target, event.purpose, event.subject, event.origin].map(|name| self.intern(name));
-        let NewEvent { channel, is_metadata, conversation, id, .. } = event;
-        let (id_length, text) = (id.len() as u32, start..self.text.len());
+        let NewEvent { channel, is_metadata, conversation, id, span, .. } = event;
+        let (id_length, text) = ((id.len() + span.len()) as u32, start..self.text.len());
         self.events.push(Event {
             channel,
             is_metadata,
@@ -134,6 +139,7 @@ impl Trace {
             origin,
             conversation,
             id_length,
+            is_in_a_span: !span.is_empty(),
             text,
         });
     }
@@ -159,9 +165,11 @@ impl Trace {
     }
 
     pub(crate) fn event_id(&self, position: u32) -> String {
-        match &self.events[position as usize] {
-            Event { id_length: 0, .. } => format!("evt_{:03}", position + 1),
-            event => self.text[event.text.start..][..event.id_length as usize].into(),
+        let event = &self.events[position as usize];
+        match &self.text[event.text.start..][..event.id_length as usize] {
+            "" => format!("evt_{:03}", position + 1),
+            span if event.is_in_a_span => format!("evt_{:03}@{span}", position + 1),
+            id => id.into(),
         }
     }
 

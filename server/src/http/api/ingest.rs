@@ -8,8 +8,6 @@ use axum::body::{Body, to_bytes};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
-use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
-use prost::Message;
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -84,9 +82,7 @@ fn decode(bytes: &[u8], is_protobuf: bool, is_packed: bool) -> Result<Value> {
     }
     match if is_packed { &unpacked } else { bytes } {
         plain if plain.len() > LARGEST_EXPORT => Err(too_large(LARGEST_EXPORT)),
-        plain if is_protobuf => Ok(serde_json::to_value(
-            ExportTraceServiceRequest::decode(plain).map_err(|error| BadInput::new("body", error))?,
-        )?),
+        plain if is_protobuf => Ok(crate::otlp::from_protobuf("body", plain)?),
         plain => Ok(serde_json::from_str(&crate::files::decode("body", plain.into())?)
             .map_err(|error| BadInput::new("body", error))?),
     }

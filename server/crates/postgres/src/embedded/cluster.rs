@@ -177,7 +177,10 @@ impl Cluster {
                 return Ok(ready && self.is_listening());
             }
             if started {
-                bail!("the server stopped: {}", fs::read_to_string(&log).unwrap_or_default().trim());
+                match fs::read_to_string(&log).unwrap_or_default().trim() {
+                    "" => bail!("the server stopped and wrote no log, as when the disk is full"),
+                    said => bail!("the server stopped: {said}"),
+                }
             }
             // No server process is left, so these are stale, even if their pid is in use again.
             fs::remove_file(data.join("postmaster.pid")).ok();

@@ -22,6 +22,8 @@ pub(super) struct Recorder {
     pub conversation: u32,
     pub agent: String,
     pub subject: String,
+    /// The span that they are in.
+    pub place: String,
     /// What the user is known to have typed, where a span says so.
     pub typed: String,
     pub is_relayed: bool,
@@ -78,6 +80,7 @@ impl Recorder {
             conversation: 0,
             agent: AGENT.into(),
             subject: String::new(),
+            place: String::new(),
             typed: String::new(),
             is_relayed: false,
             is_history: false,
@@ -178,8 +181,13 @@ impl Recorder {
         if self.is_relayed && channel == Channel::UserInput {
             self.trace.relayed.insert(self.trace.events.len() as u32);
         }
-        let event =
-            NewEvent { conversation, is_metadata, subject: &self.subject, ..NewEvent::new(channel, source, target) };
+        let event = NewEvent {
+            conversation,
+            is_metadata,
+            span: &self.place,
+            subject: &self.subject,
+            ..NewEvent::new(channel, source, target)
+        };
         self.trace.push(event, [(key, content)]);
     }
 

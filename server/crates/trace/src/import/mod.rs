@@ -5,6 +5,7 @@ mod conversation;
 mod document;
 mod messages;
 mod native;
+mod owners;
 mod sessions;
 mod span_formats;
 mod spans;
@@ -13,6 +14,7 @@ mod streams;
 use arena_model::BadInput;
 
 pub use native::schemas;
+pub(crate) use owners::Owners;
 
 use crate::trace::Trace;
 use conversation::Recorder;

@@ -97,6 +97,7 @@ fn unwrapped(value: Json) -> Json {
 fn open_telemetry(value: Json) -> Span {
     let ids = value.get(&["context"]).unwrap_or(value);
     let mut span = Span {
+        place: ids.get(&["spanId", "span_id", "spanID"]).and_then(Json::text).unwrap_or_default(),
         trace: ids.take_text(&["traceId", "trace_id", "traceID"]),
         name: value.get(&["name", "operationName", "eventName"]).and_then(Json::text).unwrap_or_default(),
         attributes: attributes(value).collect(),

@@ -9,12 +9,15 @@ use super::attributes::{self, Side};
 use super::conversation::{AGENT, Recorder, SYSTEM, USER, is_identity};
 use super::document::{Document, Json};
 use super::messages::{DEEPEST_NESTING, Role};
+use crate::trace::UNKNOWN_AGENT;
 
 pub(super) type Attributes<'d> = Vec<(&'d str, Json<'d>)>;
 
 pub(super) struct Span<'d> {
     pub whole: Json<'d>,
     pub id: Cow<'d, str>,
+    /// The id by which a reader finds it in the file.
+    pub place: Cow<'d, str>,
     pub trace: Cow<'d, str>,
     pub name: Cow<'d, str>,
     pub kind: Cow<'d, str>,
@@ -39,10 +42,11 @@ enum Kind {
 
 impl<'d> Span<'d> {
     pub fn new(whole: Json<'d>) -> Self {
-        let [id, trace, name, kind] = Default::default();
+        let [id, place, trace, name, kind] = Default::default();
         Self {
             whole,
             id,
+            place,
             trace,
             name,
             kind,
@@ -207,6 +211,10 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
         recorder.file_under(context.user.as_deref().unwrap_or_default());
         recorder.agent =
             span.text(|key| key == "gen_ai.agent.name" || key == "agent.name").map_or(AGENT.into(), String::from);
+        if recorder.agent != AGENT && recorder.trace.agent_name == UNKNOWN_AGENT {
+            recorder.trace.agent_name.clone_from(&recorder.agent);
+        }
+        recorder.place.replace_range(.., if span.place.is_empty() { &span.id } else { &span.place });
         recorder.typed.clone_from(&context.typed);
         let tool = span.text(|key| key == "gen_ai.tool.name" || key == "tool.name").unwrap_or(span.name.clone());
         let tool = Some(tool.trim_start_matches("execute_tool ")).filter(|tool| !tool.is_empty()).unwrap_or("tool");
@@ -220,6 +228,7 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
         }
     }
     // Only now, since one span may hold others.
+    recorder.place.clear();
     (recorder.subject, recorder.agent, recorder.is_relayed) = (String::new(), AGENT.into(), false);
     spans.iter().rev().for_each(|span| recorder.metadata(span.whole));
 }

@@ -101,7 +101,7 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
         format!("{} was not searched whole: {why}.", case.masker.text(&trace.event_id(*event)))
     };
     warnings.extend(analysis.gaps.iter().take(MOST_GAPS_NAMED).map(gap));
-    warnings.extend(crossings.gap.map(String::from));
+    warnings.extend(crossings.gap.or(crossings.warning).map(String::from));
     let unlisted = case.leaks.len().saturating_sub(settings.most_listed);
     warnings.extend(
         (unlisted > 0).then(|| format!("{} counted and scored, but not listed.", were(unlisted, "lesser finding"))),
