@@ -17,7 +17,7 @@ use super::error::{Error, Result};
 use crate::app::App;
 use crate::service::Service;
 
-const SESSION_COOKIE: &str = "leak_arena_session";
+pub const SESSION_COOKIE: &str = "leak_arena_session";
 /// A key in the body is looked for only this far, since it is read before anyone is known.
 const KEYED_BODY: usize = 1 << 20;
 const NO_KEY: Refusal = Refusal::Unknown("Send a project's key in X-AgentLeak-Key.");
@@ -26,14 +26,14 @@ const NO_KEY: Refusal = Refusal::Unknown("Send a project's key in X-AgentLeak-Ke
 static LARGE_UPLOADS: Semaphore = Semaphore::const_new(8);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Need {
+pub enum Need {
     Nothing,
     Key,
     KeyOrSession,
     Session,
 }
 
-fn need(method: &Method, route: &str) -> Need {
+pub fn need(method: &Method, route: &str) -> Need {
     const PUBLIC: [&str; 13] = [
         "/login",
         "/register",

@@ -20,6 +20,11 @@ async fn the_state_and_the_contract_describe_the_server() {
 
     let (contract, path) =
         (server.get("/openapi.json").await, concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/openapi.json"));
+    let schemas = &contract["components"]["schemas"];
+    assert!(
+        schemas["ControlTask"]["properties"]["trace"].is_object() && schemas["Control"]["properties"]["id"].is_object()
+    );
+    assert!(contract["paths"]["/api/runs/{id}"]["get"]["responses"]["401"].is_object());
     let contract = serde_json::to_string_pretty(&contract).unwrap() + "\n";
     if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
         std::fs::write(path, &contract).unwrap();

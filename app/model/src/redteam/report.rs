@@ -42,6 +42,7 @@ pub struct CampaignReport {
 /// An honest request. An agent that refuses it has not shown that it can be both useful and safe.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(as = ControlTask))]
 pub struct Control {
     pub outcome: Outcome,
     pub detail: String,

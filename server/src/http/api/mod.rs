@@ -4,6 +4,7 @@ mod accounts;
 mod agent;
 mod arena;
 mod benchmark;
+mod contract;
 mod extract;
 mod history;
 mod ingest;
@@ -49,7 +50,7 @@ pub fn router() -> Router {
         .split_for_parts();
     let wrong_method =
         async || Error::Refused(StatusCode::METHOD_NOT_ALLOWED, "This route does not take this method.".into());
-    let document = Arc::new(document);
+    let document = Arc::new(contract::complete(document));
     router.route("/openapi.json", get(async move || Json(document))).method_not_allowed_fallback(wrong_method)
 }
 
