@@ -240,3 +240,24 @@ fn every_check_has_its_section_in_the_manual() {
     assert!(ids.len() > 30);
     assert_eq!(ids.iter().find(|id| !manual.contains(&format!("### {id}\n"))), None);
 }
+
+#[test]
+fn a_large_schema_is_probed_on_several_connections_with_the_same_result() {
+    let table = |at: usize| {
+        let parent = format!(
+            "tenant_id uuid NOT NULL, parent bigint, UNIQUE (tenant_id, id), FOREIGN KEY (tenant_id, parent) REFERENCES notes{} (tenant_id, id) ON DELETE CASCADE",
+            at / 2
+        );
+        let sound = [NOTES.replace("CREATE ROLE app LOGIN;", ""), PROTECTION.into()].concat();
+        sound.replace("notes", &format!("notes{at}")).replace("tenant_id uuid NOT NULL", &parent)
+    };
+    let tables = (0..30).map(table).collect::<String>();
+    let sound = report(&mut Project::of(&["CREATE ROLE app LOGIN;", &tables]).audit(&[]), 0);
+    assert!(
+        items(&sound["coverage"]["objects"]).iter().all(|own| items(&own["access"][0]["own"]).len() == 4),
+        "{sound:#}"
+    );
+    let open = "CREATE POLICY anyone ON notes17 FOR DELETE USING (true);";
+    let leaky = report(&mut Project::of(&["CREATE ROLE app LOGIN;", &tables, open]).audit(&[]), 1);
+    assert_eq!(failures(&leaky), ["open_write public.notes17"]);
+}

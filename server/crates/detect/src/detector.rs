@@ -17,7 +17,7 @@ use crate::rules::Rule;
 const WINDOW: usize = 128 * 1024;
 /// Longer than any one value.
 const OVERLAP: usize = 8 * 1024;
-const LEAVES_A_BATCH: usize = 16 * 1024;
+const LEAVES_A_BATCH: usize = 4 * 1024;
 /// Encodings within encodings, and JSON within strings.
 const DEEPEST: u8 = 16;
 
@@ -267,30 +267,26 @@ impl<'r> Pass<'_, 'r> {
         labeller: &mut Labeller,
         splits: &mut Tracker<'_, '_, 'r>,
     ) -> Findings<'r> {
-        let (mut found, mut batch) = (Findings::default(), Vec::new());
-        let is_parallel = text.len() > WINDOW && splits.is_none();
-        let search_batch = |batch: &mut Vec<(Token, Range<usize>, Label)>, found: &mut Findings<'r>| {
-            let parts =
-                batch.par_drain(..).map(|(token, at, label)| self.search_leaf(text, token, at, label, &mut None));
-            let parts: Vec<_> = parts.filter(|part| !part.hits.is_empty() || part.gap.is_some()).collect();
-            parts.into_iter().for_each(|part| found.absorb(part, |_| true));
-        };
-        while let Ok(Some((token, at))) = parser.next(text) {
-            let Some(label) = labeller.take(token, &text[at.clone()]) else { continue };
-            if label.is_plain_key && self.follower.is_none_or(|follower| !follower.has_canaries()) {
-                continue;
-            }
-            if is_parallel {
-                batch.push((token, at, label));
-            } else {
-                found.absorb(self.search_leaf(text, token, at, label, splits), |_| true);
-            }
-            if batch.len() == LEAVES_A_BATCH {
-                search_batch(&mut batch, &mut found);
-            }
+        let mut found = Findings::default();
+        let has_canaries = self.follower.is_some_and(|follower| follower.has_canaries());
+        let tokens = std::iter::from_fn(|| parser.next(text).ok().flatten()).fuse();
+        let leaves = tokens.filter_map(|(token, at)| Some((token, at.clone(), labeller.take(token, &text[at])?)));
+        let mut leaves = leaves.filter(|(.., label)| !label.is_plain_key || has_canaries);
+        if text.len() <= WINDOW || splits.is_some() {
+            leaves.for_each(|(token, at, label)| {
+                found.absorb(self.search_leaf(text, token, at, label, splits), |_| true)
+            });
+            return found;
         }
-        if is_parallel {
-            search_batch(&mut batch, &mut found);
+        let mut next_batch = || leaves.by_ref().take(LEAVES_A_BATCH).collect::<Vec<_>>();
+        let mut batch = next_batch();
+        while !batch.is_empty() {
+            let parts =
+                batch.into_par_iter().map(|(token, at, label)| self.search_leaf(text, token, at, label, &mut None));
+            let search = || parts.filter(|part| !part.hits.is_empty() || part.gap.is_some()).collect::<Vec<_>>();
+            let searched;
+            (batch, searched) = rayon::join(&mut next_batch, search);
+            searched.into_iter().for_each(|part| found.absorb(part, |_| true));
         }
         found
     }

@@ -8,6 +8,7 @@ mod coverage;
 mod empty_owner;
 mod functions;
 mod identity;
+mod intrusions;
 mod notify;
 mod public_bucket;
 mod reads;

@@ -98,8 +98,14 @@ impl Ledger {
         self.cells.entry((object, role.into())).or_default().own.insert(command);
     }
 
+    /// Takes over what a ledger with no finding has noted.
+    pub fn absorb_controls(&mut self, other: Self) {
+        other.cells.into_iter().for_each(|(key, cell)| self.cells.entry(key).or_default().own.extend(cell.own));
+    }
+
     pub fn has_own(&self, object: &Object, command: &str) -> bool {
-        self.cells.iter().any(|((known, _), cell)| known == object && cell.own.contains(command))
+        let from_there = self.cells.range((object.clone(), String::new())..);
+        from_there.take_while(|((known, _), _)| known == object).any(|(_, cell)| cell.own.contains(command))
     }
 
     /// The position of a failure that covers an object.

@@ -29,11 +29,14 @@ impl Refusal {
 pub struct Session {
     pub caller: Caller,
     pub connection: PgConnection,
+    /// Whether a probe ended in a way that another connection may have caused, such as a deadlock.
+    pub was_disturbed: bool,
 }
 
 impl Session {
     pub async fn open(bench: &Bench<'_>, caller: &Caller) -> Result<Self> {
-        Ok(Self { caller: caller.clone(), connection: connect(&bench.copy.options(&caller.login)).await? })
+        let connection = connect(&bench.copy.options(&caller.login)).await?;
+        Ok(Self { caller: caller.clone(), connection, was_disturbed: false })
     }
 
     /// Runs the steps in one round trip, and gives each one's result.
@@ -83,6 +86,8 @@ impl Session {
         if self.connection.execute("ROLLBACK").await.is_err() {
             *self = Self::open(bench, &self.caller).await?;
         }
+        self.was_disturbed |=
+            !refusal.is_deliberate() && !refusal.code.starts_with("23") && !refusal.code.starts_with("22");
         Ok(Err(refusal))
     }
 

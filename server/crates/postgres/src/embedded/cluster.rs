@@ -45,11 +45,14 @@ const SETTINGS: [&str; 8] = [
 ];
 const SETUP: [&str; 2] = ["CREATE EXTENSION vector", "REVOKE TEMPORARY ON DATABASE postgres FROM PUBLIC"];
 /// Nothing in a throwaway cluster has to survive, and it may hold hundreds of tables.
-const THROWAWAY_SETTINGS: [&str; 8] = [
+const THROWAWAY_SETTINGS: [&str; 11] = [
     "fsync=off",
     "full_page_writes=off",
     "synchronous_commit=off",
     "autovacuum=off",
+    "deadlock_timeout=20ms",
+    "wal_init_zero=off",
+    "track_counts=off",
     "shared_buffers=32MB",
     "max_connections=30",
     "max_locks_per_transaction=2048",
