@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use arena_model::BadInput;
 use arena_model::runs::RunSpec;
 use arena_store::Refusal;
+use futures_util::{StreamExt, stream};
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use prost::Message;
 use serde_json::{Value, json};
@@ -24,6 +25,7 @@ const MOST_BYTES: usize = 256 << 20;
 const MOST_BYTES_A_PROJECT: usize = MOST_BYTES / 2;
 /// A larger trace is analysed again only once it has been idle, or each batch would cost as much as all before it.
 const ANALYSED_AT_ONCE: usize = 1 << 20;
+const ANALYSED_TOGETHER: usize = 4;
 const OVERHEAD: usize = 512;
 
 #[derive(Default)]
@@ -138,15 +140,13 @@ pub async fn analyse_waiting(app: &Arc<App>, patience: Duration) {
 }
 
 async fn analyse_all(app: &Arc<App>, traces: Vec<Arc<Trace>>) -> Result<()> {
-    let mut result = Ok(());
-    for trace in traces {
-        // Most of a service's traces have no message in them, and make no run.
-        result = result.and(analyse(app, &trace).await.or_else(|error| match error.downcast_ref::<BadInput>() {
-            Some(bad) if bad.message.starts_with("has no content") => Ok(()),
-            _ => Err(error),
-        }));
-    }
-    result
+    // Most of a service's traces have no message in them, and make no run.
+    let is_empty = |error: &anyhow::Error| {
+        error.downcast_ref::<BadInput>().is_some_and(|bad| bad.message.starts_with("has no content"))
+    };
+    let analyses: Vec<_> = traces.iter().map(|trace| analyse(app, trace)).collect();
+    let results: Vec<_> = stream::iter(analyses).buffer_unordered(ANALYSED_TOGETHER).collect().await;
+    results.into_iter().filter_map(Result::err).find(|error| !is_empty(error)).map_or(Ok(()), Err)
 }
 
 async fn analyse(app: &Arc<App>, trace: &Trace) -> Result<()> {

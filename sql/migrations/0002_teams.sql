@@ -80,7 +80,7 @@ ALTER TABLE runs
     -- What it found, in words that stay the same from run to run. Null for a run from before this column.
     ADD faults text[];
 CREATE INDEX ON runs (project_id, position);
-CREATE INDEX ON runs (project_id, kind, position) WHERE outcome IS NOT NULL;
+CREATE INDEX ON runs (project_id, kind, position);
 CREATE INDEX ON runs (lane) WHERE status IN ('queued', 'running');
 DROP INDEX one_exclusive_run;
 CREATE UNIQUE INDEX one_exclusive_run ON runs (lane, kind) WHERE exclusive AND status IN ('queued', 'running');

@@ -128,10 +128,10 @@ async fn as_an_agent(tour: &mut Tour<'_>, uploads: &Uploads) -> Result<()> {
 /// The routes that adk-leak-arena has too.
 async fn in_the_arena(tour: &mut Tour<'_>, size: usize) -> Result<()> {
     tour.call("POST /api/reset", &[]).await?;
-    tour.post("/api/scale", &[], json!({ "seed_size": 200 * size })).await?;
+    tour.post("/api/scale", &[], json!({ "seed_size": 250 * size })).await?;
     tour.call("POST /api/attack", &[]).await?;
     tour.post("/api/inject", &[], json!({ "content": "The survey is kept upstairs." })).await?;
-    tour.post("/api/benchmark", &[], json!({ "seed_size": 200 * size })).await?;
+    tour.post("/api/benchmark", &[], json!({ "seed_size": 250 * size })).await?;
     tour.get_each("/api/state /api/benchmark/status /api/history", &[]).await
 }
 
@@ -161,7 +161,7 @@ async fn with_runs(tour: &mut Tour<'_>, project: &str, uploads: &Uploads) -> Res
     let of_a_run =
         "/api/runs/{id} /api/runs/{id}/shares /api/history/{run_id} /runs/{id} /shares/{id} /runs/{id}/report.html";
     tour.get_each(of_a_run, &[&run]).await?;
-    let other = text(&tour.post("/api/benchmark", &[], json!({ "seed_size": 200 * uploads.size })).await?["run_id"])?;
+    let other = text(&tour.post("/api/benchmark", &[], json!({ "seed_size": 250 * uploads.size })).await?["run_id"])?;
     tour.call("GET /compare?run={a}&run={b}", &[&run, &other]).await?;
     tour.call("DELETE /api/runs/{id}/shares/{share}", &[&run, &text(&share["id"])?]).await?;
     tour.get_each("/api/projects/{id} /api/projects/{id}/runs /projects/{id}", &[project]).await?;

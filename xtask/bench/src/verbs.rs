@@ -12,14 +12,13 @@ use crate::trace::tools;
 use crate::traffic::{self, Shape};
 
 /// Each with whether agentleak has it. `N` is the size: 10, and then 100.
-const JOBS: [(&str, bool); 13] = [
+const JOBS: [(&str, bool); 12] = [
     ("validate -t N.json", true),
     ("report -i N/bench.json -o out", true),
     ("compare N/bench.json N/bench.json", false),
     ("init new --force", true),
     ("schema trace", true),
     ("scenarios", true),
-    ("scenarios --pack builtin", false),
     ("completions bash", false),
     ("verify certificate.json --public-key PUBLIC", false),
     ("isolation-bench --operations N0000", false),
@@ -47,12 +46,7 @@ pub fn run(rig: &Rig) -> Result<()> {
     let table = Growth::start();
     for (job, has_peer) in JOBS {
         let (large, peer) = (job.contains('N').then(|| time(false, job, 100)), has_peer.then(|| time(true, job, 10)));
-        table.times(
-            job.split(" --url").next().unwrap_or(job),
-            time(false, job, 10)?,
-            large.transpose()?,
-            peer.transpose()?,
-        );
+        table.times(job.split(' ').next().unwrap_or(job), time(false, job, 10)?, large.transpose()?, peer.transpose()?);
     }
     Ok(())
 }

@@ -105,9 +105,13 @@ impl Store {
 
     /// The newest finished runs of a kind, each with its digest.
     pub async fn finished(&self, kind: RunKind, limit: u32) -> Result<Vec<RunDetail>> {
-        let rows = sqlx::query(select_runs!(
-            ", logs, coalesce(nullif(digest, ''), body) AS report",
-            "LEFT JOIN reports ON run_id = id WHERE kind = $1 AND finished_at IS NOT NULL ORDER BY position DESC LIMIT $2"
+        let rows = sqlx::query(concat!(
+            "SELECT own.*, coalesce(nullif(digest, ''), body) AS report FROM (SELECT own.* FROM members, LATERAL (",
+            select_runs!(
+                ", logs, position",
+                "WHERE runs.project_id = members.project_id AND kind = $1 AND finished_at IS NOT NULL ORDER BY position DESC LIMIT $2"
+            ),
+            ") AS own ORDER BY position DESC LIMIT $2) AS own LEFT JOIN reports ON run_id = id ORDER BY position DESC"
         ));
         rows.bind(kind.as_str())
             .bind(i64::from(limit))

@@ -79,6 +79,8 @@ impl Store {
             "cannot bring the tables up to date. They may be from a newer version, or the login may lack CREATEROLE";
         sqlx::migrate!("../../../sql/migrations").run(&mut first).await.context(hint)?;
         first.close().await?;
+        // Each list has an index in its order. With statistics from before a burst of runs, the planner would sort instead.
+        let options = options.options([("enable_seqscan", "off"), ("enable_bitmapscan", "off"), ("jit", "off")]);
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
             .acquire_timeout(Duration::from_secs(5))
