@@ -80,7 +80,7 @@ impl Search<'_> {
 
 /// Base64 of text or of a file is searched when it is decoded, and is no secret itself.
 fn encodes_something(token: &str) -> bool {
-    let head = token[..token.len().min(24) / 4 * 4].replace('-', "+").replace('_', "/");
+    let head = token.get(..token.len().min(24) / 4 * 4).unwrap_or_default().replace('-', "+").replace('_', "/");
     let decoded = data_encoding::BASE64.decode(head.as_bytes()).unwrap_or_default();
     let is_file = [&b"\x89PNG"[..], b"\xFF\xD8\xFF", b"GIF8", b"%PDF", b"PK\x03", b"\x1F\x8B", b"RIFF", b"x\x9C"]
         .iter()

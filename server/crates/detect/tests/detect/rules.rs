@@ -92,3 +92,16 @@ fn a_column_or_a_cell_tells_what_a_value_is() {
         assert_eq!(found(quiet), [""; 0], "{quiet}");
     }
 }
+
+#[test]
+fn a_wide_character_anywhere_in_an_example_breaks_nothing() {
+    let (detector, mut random) = (Detector::default(), fastrand::Rng::with_seed(1));
+    for example in examples().iter().map(|rule| fill(&rule.matches[0], &mut random)).collect::<Vec<_>>() {
+        for at in (0..example.len().min(60)).filter(|at| example.is_char_boundary(*at)) {
+            let text = format!("{}{}{}", &example[..at], ["é", "ʮ", "\u{301}", "語"][at % 4], &example[at..]);
+            assert!(detector.find(&text, None).hits.iter().all(|hit| text.get(hit.range.clone()).is_some()), "{text}");
+        }
+    }
+    let token = fill("secret glc_<alnum:19>é<alnum:40>", &mut random);
+    assert!(detector.find(&token, None).hits.iter().all(|hit| token.get(hit.range.clone()).is_some()));
+}
