@@ -20,6 +20,7 @@ mod hardened;
 mod ingest;
 mod isolation;
 mod jobs;
+mod manual;
 mod own_server;
 mod policy;
 mod probe;

@@ -141,9 +141,9 @@ fn keys_stay_distinct() {
 
 #[test]
 fn a_repeat_is_removed_in_each_part_of_a_long_document() {
-    let record = |at: u32| format!(r#"{{"ssn": {0}, "again": {0}, "said": "see {0}", "n": 5}}"#, 412_681_001 + at);
+    let record = |at: u32| format!(r#"{{"ssn": {0}, "again": {0}, "note": "was {0}", "n": 5}}"#, 412_681_001 + at);
     let document = format!("[{}]", (0..3000).map(record).collect::<Vec<_>>().join(","));
     let output = Sanitizer::new(&Detector::default(), Style::Placeholder, b"").sanitize(&document);
     assert!(!output.contains("41268") && serde_json::from_str::<serde_json::Value>(&output).is_ok());
-    assert_eq!(output.matches(r#""said": "see [REDACTED_SSN]", "n": 5"#).count(), 3000);
+    assert_eq!(output.matches(r#""note": "was [REDACTED_SSN]", "n": 5"#).count(), 3000);
 }
