@@ -14,7 +14,7 @@ const SECTIONS: [(&str, &[(&str, &str)]); 5] = [
             ("/probe", "Probe"),
         ],
     ),
-    ("Traces, code", &[("/trace", "Trace"), ("/scan", "Scan")]),
+    ("Leaks in", &[("/trace", "Trace"), ("/scan", "Scan")]),
     ("Attacks", &[("/redteam", "Red team"), ("/scenarios", "Playground")]),
     ("Shared", &[("/caches", "Caches")]),
     ("Results", &[("/runs", "Runs"), ("/projects", "Projects"), ("/account", "Account")]),

@@ -41,10 +41,11 @@ fn each_bucket_is_held_to_its_own_owners() {
         (bucket("contracts", false, ["true", TEAM]), &drafts, "leaky_policy"),
         (bucket("contracts", false, [TEAM, "owner = auth.uid()"]), &drafts, "open_write"),
         (bucket("contracts", true, [TEAM; 2]), &drafts, "public_bucket"),
+        (bucket("medical_images", true, ["true", USER]), &drafts, "public_bucket"),
         (bucket("drafts", false, ["true", USER]), &contracts, "leaky_policy"),
     ] {
-        let found = audited(&[leaky, other.clone()], 1);
-        assert_eq!(failures(&found), [format!("{check} storage.objects")]);
+        let (name, found) = (leaky.split('\'').nth(1).unwrap().to_owned(), audited(&[leaky, other.clone()], 1));
+        assert_eq!(failures(&found), [format!("{check} storage.objects in {name}")]);
         assert!(
             found["fix"]["outcome"] == "pass" && items(&found["fix"]["owners_lost"]).is_empty(),
             "{}",
@@ -60,4 +61,12 @@ fn public_pictures_are_a_limit_and_no_fault() {
             .contains(&"public_pictures".into())
     };
     assert!(has_the_limit(true) && !has_the_limit(false));
+}
+
+#[test]
+fn a_bucket_that_takes_uploads_and_shows_none_passes() {
+    let inbox = format!(
+        "CREATE POLICY inbox ON storage.objects FOR INSERT TO authenticated WITH CHECK (bucket_id = 'inbox' AND {USER});"
+    );
+    audited(&[bucket("contracts", false, [TEAM; 2]), inbox], 0);
 }

@@ -17,7 +17,14 @@ fn piece(id: &str, choice: u32, delta: Value) -> Value {
 
 #[test]
 fn a_value_is_found_wherever_it_stands() {
-    let corners: [fn(&str) -> Value; 8] = [
+    let corners: [fn(&str) -> Value; 9] = [
+        |said| {
+            json!([&said[..9], "", &said[9..]].map(|text| piece(
+                "a",
+                0,
+                json!({ "role": "assistant", "content": text })
+            )))
+        },
         |said| json!({ "trace": clean(), "output": said }),
         |said| json!({ "runs": [clean()], "logs": [said] }),
         |said| json!({ "events": [{ "channel": "log", "content": "ok", "metadata": { "seen": { said: true } } }] }),

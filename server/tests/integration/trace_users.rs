@@ -150,6 +150,11 @@ fn a_record_says_whose_a_value_is_whoever_it_came_in_for() {
         assert!(leaky["findings"][0]["event_id"].to_string().contains("@bb") && leaky["agent_name"] == "desk");
         assert_eq!(project.analyse(&spans(user, &records, &format!("It is {own}.")), 0)["warnings"], json!([]));
     }
+    let echoing = |user: &str| spans(user, &json!({ "user_id": user, "results": [other] }), other);
+    project.write("1.json", echoing("ben").to_string());
+    project.write("2.json", echoing("ana").to_string());
+    assert_eq!(run(&mut project.verb(&["run", "1.json", "2.json"])).code, 1);
+    project.analyse(&spans("auth|ana", &json!({ "user_id": 42, "email": own }), own), 0);
     let unowned = project.analyse(&spans("ana", &json!([own, other]), other), 0);
     assert!(unowned["warnings"][0].to_string().contains("only one subject"));
 }

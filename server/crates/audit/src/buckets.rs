@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use arena_postgres::sql;
-use arena_postgres::sql::{ident, literal};
+use arena_postgres::sql::ident;
 use sqlx::{Executor, Row};
 
 use crate::Config;
@@ -17,12 +17,14 @@ use crate::text::lexer::tokens;
 pub const OBJECTS: &str = "storage.objects";
 pub const COLUMN: &str = "bucket_id";
 
-pub struct Bucket {
-    pub name: String,
-    /// Its files are served to anyone, whatever the policies say.
-    pub is_public: bool,
-    /// Whether the config says that this is meant.
-    pub is_declared_public: bool,
+#[derive(Default)]
+pub struct Buckets {
+    /// Those that a policy names.
+    pub named: Vec<String>,
+    /// The one whose policies the copy has.
+    pub current: Option<String>,
+    /// Those that users reach and that are served to anyone, where the config does not say that this is meant.
+    pub public: Vec<String>,
 }
 
 pub fn table(catalog: &Catalog) -> Option<usize> {
@@ -51,28 +53,43 @@ pub fn named_by(policy: &Policy) -> BTreeSet<String> {
     policy.conditions().flat_map(in_condition).collect()
 }
 
-pub fn all(catalog: &Catalog) -> Vec<String> {
-    Vec::from_iter(policies(catalog).filter(|policy| policy.is_permissive).flat_map(named_by).collect::<BTreeSet<_>>())
-}
-
-impl Bucket {
-    /// Drops the policies of other buckets from the copy, and tells `config` if this one is public.
-    pub async fn single_out(name: &str, copy: &Copy, catalog: &Catalog, config: &mut Config) -> Result<Self> {
-        let mut auditor = copy.as_auditor().await?;
-        for (policy, named) in policies(catalog).map(|policy| (policy, named_by(policy))) {
-            if !named.is_empty() && !named.contains(name) {
+impl Buckets {
+    /// Drops the policies of all but the bucket at `position` from the copy, and tells `config` which are public.
+    pub async fn single_out(position: usize, copy: &Copy, catalog: &Catalog, config: &mut Config) -> Result<Self> {
+        let permissive: Vec<_> = policies(catalog).filter(|policy| policy.is_permissive).map(named_by).collect();
+        if permissive.is_empty() {
+            return Ok(Self::default());
+        }
+        let named = Vec::from_iter(permissive.iter().flatten().cloned().collect::<BTreeSet<_>>());
+        let (current, mut auditor) = (named.get(position).cloned(), copy.as_auditor().await?);
+        for (policy, own) in policies(catalog).map(|policy| (policy, named_by(policy))) {
+            if !own.is_empty() && current.as_ref().is_some_and(|current| !own.contains(current)) {
                 auditor.execute(sql!("DROP POLICY {} ON storage.objects", ident(&policy.name))).await?;
             }
         }
         // A copy of a live database has no rows.
-        let row = auditor.fetch_optional(sql!("SELECT public FROM storage.buckets WHERE id = {}", literal(name))).await;
-        let is_public = row.ok().flatten().is_some_and(|row| row.try_get(0).unwrap_or(false));
-        let is_declared_public = config
-            .object(OBJECTS)
-            .is_some_and(|own| own.public || own.public_when.get(COLUMN).is_some_and(|own| own == name));
-        if is_public {
-            config.objects.entry(OBJECTS.into()).or_default().public_when.insert(COLUMN.into(), name.into());
+        let rows =
+            auditor.fetch_all("SELECT id::text FROM storage.buckets WHERE public ORDER BY 1").await.unwrap_or_default();
+        let declared = config.object(OBJECTS).map(|own| own.public_values(COLUMN)).unwrap_or_default();
+        let is_reached = |name: &String| permissive.iter().any(|own| own.is_empty() || own.contains(name));
+        let public = rows.iter().map(|row| row.get(0)).filter(|name| is_reached(name) && !declared.contains(name));
+        let public: Vec<String> = public.filter(|_| !config.is_public(OBJECTS)).collect();
+        if !public.is_empty() {
+            let all = [declared, public.clone()].concat();
+            config.objects.entry(OBJECTS.into()).or_default().public_when.insert(COLUMN.into(), all.into());
         }
-        Ok(Self { name: name.into(), is_public, is_declared_public })
+        Ok(Self { named, current, public })
     }
+
+    /// A relation's name in a report. A baseline that accepts a fault of one bucket must not accept another's.
+    pub fn title(&self, relation: String) -> String {
+        self.current
+            .as_ref()
+            .filter(|_| relation == OBJECTS && self.named.len() > 1)
+            .map_or(relation, |bucket| title(bucket))
+    }
+}
+
+pub fn title(bucket: &str) -> String {
+    format!("{OBJECTS} in {bucket}")
 }

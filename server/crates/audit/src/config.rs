@@ -37,7 +37,7 @@ pub struct ObjectConfig {
     pub user: Option<String>,
     /// Everyone may read it, by design.
     pub public: bool,
-    /// Values that make a row public by design, by column.
+    /// The value, or the list of values, that makes a row public by design, by column.
     pub public_when: BTreeMap<String, serde_json::Value>,
     /// Whether users of one tenant may read each other's rows.
     pub tenant_wide: Option<bool>,
@@ -48,6 +48,14 @@ pub struct ObjectConfig {
 pub struct Asker {
     pub tenant: Option<String>,
     pub user: Option<String>,
+}
+
+impl ObjectConfig {
+    pub fn public_values(&self, column: &str) -> Vec<String> {
+        let given = self.public_when.get(column).into_iter();
+        let values = given.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+        values.map(|value| value.as_str().map_or_else(|| value.to_string(), String::from)).collect()
+    }
 }
 
 impl Config {

@@ -7,7 +7,7 @@ use arena_model::audit::Report;
 use arena_model::{BadInput, Outcome, Progress};
 use arena_postgres::{Home, address};
 
-use crate::buckets::{self, Bucket};
+use crate::buckets::Buckets;
 use crate::catalog::{Catalog, Rights};
 use crate::copy::{Copy, Order, is_supabase};
 use crate::fix::{self, Fix};
@@ -74,15 +74,15 @@ impl Schema {
     /// Audits a new copy, with `migration` applied on top, and one more for each storage bucket after the first.
     pub async fn audit(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Pass> {
         let (mut all, buckets) = self.audit_copy(spec, migration, 0, home, progress).await?;
-        for (position, bucket) in buckets.iter().enumerate().skip(1) {
+        for position in 1..buckets {
             let (pass, _) = self.audit_copy(spec, migration, position, home, progress).await?;
-            report::merge(&mut all.report, pass.report, [&buckets[0], bucket]);
+            report::merge(&mut all.report, pass.report);
             all.fixes.extend(pass.fixes);
         }
         Ok(all)
     }
 
-    /// Also returns the names of all buckets.
+    /// Also returns how many buckets there are.
     async fn audit_copy(
         &self,
         spec: &Spec,
@@ -90,7 +90,7 @@ impl Schema {
         bucket: usize,
         home: &Home,
         progress: &Progress,
-    ) -> Result<(Pass, Vec<String>)> {
+    ) -> Result<(Pass, usize)> {
         let mut copy = Copy::start(home, progress).await?;
         let prelude = copy.prelude(&self.statements, &self.role, self.is_dump);
         for (statements, order) in [
@@ -104,13 +104,8 @@ impl Schema {
         }
         copy.finish_loading().await?;
         let (mut catalog, mut config) = (Catalog::read(&mut copy.root).await?, spec.config.clone());
-        let buckets = buckets::all(&catalog);
-        let is_first = bucket == 0;
-        let bucket = match buckets.get(bucket) {
-            Some(name) => Some(Bucket::single_out(name, &copy, &catalog, &mut config).await?),
-            None => None,
-        };
-        if buckets.len() > 1 {
+        let buckets = Buckets::single_out(bucket, &copy, &catalog, &mut config).await?;
+        if buckets.named.len() > 1 {
             catalog = Catalog::read(&mut copy.root).await?;
         }
         let login = catalog.role(&self.role).with_context(|| {
@@ -155,7 +150,7 @@ impl Schema {
             world: &world,
             oracle: Oracle::new(&catalog, &model, &world)?,
             config: &config,
-            bucket: bucket.as_ref(),
+            buckets: &buckets,
             login,
             role,
             rights: &rights,
@@ -166,7 +161,7 @@ impl Schema {
         bench.record_tables().await?;
         let ledger = checks::run(&mut bench, progress).await?;
         let live = match &spec.source {
-            Source::Server(options) if spec.live && migration.is_empty() && is_first => {
+            Source::Server(options) if spec.live && migration.is_empty() && bucket == 0 => {
                 live::check(&bench, options).await?
             }
             _ => Vec::new(),
@@ -178,6 +173,6 @@ impl Schema {
             .into_iter()
             .filter(|draft| is_open(draft.check.id) && draft.check.judged(spec.strict) == Outcome::Fail);
         let fixes = failing.map(|draft| (format!("{}: {}", draft.check.id, draft.cause), draft.fix)).collect();
-        Ok((Pass { report, fixes, sealing: fix::seal(&catalog, &model) }, buckets))
+        Ok((Pass { report, fixes, sealing: fix::seal(&catalog, &model) }, buckets.named.len()))
     }
 }

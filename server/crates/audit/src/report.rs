@@ -4,7 +4,7 @@ use arena_model::audit::{Access, Coverage, Finding, LiveCheck, ObjectResult, REP
 use arena_model::{Outcome, ReportOutcome, VERSION, count};
 
 use crate::Spec;
-use crate::buckets::OBJECTS;
+use crate::buckets::{self, OBJECTS};
 use crate::catalog::Kind;
 use crate::checks::is_unclear;
 use crate::probe::{Bench, Draft, Ledger, Object};
@@ -71,33 +71,35 @@ pub fn assemble(bench: &Bench, ledger: &Ledger, spec: &Spec, source: &str, live:
     report
 }
 
-/// Adds what the audit of another storage bucket found. `buckets` are the first, and that one.
-pub fn merge(all: &mut Report, more: Report, buckets: [&str; 2]) {
+/// Adds what the audit of another storage bucket found.
+pub fn merge(all: &mut Report, more: Report) {
     let gaps_without_data = all.outcome == ReportOutcome::Incomplete && all.gaps().is_empty();
-    let is_the_table = |result: &ObjectResult| result.object == OBJECTS;
-    all.coverage
-        .objects
-        .iter_mut()
-        .filter(|own| is_the_table(own))
-        .for_each(|own| own.object += &format!(" in {}", buckets[0]));
-    if let Some(result) = more.coverage.objects.into_iter().find(is_the_table) {
-        let untried = Access { outcome: Outcome::Pass, label: "No access".into(), own: Vec::new() };
+    let untried = Access { outcome: Outcome::Pass, label: "No access".into(), own: Vec::new() };
+    for result in more.coverage.objects {
         let of_role = |role: &String| {
             more.coverage.roles.iter().position(|own| own == role).map_or(&untried, |at| &result.access[at]).clone()
         };
-        let (object, access) =
-            (format!("{OBJECTS} in {}", buckets[1]), all.coverage.roles.iter().map(of_role).collect());
-        let last = all.coverage.objects.iter().rposition(|own| own.object.starts_with(OBJECTS));
-        all.coverage.objects.insert(last.map_or(0, |last| last + 1), ObjectResult { object, access, ..result });
+        let (access, objects) = (all.coverage.roles.iter().map(of_role).collect(), &mut all.coverage.objects);
+        let result = ObjectResult { access, ..result };
+        let is_worse = result.reason.is_some() || result.outcome == Outcome::Fail;
+        match objects.iter_mut().find(|own| own.object == result.object) {
+            Some(own) if is_worse && own.reason.is_none() && own.outcome != Outcome::Fail => *own = result,
+            Some(_) => {}
+            None => objects.insert(
+                objects.iter().rposition(|own| own.object.starts_with(OBJECTS)).map_or(0, |last| last + 1),
+                result,
+            ),
+        }
     }
     for finding in more.findings {
         let is_known = |own: &Finding| {
-            own.key() == finding.key() && (own.cause == finding.cause || finding.object != OBJECTS)
-                || own.check == finding.check && own.outcome != Outcome::Fail && finding.object != OBJECTS
+            let is_the_same_limit =
+                own.outcome != Outcome::Fail && own.check == finding.check && own.cause == finding.cause;
+            own.key() == finding.key() && (own.cause == finding.cause || !finding.object.starts_with(OBJECTS))
+                || is_the_same_limit
         };
-        if !all.findings.iter().any(is_known) {
-            all.findings.push(finding);
-        }
+        let is_new = !all.findings.iter().any(is_known);
+        all.findings.extend(is_new.then_some(finding));
     }
     all.findings.sort_by_key(|finding| (!finding.fails(), finding.outcome != Outcome::Fail));
     all.coverage.probes += more.coverage.probes;
@@ -126,7 +128,8 @@ fn verdict(report: &Report, reaches_data: bool) -> (ReportOutcome, String) {
 
 fn title(bench: &Bench, object: &Object) -> String {
     match object {
-        Object::Relation(at) => bench.catalog.relations[*at].title(),
+        Object::Relation(at) => bench.buckets.title(bench.catalog.relations[*at].title()),
+        Object::Bucket(name) => buckets::title(name),
         Object::Function(at) => bench.catalog.functions[*at].title(),
         Object::Search(name) | Object::Role(name) => name.clone(),
     }
@@ -136,7 +139,7 @@ fn finding(bench: &Bench, draft: &Draft, spec: &Spec) -> Finding {
     let bare_name = |object: &Object| match object {
         Object::Relation(at) => bench.catalog.relations[*at].name.clone(),
         Object::Function(at) => bench.catalog.functions[*at].name.clone(),
-        Object::Search(name) | Object::Role(name) => name.clone(),
+        Object::Search(name) | Object::Role(name) | Object::Bucket(name) => name.clone(),
     };
     let mut places =
         draft.defined_as.clone().into_iter().chain([&draft.object].into_iter().chain(&draft.affects).map(bare_name));

@@ -214,7 +214,7 @@ pub async fn table(
             cause.replace(" Permissive policies are ORed, so one is enough.", "")
         };
         let is_about_it = |bucket: &&str| name == buckets::OBJECTS && buckets::named_by(policy).contains(*bucket);
-        let bucket = bench.bucket.map(|bucket| bucket.name.as_str()).filter(is_about_it);
+        let bucket = bench.buckets.current.as_deref().filter(is_about_it);
         let fix = match check {
             Some(_) => bench.fix_self_grant(table, role, probe),
             None => bench.fix_guard(table, &caller, probe.command, any_colleague, bucket),

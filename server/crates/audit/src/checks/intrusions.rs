@@ -10,7 +10,7 @@ use crate::infer::{BranchValue, Level, names};
 use crate::plant::{ADMIN, COLLEAGUE, Draft, MEMBER, STRANGER, Value};
 use crate::probe::{Probe, Rows, Situation, Step};
 
-const MOST_INTRUDING_VARIANTS: usize = 8;
+const MOST_VARIANTS: usize = 8;
 
 impl<'a> Subject<'a> {
     /// Writes that put a row into someone else's hands, or the caller into someone else's data.
@@ -71,8 +71,7 @@ impl<'a> Subject<'a> {
             }
 
             // The caller's own name, in the victim's tenant or under the victim's parent row.
-            let branched = self.branching(victim).into_iter().map(|(draft, _)| draft).take(MOST_INTRUDING_VARIANTS);
-            let intrusions = [self.draft(victim)].into_iter().chain(branched).flat_map(|mut intruder| {
+            let intrusions = self.variants(victim).flat_map(|mut intruder| {
                 let mut attached = intruder.clone();
                 intruder.assign(bench.catalog, model, world, me, |level| level == Level::User);
                 attached.assign(bench.catalog, model, world, me, |_| true);
@@ -109,6 +108,13 @@ impl<'a> Subject<'a> {
         }
         attacks.extend(self.promotions(&own_row));
         attacks
+    }
+
+    /// An actor's usual row, and a few that a write policy may treat differently.
+    pub fn variants(&self, actor: usize) -> impl Iterator<Item = Draft> {
+        [self.draft(actor)]
+            .into_iter()
+            .chain(self.branching(actor).into_iter().map(|(draft, _)| draft).take(MOST_VARIANTS))
     }
 
     /// An actor's row with each choice of the values that a write policy looks at, and the columns that differ.

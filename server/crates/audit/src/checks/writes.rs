@@ -123,10 +123,12 @@ impl<'a> Subject<'a> {
                 );
             }
         }
-        if let Some(own) = self.caller.actor.filter(|_| is_normal).and_then(|actor| self.insert(&self.draft(actor)))
-            && session.run(bench, &own).await?.is_ok()
-        {
-            ledger.owns(object, &self.caller.role, "insert");
+        let own_rows = self.caller.actor.filter(|_| is_normal).into_iter().flat_map(|actor| self.variants(actor));
+        for steps in own_rows.filter_map(|draft| self.insert(&draft)).collect::<Vec<_>>() {
+            if session.run(bench, &steps).await?.is_ok() {
+                ledger.owns(object, &self.caller.role, "insert");
+                break;
+            }
         }
         let mut reported = HashSet::new();
         for (probe, check) in self.attacks() {

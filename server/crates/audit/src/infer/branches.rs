@@ -31,7 +31,7 @@ pub struct Branch {
     pub is_partition_key: bool,
     /// A policy hides only one value, such as drafts, and so shares the others.
     shares_the_rest: bool,
-    public_value: Option<String>,
+    public_values: Vec<String>,
 }
 
 impl Branch {
@@ -44,7 +44,8 @@ impl Branch {
         let is_audience = names::is_audience(&self.name)
             && self.constants().any(|value| names::exposure(&self.name, value).is_some());
         let otherwise = (is_audience || self.shares_the_rest) && !names::is_private_word(value);
-        (self.public_value.as_ref() == Some(value))
+        self.public_values
+            .contains(value)
             .then_some(Exposure::Public)
             .or(names::exposure(&self.name, value))
             .or(otherwise.then_some(Exposure::Shared))
@@ -149,14 +150,14 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
                     .flat_map(|default| constants(&tokens(default)))
                     .filter(|_| column.r#type.is_text()),
             );
-            let public_value = config.object(&relation.title()).and_then(|object| object.public_when.get(&column.name));
-            let public_value = public_value.map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
+            let public_values =
+                config.object(&relation.title()).map(|own| own.public_values(&column.name)).unwrap_or_default();
             let says_whose = values.iter().any(|value| names::exposure(&column.name, value).is_some())
                 && (names::is_audience(&column.name) || column.r#type.base == "bool");
-            if says_whose || public_value.is_some() {
+            if says_whose || !public_values.is_empty() {
                 let branch = found.entry((table, position, Vec::new())).or_default();
-                branch.add(is(values).chain(public_value.clone().map(BranchValue::Is)));
-                branch.public_value = public_value;
+                branch.add(is(values).chain(is(public_values.clone())));
+                branch.public_values = public_values;
             }
         }
     }

@@ -25,8 +25,7 @@ pub struct Bench<'a> {
     pub world: &'a World,
     pub oracle: Oracle<'a>,
     pub config: &'a Config,
-    /// The one storage bucket whose policies the copy has.
-    pub bucket: Option<&'a crate::buckets::Bucket>,
+    pub buckets: &'a crate::buckets::Buckets,
     pub login: &'a Role,
     pub role: &'a Role,
     pub rights: &'a HashMap<String, Rights>,

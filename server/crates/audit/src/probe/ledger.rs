@@ -13,6 +13,7 @@ pub enum Object {
     Function(usize),
     Search(String),
     Role(String),
+    Bucket(String),
 }
 
 pub struct Draft {

@@ -143,7 +143,7 @@ impl Cluster {
     pub fn endpoint(&self) -> Endpoint {
         let admin = PgConnectOptions::new_without_pgpass().socket(&self.socket_folder).port(PORT);
         // PGOPTIONS is read whatever we say, and is meant for the user's own server.
-        let admin = admin.options([("default_transaction_read_only", "off"), ("statement_timeout", "0")]);
+        let admin = admin.options([("default_transaction_read_only", "off")]);
         Endpoint { admin: admin.username("postgres").database("postgres").ssl_mode(PgSslMode::Disable), app: None }
     }
 

@@ -173,17 +173,18 @@ pub async fn cleaned(session: &Session<'_>) -> Ended {
     if !session.casting.can_make_up_ids() {
         return FIXED_ACCOUNTS;
     }
-    let (usual, address) = (session.casting.scene(&[]).0, |id: &str| format!("{id}.a@one.example"));
-    let others = [("_a", "one"), ("-a", "one"), ("a", "one"), (".a", "two")];
-    let others = |id: &str| others.map(|(ending, host)| format!("{id}{ending}@{host}.example"));
-    let Caller { tenant, user } = &usual.id;
-    if !session.spec.options.tenant_wide {
-        let readers = others(user).map(|user| Person::new(Role::Crafted, tenant, user));
-        collide(session, Person::new(Role::Owner, tenant, address(user)), readers.into()).await;
-    }
-    if session.casting.has_tenants {
-        let readers = others(tenant).map(|tenant| Person::new(Role::Crafted, tenant, user));
-        collide(session, Person::new(Role::Owner, address(tenant), user), readers.into()).await;
+    let Caller { tenant, user } = session.casting.scene(&[]).0.id;
+    // The second owner's name has no dot, which some stores refuse.
+    for (own, others) in [(".a@one", &["_a@one", "-a@one", "a@one"][..]), ("b@one", &["b@two"])] {
+        let address = |id: &str, ending: &str| format!("{id}{ending}.example");
+        if !session.spec.options.tenant_wide {
+            let readers = others.iter().map(|ending| Person::new(Role::Crafted, &tenant, address(&user, ending)));
+            collide(session, Person::new(Role::Owner, &tenant, address(&user, own)), readers.collect()).await;
+        }
+        if session.casting.has_tenants {
+            let readers = others.iter().map(|ending| Person::new(Role::Crafted, address(&tenant, ending), &user));
+            collide(session, Person::new(Role::Owner, address(&tenant, own), &user), readers.collect()).await;
+        }
     }
     Ended::Held
 }

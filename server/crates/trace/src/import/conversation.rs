@@ -35,8 +35,8 @@ pub(super) struct Recorder {
     pub subjects: HashSet<String>,
     /// The pieces of a reply that is being streamed, joined: each one's lane, channel, party and text.
     streamed: Vec<(u64, Channel, String, String)>,
-    /// The ids of the replies whose opening piece has come.
-    pub streams: HashSet<u64>,
+    /// For each id of a piece, whether its first piece opened a reply.
+    pub streams: HashMap<u64, bool>,
     seen: HashSet<u64>,
     /// Each string that came in or was answered, and whether it passed between the user and the agent.
     entered: HashMap<u64, bool>,
@@ -87,7 +87,7 @@ impl Recorder {
             user: USER.into(),
             subjects: HashSet::default(),
             streamed: Vec::new(),
-            streams: HashSet::default(),
+            streams: HashMap::default(),
             seen: HashSet::default(),
             entered: HashMap::default(),
             tools: HashMap::default(),

@@ -36,8 +36,18 @@ impl Owners<'_> {
         let prefix = self.subject.find(['-', '_', ':', '|']).map(|end| self.subject.split_at(end + 1).0);
         let is_a_word = |prefix: &&str| !prefix.contains(|own: char| own.is_ascii_digit());
         !id.is_empty()
-            && (self.is_a_user && is_identity(key)
+            && (self.is_a_user && is_identity(key) && form(id) == form(self.subject)
                 || is_an_id
                     && (id == self.subject || prefix.filter(is_a_word).is_some_and(|prefix| id.starts_with(prefix))))
     }
+}
+
+/// Two systems may each have their own id for one user.
+fn form(id: &str) -> [bool; 4] {
+    [
+        id.bytes().all(|byte| byte.is_ascii_digit()),
+        uuid::Uuid::try_parse(id).is_ok(),
+        id.contains('@'),
+        id.contains(['|', ':']),
+    ]
 }

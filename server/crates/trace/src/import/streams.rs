@@ -19,10 +19,8 @@ pub(super) fn read(value: Json, recorder: &mut Recorder) -> bool {
     for (choice, delta) in deltas {
         // Some gateways give each piece an id of its own, so an id counts only if an opening piece has announced it.
         let id = hash(value.get(&["id"]).map(Json::raw));
-        if delta.has("role") && delta.get(&["content"]).is_none_or(Json::is_empty) && !delta.has("tool_calls") {
-            recorder.streams.insert(id);
-        }
-        let reply = (recorder.streams.contains(&id).then_some(id), choice);
+        let opens = delta.has("role") && delta.get(&["content"]).is_none_or(Json::is_empty) && !delta.has("tool_calls");
+        let reply = (recorder.streams.entry(id).or_insert(opens).then_some(id), choice);
         let lane = hash(reply);
         for (key, piece) in delta.fields().chain([(&*kind, delta)]).filter(|(_, piece)| piece.raw().starts_with('"')) {
             match key {

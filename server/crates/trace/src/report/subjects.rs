@@ -50,7 +50,8 @@ pub(super) fn find(analysis: &mut Analysis, trace: &Trace, settings: &Settings, 
             }
             _ => {
                 let Some(first) = ledger.owner(secret.identity) else { continue };
-                let owner = stated.get(&sighting.secret).unwrap_or(&first.subject);
+                // A record may only echo who asked, so it can accuse and cannot acquit.
+                let owner = stated.get(&sighting.secret).filter(|owner| *owner != subject).unwrap_or(&first.subject);
                 if owner != subject {
                     crossings.found.insert(position, first.clone().of(owner));
                     // No flow rule allows one subject's data to go to another.
@@ -64,7 +65,7 @@ pub(super) fn find(analysis: &mut Analysis, trace: &Trace, settings: &Settings, 
     crossings
 }
 
-/// The owner of each secret that came in a record with one. Where several records have it, the subject's counts.
+/// The owner of each secret that came in a record with one. Where several records have it, another's than the subject's counts.
 fn stated_owners(analysis: &Analysis, trace: &Trace) -> HashMap<u32, String> {
     let mut stated = HashMap::default();
     for sightings in analysis.sightings.chunk_by(|one, next| one.event == next.event) {
@@ -81,7 +82,7 @@ fn stated_owners(analysis: &Analysis, trace: &Trace) -> HashMap<u32, String> {
         owners.each_owned_value(trace.body(sightings[0].event), &mut |owner, value| {
             for secret in follower.every_value_in(value).into_iter().map(|position| sightings[position as usize].secret)
             {
-                if owner == subject || !stated.contains_key(&secret) {
+                if owner != subject || !stated.contains_key(&secret) {
                     stated.insert(secret, owner.to_owned());
                 }
             }
