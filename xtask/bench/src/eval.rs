@@ -15,7 +15,7 @@ pub fn run(rig: &Rig, table: &Table) -> Result<()> {
         "`eval`, query pairs",
         "a second",
         ours.reported("/performance/throughput_qps")?,
-        peer.reported("throughput_qps")?,
+        peer.reported("/performance/throughput_qps")?,
     );
 
     let embedded = Runs::of(11, || rig.embedded(&DEFAULT))?;
