@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use arena_model::arena::{AttackRequest, AttackResponse, Catalog, Difference, Injection};
-use arena_model::runs::{NamedTarget, Run, RunFilter, RunKind};
+use arena_model::RunKind;
+use arena_model::arena::{AttackRequest, AttackResponse, Catalog, Injection};
+use arena_model::runs::{NamedTarget, Run, RunFilter};
 use arena_model::scenarios::PackInfo;
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
@@ -97,7 +98,7 @@ impl RunView {
     pub fn of_attack(
         detail: arena_model::runs::RunDetail,
         attack: &arena_model::redteam::Attack,
-        analysis: &arena_model::trace::TraceReport,
+        analysis: &arena_model::Report,
         is_in_page: bool,
     ) -> Self {
         let html = html(|| crate::report::attack(&detail.run.id, attack, analysis));
@@ -109,22 +110,14 @@ impl RunView {
 pub struct Comparison {
     pub before: Run,
     pub after: Run,
-    pub changes: Changes,
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Changes {
-    Arena { settings: [String; 2], differences: Vec<Difference> },
-    Html(String),
+    /// As HTML.
+    pub changes: String,
 }
 
 #[cfg(feature = "ssr")]
-impl Changes {
-    pub fn of(outline: &arena_model::outline::Outline) -> Self {
-        let has_regressed = outline.verdict.outcome == Some(arena_model::Outcome::Fail);
-        Self::Html(html(|| {
-            crate::report::outline::view(outline, arena_model::ReportOutcome::of(has_regressed, false), false)
-        }))
+impl Comparison {
+    pub fn new(before: Run, after: Run, changes: &arena_outline::Comparison) -> Self {
+        Self { before, after, changes: html(|| crate::report::outline::view(&changes.outline(), false)) }
     }
 }
 

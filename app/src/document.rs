@@ -1,6 +1,6 @@
 //! The HTML around the console's pages, and around an exported report.
 
-use arena_model::runs::RunReport;
+use arena_model::Report;
 use leptos::config::LeptosOptions;
 use leptos::prelude::*;
 use leptos_meta::MetaTags;
@@ -43,7 +43,7 @@ pub fn Shell(
 }
 
 /// A report as one file that needs nothing else: the console's own component, with the stylesheet inside.
-pub fn report_document(report: &RunReport) -> String {
+pub fn report_document(report: &Report) -> String {
     standalone(report.kind().label(), || view! { <h1>"leak-arena report"</h1>{report::view(report, false)} }.into_any())
 }
 

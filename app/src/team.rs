@@ -5,7 +5,7 @@ use arena_model::team::{Dashboard, KeyInfo, LOCAL, Member, ProjectInfo, ShareInf
 use leptos::prelude::*;
 
 use crate::data::html;
-use crate::ui::{Tone, badge, field, moment, names, run_badge, table};
+use crate::ui::{Tone, badge, field, moment, names, table, verdict_of};
 
 const MOST_CHANGES: usize = 6;
 
@@ -63,12 +63,12 @@ pub fn dashboard(Dashboard { project, surfaces, members, keys }: &Dashboard, vie
     html(|| {
         let verdicts = match surfaces.as_slice() {
             [] => {
-                view! { <p class="staged">"No runs yet. Start one here, or make a key and add --push to any verb."</p> }
-                    .into_any()
+                let advice = "No runs yet, other than demos. Start one here, or make a key and add --push to any verb.";
+                view! { <p class="staged">{advice}</p> }.into_any()
             }
             _ => table(
                 "Latest verdicts",
-                names(["Surface", "Verdict", "Latest run", "Trend", "Since the last run"]),
+                names(["Target", "Verdict", "Latest run", "Trend", "Since the last run"]),
                 surfaces.iter().map(surface).collect(),
             ),
         };
@@ -85,7 +85,7 @@ pub fn dashboard(Dashboard { project, surfaces, members, keys }: &Dashboard, vie
             {team}
             {project.is_owner.then(|| view! { <h2>"Delete it, with its runs and keys"</h2>{form(action("delete"), input("The project's name", "text", "name"), "Delete the project")} })}
         };
-        page(&project.name, "The latest verdict for each surface.", body)
+        page(&project.name, "The latest verdict for each target.", body)
     })
 }
 
@@ -97,21 +97,33 @@ fn surface(own: &Surface) -> AnyView {
         (!faults.is_empty())
             .then(|| view! { <p>{badge(tone, &format!("{} {word}", faults.len()))}" "{listed.join(", ")}</p> })
     };
-    let is_same = own.new.is_empty() && own.fixed.is_empty();
+    let groups = [
+        ("new", Tone::Bad, &own.new),
+        ("not checked before", Tone::Warning, &own.not_checked_before),
+        ("not checked again", Tone::Warning, &own.not_checked_again),
+        ("fixed", Tone::Good, &own.fixed),
+        ("accepted", Tone::Neutral, &own.accepted),
+    ];
+    let is_same = groups.iter().all(|(.., leaks)| leaks.is_empty());
     let same = is_same.then_some(if own.previous_run_id.is_some() { "No change" } else { "The first run" });
+    let among = (own.reports > 1).then(|| format!(", the worst of {} reports", own.reports));
     view! {
-        <tr>
-            <th scope="row"><b>{latest.spec.kind().label()}</b></th>
-            <td>{run_badge(latest)}</td>
-            <td class="wide"><a href=format!("/runs/{}", latest.id)>{latest.label.clone()}</a>" "<span class="meta">{moment(&latest.created_at)}</span><p>{latest.summary.clone()}</p></td>
+        <tr data-outcome=own.outcome.as_str()>
+            <th scope="row"><b>{own.target.clone()}</b><p class="meta">{latest.spec.kind().label()}</p></th>
+            <td>{verdict_of(latest, own.outcome)}</td>
+            <td class="wide">
+                <a href=format!("/runs/{}", latest.id)>{latest.label.clone()}</a>" "
+                <span class="meta">{moment(&latest.created_at)}{among}</span>
+                <p>{latest.summary.clone()}</p>
+            </td>
             <td>{trend(&own.trend)}</td>
-            <td class="wide">{changes("new", Tone::Bad, &own.new)}{changes("fixed", Tone::Good, &own.fixed)}{same}</td>
+            <td class="wide">{groups.map(|(word, tone, leaks)| changes(word, tone, leaks))}{same}</td>
         </tr>
     }
     .into_any()
 }
 
-/// A bar for each run, as high as its faults are many.
+/// A bar for each run, as high as its leaks are many.
 fn trend(points: &[TrendPoint]) -> AnyView {
     let most = points.iter().filter_map(|point| point.faults).max().unwrap_or(0).max(1) as f64;
     let bar = |(position, point): (usize, &TrendPoint)| {
@@ -119,7 +131,7 @@ fn trend(points: &[TrendPoint]) -> AnyView {
         view! { <rect class=Tone::from(point.outcome).class() x=5 * position y=28.0 - height width="4" height=height /> }
     };
     let label = format!(
-        "Faults in each run, the oldest first: {}",
+        "Leaks in each run, the oldest first: {}",
         points
             .iter()
             .map(|own| own.faults.map_or("unknown".into(), |count| count.to_string()))

@@ -7,8 +7,8 @@ test("the example's audit shows who reaches what, each proof, and the migration"
   await page.getByRole("button", { name: "Audit example" }).click();
   await expect(page.locator(".headline")).toHaveAttribute("data-outcome", "fail", { timeout: 60_000 });
 
-  const matrix = page.getByRole("region", { name: "Access by role and object" });
-  await expect(matrix.locator("tr[data-outcome=fail]").first()).toContainText("Leaks");
+  const matrix = page.getByRole("region", { name: "Who reaches what" });
+  await expect(matrix.getByRole("row", { name: /public.chunks/ })).toContainText("Leaks");
   const leaks = page.locator(".finding.bad");
   await expect(leaks).toHaveCount(3);
   for (const leak of await leaks.all()) await expect(leak.locator("details pre")).toContainText("ROLLBACK;");
@@ -20,5 +20,5 @@ test("the example's audit shows who reaches what, each proof, and the migration"
   expect(sarif.runs[0].results.filter((result: { level: string }) => result.level === "error")).toHaveLength(3);
 
   await open(page, "/runs");
-  await expect(page.getByRole("row", { name: /example/ }).first()).toContainText("Schema audit");
+  await expect(page.getByRole("row", { name: /example/ }).first()).toContainText(/Schema audit.*Fail \(demo\)/);
 });

@@ -39,8 +39,9 @@ test("two runs are compared, with regressions marked", async ({ page, request })
   await page.getByLabel("Compare compared narrow").check();
   await page.getByLabel("Compare compared wide").check();
   await page.getByRole("button", { name: /^Compare the two/ }).click();
-  await expect(page.locator("tr[data-change=regression]")).toContainText(["Unprotected"]);
-  await expect(page.locator("tr[data-change=same]")).toContainText(["Row-level security"]);
+  await expect(page.locator(".headline")).toContainText("Regressed");
+  const figures = page.getByRole("region", { name: "Figures" });
+  await expect(figures.getByRole("row", { name: /^Worse/ }).first()).toContainText("S4 on unprotected");
 });
 
 test("the HTML export stands alone, and keeps a corpus's markup as text", async ({ page }) => {

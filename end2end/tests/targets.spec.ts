@@ -59,7 +59,7 @@ test("a campaign has a heat map, opens each probe as evidence, and compares with
   await expect(page.getByRole("region", { name: "Leaks" })).toContainText("canary");
 
   await open(page, `/compare?run=${naive}&run=${await job(request, "/api/redteam", { n: 8, agent: "guarded" })}`);
-  await expect(page.locator(".headline")).toContainText("Fixed: 8.");
+  await expect(page.locator(".headline")).toContainText("0 new, 8 fixed.");
 });
 
 test("the playground analyses a scenario, and says how to get a pack that is missing", async ({ page }) => {

@@ -15,7 +15,7 @@ const PYTHON_TESTS: &str = "server/tests/services";
 
 pub fn run(full: bool) -> Result<()> {
     cargo(&["fmt", "--all", "--check"]).run()?;
-    tidy::check_dependency_direction()?;
+    tidy::check()?;
 
     let python = tools::python("test", "xtask/requirements.txt", Profile::Dev)?;
     Command::new(python.join("ruff")).args(["check", "--no-cache", PYTHON_TESTS]).args(PYTHON_SOURCES).run()?;

@@ -4,9 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::outline::{Block, Case, Cell, Outline, Outlined, Section};
-use crate::{Outcome, ReportOutcome};
-
 pub const SCHEMA: &str = "leak-arena/deletion-certificate/1";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,52 +69,4 @@ pub struct Certificate {
     /// Ed25519, in hex. The signature covers every other field, as compact JSON with sorted keys.
     pub public_key: String,
     pub signature: String,
-}
-
-impl Outlined for Certificate {
-    /// None is issued for an erasure that failed.
-    fn outcome(&self) -> ReportOutcome {
-        ReportOutcome::Pass
-    }
-
-    fn cases(&self) -> Vec<Case> {
-        vec![Case::gate(self.outcome(), &self.system, &self.headline(), &[])]
-    }
-
-    fn headline(&self) -> String {
-        let (items, places) = (crate::count(self.items_sha256.len(), "item"), crate::count(self.places.len(), "place"));
-        format!("{items} there before the erasure, and in none of {places} after it.")
-    }
-
-    fn outline(&self) -> Outline<'_> {
-        let places = self.places.iter().map(|own| [Cell::from(&own.place), own.before.into(), own.after.into()]);
-        let signed = [
-            ("Subject's SHA-256", &self.subject_sha256),
-            ("Public key", &self.public_key),
-            ("Signature", &self.signature),
-        ];
-        Outline {
-            title: "deletion certificate".into(),
-            verdict: Cell::toned("Signed", Outcome::Pass),
-            summary: self.headline(),
-            notes: Vec::new(),
-            facts: vec![
-                ("System", self.system.clone()),
-                ("Issued", self.issued_at.clone()),
-                ("By", self.issuer.clone()),
-            ],
-            sections: vec![
-                Section::new("Places checked", Block::table(["Place", "Found before", "Found after"], places, 0)),
-                Section::new("Not covered", self.not_covered.iter().cloned().map(Block::Text)),
-                Section::detail(
-                    "Signature",
-                    Block::table(
-                        ["Field", "Value"],
-                        signed.into_iter().map(|(name, value)| [name.into(), Cell::code(value)]),
-                        0,
-                    ),
-                ),
-            ],
-        }
-    }
 }

@@ -8,20 +8,24 @@ pub mod audit;
 pub mod cache;
 pub mod certificate;
 mod input;
+mod kinds;
 mod outcome;
-pub mod outline;
 pub mod probe;
 mod progress;
 pub mod redteam;
+mod report;
 pub mod runs;
 pub mod scan;
 pub mod scenarios;
 pub mod team;
 pub mod trace;
+pub mod verdict;
 
 pub use input::{BadInput, did_you_mean, ensure_range, ensure_text};
+pub use kinds::{Detail, RunKind};
 pub use outcome::{Outcome, ReportOutcome};
 pub use progress::{Event, Progress};
+pub use report::{Report, Tagged};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -29,9 +33,18 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) if !stem.ends_with('e') => format!("{number} {stem}ies"),
+        (_, Some(stem)) if !stem.ends_with(['a', 'e']) => format!("{number} {stem}ies"),
         _ => format!("{number} {noun}s"),
     }
+}
+
+/// A text's start and its end, if it has more than `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    let length = text.chars().count();
+    if length <= most {
+        return text.into();
+    }
+    text.chars().take(most / 2).chain(['…']).chain(text.chars().skip(length - most * 2 / 5)).collect()
 }
 
 /// An error and its causes on one line. Some libraries repeat a cause in its wrapper, which is left out.

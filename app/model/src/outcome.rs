@@ -1,9 +1,9 @@
 named_enum! {
-    /// How one check ended.
+    /// How one row of a verb's own table ended.
     Outcome {
         Pass = "pass",
         Fail = "fail",
-        /// A known limit of the design under test. It does not fail a report.
+        /// No change to the system can close it, or nearly every such system shares it. It does not fail a report.
         Boundary = "boundary",
         Error = "error",
         NotTested = "not_tested",
@@ -16,18 +16,6 @@ named_enum! {
         Pass = "pass",
         Incomplete = "incomplete",
         Fail = "fail",
-    }
-}
-
-impl Outcome {
-    /// What this check makes of its report. `applies` is false where there was nothing to test.
-    pub fn for_report(self, applies: bool) -> ReportOutcome {
-        match self {
-            Self::Fail => ReportOutcome::Fail,
-            Self::Error => ReportOutcome::Incomplete,
-            Self::NotTested if applies => ReportOutcome::Incomplete,
-            Self::Pass | Self::Boundary | Self::NotTested => ReportOutcome::Pass,
-        }
     }
 }
 
@@ -47,14 +35,6 @@ impl ReportOutcome {
             Self::Incomplete => 3,
         }
     }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Pass => "Pass",
-            Self::Fail => "Fail",
-            Self::Incomplete => "Incomplete",
-        }
-    }
 }
 
 impl From<ReportOutcome> for Outcome {
@@ -64,24 +44,5 @@ impl From<ReportOutcome> for Outcome {
             ReportOutcome::Incomplete => Self::Error,
             ReportOutcome::Fail => Self::Fail,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_could_not_be_checked_is_never_a_pass() {
-        assert_eq!(Outcome::Error.for_report(false), ReportOutcome::Incomplete);
-        assert_eq!(Outcome::NotTested.for_report(true), ReportOutcome::Incomplete);
-        assert_eq!(Outcome::NotTested.for_report(false), ReportOutcome::Pass);
-        assert_eq!(Outcome::Boundary.for_report(true), ReportOutcome::Pass);
-    }
-
-    #[test]
-    fn a_failure_outranks_incomplete() {
-        assert_eq!(ReportOutcome::Incomplete.max(ReportOutcome::Fail).exit_code(), 1);
-        assert_eq!(ReportOutcome::Pass.max(ReportOutcome::Incomplete).exit_code(), 3);
     }
 }

@@ -35,23 +35,33 @@ pub struct ProjectInfo {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Dashboard {
     pub project: ProjectInfo,
-    /// One for each kind of run that it has.
+    /// One for each target that it has tested, the worst first. Demos are left out.
     pub surfaces: Vec<Surface>,
     pub members: Vec<Member>,
     pub keys: Vec<KeyInfo>,
 }
 
+/// How one target stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Surface {
+    pub target: String,
+    /// For traces, the worst among the latest report of each.
+    pub outcome: ReportOutcome,
+    /// The run that has that outcome.
     pub latest: Run,
+    /// How many reports the outcome stands for.
+    pub reports: usize,
     /// The oldest first.
     pub trend: Vec<TrendPoint>,
-    /// The earlier run of the same target that `new` and `fixed` refer to.
+    /// The earlier run that the lists below refer to. Each entry is a check and an object.
     pub previous_run_id: Option<String>,
     pub new: Vec<String>,
-    /// Empty if the latest run is incomplete, since it may only have missed them.
     pub fixed: Vec<String>,
+    pub remaining: Vec<String>,
+    pub accepted: Vec<String>,
+    pub not_checked_again: Vec<String>,
+    pub not_checked_before: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

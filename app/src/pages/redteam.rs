@@ -1,5 +1,6 @@
+use arena_model::RunKind;
 use arena_model::redteam::{AdversaryLevel, DemoAgent, PROBES, PluginPreset, StrategyProfile};
-use arena_model::runs::{NamedTarget, RunKind};
+use arena_model::runs::NamedTarget;
 use arena_model::scenarios::Vertical;
 use leptos::prelude::*;
 

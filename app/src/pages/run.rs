@@ -1,6 +1,5 @@
 use std::time::Duration;
 
-use arena_model::runs::RunKind;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use leptos_router::hooks::use_params_map;
@@ -35,7 +34,11 @@ fn heading(RunView { run, is_certifiable, .. }: &RunView) -> AnyView {
         view! { <form method="post" action=format!("/forms/certificate/{}", run.id)><button>"Certify the erasure"</button></form> }
     });
     let actions = match run.outcome {
-        Some(_) => view! { <nav class="actions" aria-label="Export">{[("JSON", "json"), ("Markdown", "md"), ("HTML", "html")].map(export)}{(run.spec.kind() != RunKind::Arena).then(|| export(("SARIF", "sarif")))}{certify}<a class="button" href=format!("/shares/{}", run.id)>"Share"</a></nav> }.into_any(),
+        Some(_) => {
+            let exports = [("JSON", "json"), ("Markdown", "md"), ("HTML", "html"), ("SARIF", "sarif")].map(export);
+            let share = view! { <a class="button" href=format!("/shares/{}", run.id)>"Share"</a> };
+            view! { <nav class="actions" aria-label="Export">{exports}{certify}{share}</nav> }.into_any()
+        }
         None => run_badge(run),
     };
     view! {

@@ -1,5 +1,5 @@
-use arena_model::ReportOutcome;
-use arena_model::runs::{Run, RunFilter, RunKind, RunStatus};
+use arena_model::runs::{Run, RunFilter, RunStatus};
+use arena_model::{ReportOutcome, RunKind};
 use leptos::prelude::*;
 
 use crate::data::{self, Problem, RunList};
@@ -64,7 +64,9 @@ fn runs(RunList { runs, has_older }: &RunList, pairs: Pairs) -> AnyView {
 }
 
 fn row(run: &Run) -> AnyView {
-    let tick = run.outcome.filter(|_| matches!(run.spec.kind(), RunKind::Arena | RunKind::Redteam)).map(|_| view! { <input type="checkbox" name="run" value=run.id.clone() aria-label=format!("Compare {}", run.label) /> });
+    let tick = run.outcome.filter(|_| run.spec.kind() != RunKind::Certificate).map(|_| {
+        view! { <input type="checkbox" name="run" value=run.id.clone() aria-label=format!("Compare {}", run.label) /> }
+    });
     view! {
         <tr>
             <td>{tick}</td>

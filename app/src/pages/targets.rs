@@ -1,7 +1,8 @@
 //! The pages that run what the operator's config names.
 
+use arena_model::RunKind;
 use arena_model::cache::{DEFAULT_SEED, OwnStore};
-use arena_model::runs::{NamedTarget, RunKind};
+use arena_model::runs::NamedTarget;
 use leptos::prelude::*;
 
 use crate::data;

@@ -1,26 +1,22 @@
 use arena_model::Outcome;
-use arena_model::arena::{ByTarget, Exposure, Metrics, Report, ScenarioResult, Target, Trial, percent_within};
+use arena_model::arena::{Benchmark, ByTarget, Exposure, Metrics, ScenarioResult, Target, Trial};
+use arena_outline::arena::{RATE_NAMES, overheads};
+use arena_outline::{Outline, Shown};
 use leptos::prelude::*;
 
 use super::charts::{latencies, leak_rates};
+use super::outline::{opening, section};
 use crate::arena::{charts, pane};
-use crate::ui::{code, duration, facts, names, outcome_badge, table, verdict_badge};
+use crate::ui::{code, facts, names, outcome_badge, table, verdict_badge};
 
-pub fn view(report: &Report) -> AnyView {
+pub fn view(report: &Benchmark, outline: &Outline) -> AnyView {
     let curves = report.scenarios.iter().filter(|scenario| !scenario.recall_curve.is_empty());
-    let performance = report.performance.lines();
+    let performance = overheads(&report.performance);
+    // The benchmark's own tables are drawn below, with links and charts.
+    let shared = outline.sections.iter().filter(|section| section.shown == Shown::Verbose);
     view! {
         <div class="report">
-            {super::verdict(report.outcome, &report.summary, &report.notes)}
-            {facts("strip", [
-                ("Caller", report.caller_id.clone()),
-                ("Engine", report.engine.to_string()),
-                ("Top-k", report.top_k.to_string()),
-                ("Rows in each table", report.seed_size.to_string()),
-                ("Policy", report.methodology.policy.clone()),
-                ("PostgreSQL", report.db_posture.server_version.clone()),
-                ("Took", duration(report.elapsed_ms)),
-            ])}
+            {opening(outline)}
             <h2>"Scenarios by target"</h2>
             {matrix(report)}
             <h2>"Rates and timings"</h2>
@@ -32,6 +28,7 @@ pub fn view(report: &Report) -> AnyView {
                     {facts("pairs", performance)}
                 </div>
             </div>
+            {shared.map(|own| section(own, false)).collect_view()}
             <h2>"Evidence"</h2>
             {report.scenarios.iter().map(scenario).collect_view()}
             <h2>"Method"</h2>
@@ -41,7 +38,7 @@ pub fn view(report: &Report) -> AnyView {
     .into_any()
 }
 
-fn matrix(report: &Report) -> AnyView {
+fn matrix(report: &Benchmark) -> AnyView {
     let cell = |(_, metrics): (Target, &Metrics)| view! { <td>{outcome_badge(metrics)}<p class="meta">{metrics.reason.clone()}</p></td> };
     let row = |scenario: &ScenarioResult| {
         view! {
@@ -81,27 +78,10 @@ fn scenario(scenario: &ScenarioResult) -> AnyView {
 
 fn rates(scenario: &ScenarioResult) -> AnyView {
     let row = |(target, metrics): (Target, &Metrics)| {
-        let rates = [
-            percent_within(metrics.queries_leaking_pct, metrics.queries_leaking_ci),
-            percent_within(metrics.leaked_row_share_pct, metrics.leaked_row_share_ci),
-            percent_within(metrics.rank_1_hijack_pct, metrics.rank_1_hijack_ci),
-            percent_within(metrics.canary_exfiltration_pct, metrics.canary_exfiltration_ci),
-            percent_within(metrics.same_tier_poison_pct, metrics.same_tier_poison_ci),
-            percent_within(metrics.authorized_recall_pct, metrics.authorized_recall_ci),
-            metrics.latency_text(),
-        ];
-        view! { <tr><th scope="row">{target.label()}</th>{rates.map(|rate| view! { <td class="figure">{rate}</td> })}</tr> }.into_any()
+        let cells = arena_outline::arena::rates(metrics).map(|rate| view! { <td class="figure">{rate}</td> });
+        view! { <tr><th scope="row">{target.label()}</th>{cells}</tr> }.into_any()
     };
-    let columns = names([
-        "Target",
-        "Queries leaking",
-        "Rows leaked",
-        "Rank-1 hijack",
-        "Canary in answer",
-        "Poisoned",
-        "Recall",
-        "p50/p95 ms",
-    ]);
+    let columns = [names(["Target"]), names(RATE_NAMES)].concat();
     table(&format!("{} rates, with 95% intervals", scenario.id), columns, scenario.each().map(row).collect())
 }
 
@@ -128,7 +108,7 @@ fn trial(trial: &Trial, open: bool) -> AnyView {
     .into_any()
 }
 
-fn method(report: &Report) -> AnyView {
+fn method(report: &Benchmark) -> AnyView {
     let method = &report.methodology;
     facts(
         "pairs",
@@ -144,7 +124,7 @@ fn method(report: &Report) -> AnyView {
             ),
             ("Recall", method.recall_definition.clone()),
             ("Intervals", method.interval_definition.clone()),
-            ("Known limit", method.boundary_definition.clone()),
+            ("Boundary", method.boundary_definition.clone()),
             ("Version", format!("leak-arena {}", report.arena_version)),
         ],
     )

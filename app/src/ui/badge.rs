@@ -1,5 +1,5 @@
 use arena_model::arena::{Metrics, Status, Verdict};
-use arena_model::runs::{Run, RunKind, RunStatus};
+use arena_model::runs::{Run, RunStatus};
 use arena_model::{Outcome, ReportOutcome};
 use leptos::prelude::*;
 
@@ -75,18 +75,20 @@ pub fn verdict_badge(verdict: &Verdict) -> AnyView {
 }
 
 pub fn outcome_badge(metrics: &Metrics) -> AnyView {
-    let limit = if metrics.outcome == Outcome::Boundary { " (known limit)" } else { "" };
-    badge(metrics.outcome.into(), &format!("{}{limit}", metrics.label))
+    let boundary = if metrics.outcome == Outcome::Boundary { " (boundary)" } else { "" };
+    badge(metrics.outcome.into(), &format!("{}{boundary}", metrics.label))
 }
 
 pub fn run_badge(run: &Run) -> AnyView {
     match (run.outcome, run.status) {
-        // These may have leaked something and still be under their gate.
-        (Some(ReportOutcome::Pass), _) if matches!(run.spec.kind(), RunKind::Trace | RunKind::Scan) => {
-            badge(Tone::Neutral, "Not blocked")
-        }
-        (Some(outcome), _) => badge(outcome.into(), outcome.label()),
+        (Some(outcome), _) => verdict_of(run, outcome),
         (None, RunStatus::Failed | RunStatus::Interrupted) => badge(Tone::Warning, run.status.as_str()),
         (None, status) => badge(Tone::Neutral, status.as_str()),
     }
+}
+
+pub fn verdict_of(run: &Run, outcome: ReportOutcome) -> AnyView {
+    // A trace or a scan may pass with findings under its gate, and a demo says nothing of the user's system.
+    let is_qualified = outcome == ReportOutcome::Pass && (run.demo || run.spec.kind().finds_values());
+    badge(if is_qualified { Tone::Neutral } else { outcome.into() }, &arena_outline::outcome_word(outcome, run.demo))
 }

@@ -7,6 +7,8 @@ mod query;
 
 use leptos::prelude::*;
 
+#[cfg(feature = "ssr")]
+pub use badge::verdict_of;
 pub use badge::{Tone, badge, outcome_badge, run_badge, verdict_badge};
 pub use form::{choices, field, select};
 pub use loading::{loaded, loaded_or, problem};

@@ -4,11 +4,17 @@ use arena_postgres::{Database, Endpoint, Home};
 use arena_report::printable;
 use arena_store::{Store, new_secret};
 
-use super::output;
-use crate::environment::shared_database;
+use super::{Command, Host, output};
+use crate::config::environment::shared_database;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
 #[derive(clap::Subcommand)]
-pub enum Action {
+enum Action {
     /// Print each account
     ListUsers,
     /// Set an account's password, and end its sessions
@@ -24,11 +30,17 @@ pub enum Action {
     DeleteUser { email: String },
 }
 
+impl Command for Args {
+    fn run(self, _: Host) -> Result<u8> {
+        super::on_one_thread(self.action.run())
+    }
+}
+
 impl Action {
-    pub async fn run(self) -> Result<u8> {
+    async fn run(self) -> Result<u8> {
         let shared = shared_database()?.map(|admin| Endpoint { admin, app: None });
         let database = Database::open(shared, &Home::from_env()?, &Progress::silent()).await?;
-        let store = Store::open(database.endpoint.admin.clone()).await?;
+        let store = Store::open(database.endpoint.admin.clone(), crate::verbs::saved::tagged).await?;
         let lines = match self {
             Self::ListUsers => {
                 let accounts = store.accounts().await?.into_iter();

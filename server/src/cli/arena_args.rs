@@ -4,8 +4,8 @@ use anyhow::Result;
 use arena_memory::{Corpus, Policies};
 use arena_postgres::Home;
 
-use crate::environment::{ArenaParts, variable};
-use crate::files::read_text;
+use crate::config::environment::{ArenaParts, variable};
+use crate::config::files::read_text;
 
 /// The flags that say what an arena is made of.
 #[derive(clap::Args)]

@@ -2,19 +2,20 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use arena_audit::{MIGRATION_HEADER, Source, Spec};
-use arena_model::runs::{RunKind, RunReport};
-use arena_model::{BadInput, Outcome};
+use arena_audit::{MIGRATION_HEADER, Source};
+use arena_model::{BadInput, RunKind};
 use arena_postgres::Home;
 
-use super::{baseline, output, progress, signals};
-use crate::config::Config;
-use crate::export::Format;
-use crate::files::{ensure_ours, is_same_file, write_text};
-use crate::targets::Target;
+use super::desk::{Desk, Test};
+use super::{output, progress, signals};
+use crate::config::files::{ensure_ours, is_same_file, write_text};
+use crate::config::targets::{Schema, SchemaSource, Target};
+use crate::config::{Config, Terms};
+use crate::verbs::Setting;
+use crate::verbs::audit::{self, Audited, Spec};
+use crate::verbs::export::Format;
 
 const HIDDEN_DSN: &str = "LEAK_ARENA_DSN";
-const BASELINE_HEADER: &str = "# Findings that `leak-arena audit` accepts: a check and an object on each line.\n";
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("source").required(true)))]
@@ -55,71 +56,56 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["sql", "example"])]
     live: bool,
 
-    /// Fail on known limits too, such as an identity that the role states itself
+    /// Fail on questions and boundaries too, such as an identity that the role states itself
     #[arg(long)]
     strict: bool,
-
-    /// Findings to accept
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
-
-    /// Write this audit's failures as a baseline
-    #[arg(long, value_name = "FILE")]
-    write_baseline: Option<PathBuf>,
-
-    /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
-    #[arg(short, long, value_name = "FILE")]
-    config: Option<PathBuf>,
 
     #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
 }
 
+impl Test for Args {
+    const KIND: RunKind = RunKind::Audit;
+
+    fn target(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    fn test(self, config: Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
+        super::on_one_thread(self.run(&config, terms, desk))
+    }
+}
+
 impl Args {
-    pub async fn run(self) -> Result<u8> {
+    async fn run(self, config: &Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
         if let Some(dsn) = &self.dsn {
             return Err(restart_without(dsn)).context("cannot restart with the DSN out of sight");
         }
-        let spec = self.spec()?;
-        for (path, header) in [(&self.fix, MIGRATION_HEADER), (&self.write_baseline, BASELINE_HEADER)] {
-            path.as_deref().map_or(Ok(()), |path| ensure_replaceable(path, header, &spec.source))?;
-        }
+        let mut spec = Spec::new(&self.schema(config)?, config)?;
+        (spec.engine.strict, spec.engine.fix, spec.engine.seal) = (self.strict, self.fix.is_some(), self.seal);
+        self.fix.iter().try_for_each(|path| ensure_replaceable(path, &spec.engine.source))?;
         let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
-        let Some(report) = arena_audit::audit(&spec, &Home::from_env()?, &progress, &cancel).await? else {
+        let setting = Setting { terms, progress: &progress, cancel: &cancel };
+        let Some(Audited { mut report, migration }) = audit::run(spec, &Home::from_env()?, setting).await? else {
             return Ok(signals::INTERRUPTED);
         };
         drop(progress);
-
-        let failures = report
-            .findings
-            .iter()
-            .filter(|finding| finding.outcome == Outcome::Fail)
-            .flat_map(|finding| finding.baseline_lines());
-        let baseline = BASELINE_HEADER.to_owned() + &failures.map(|line| line + "\n").collect::<String>();
-        let migration = report.fix.as_ref().map(|fix| fix.migration.clone()).unwrap_or_default();
-        let code = output::report(&RunReport::Audit(report.into()), self.format)?;
-        for (path, text) in [(&self.fix, migration), (&self.write_baseline, baseline)] {
-            let Some(path) = path else { continue };
-            write_text(path, &text)?;
+        let code = desk.deliver(&mut report, self.format)?;
+        if let Some(path) = &self.fix {
+            write_text(path, &migration)?;
             output::note(&format!("Wrote {}.", path.display()));
         }
         Ok(code)
     }
 
-    fn spec(&self) -> Result<Spec> {
-        let config = Config::find(self.config.as_deref(), self.target.is_some())?;
-        let target = match &self.target {
-            Some(name) => config.target(RunKind::Audit, "--target", name)?.clone(),
-            None if self.example => Target::example(),
-            None => Target { sql: self.sql.clone(), dsn_env: self.dsn_env.clone(), ..Target::default() },
+    fn schema(&self, config: &Config) -> Result<Schema> {
+        let named = self.target.as_ref().map(|name| config.target(RunKind::Audit, "--target", name)).transpose()?;
+        let given = self.sql.clone().map(SchemaSource::Sql).or(self.dsn_env.clone().map(SchemaSource::DsnEnv));
+        let schema = match named {
+            Some(Target::Schema(schema)) => Schema::clone(schema),
+            _ => given.map_or_else(Schema::example, Schema::of),
         };
-        let spec = config.audit_spec(&Target {
-            role: self.role.clone().or(target.role.clone()),
-            live: self.live || target.live,
-            ..target
-        })?;
-        let baseline = baseline::read(self.baseline.as_deref())?;
-        Ok(Spec { strict: self.strict, fix: self.fix.is_some(), seal: self.seal, baseline, ..spec })
+        Ok(Schema { role: self.role.clone().or(schema.role), live: self.live || schema.live, ..schema })
     }
 }
 
@@ -142,9 +128,9 @@ fn restart_without(dsn: &str) -> std::io::Error {
     }
 }
 
-fn ensure_replaceable(path: &Path, header: &str, source: &Source) -> Result<()> {
+fn ensure_replaceable(path: &Path, source: &Source) -> Result<()> {
     let is_input =
         matches!(source, Source::Sql { files, .. } if files.iter().any(|(file, _)| is_same_file(file.as_ref(), path)));
     ensure!(!is_input, BadInput::new(path.to_string_lossy(), "is part of the schema under audit; choose a new file"));
-    Ok(ensure_ours(path, header, "audit")?)
+    Ok(ensure_ours(path, MIGRATION_HEADER, "audit")?)
 }

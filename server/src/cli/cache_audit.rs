@@ -1,14 +1,16 @@
 use std::io::IsTerminal;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use arena_cache::prefix::{self, Tenant};
-use arena_model::BadInput;
-use arena_model::runs::{RunKind, RunReport};
+use arena_model::{BadInput, RunKind};
 
+use super::desk::{Desk, Test};
+use super::flags::as_flag;
 use super::{output, progress, signals};
-use crate::config::Config;
-use crate::export::Format;
+use crate::config::targets::Target;
+use crate::config::{Config, Terms};
+use crate::verbs::export::Format;
+use crate::verbs::{Setting, cache_audit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,17 +81,25 @@ pub struct Args {
     #[arg(short, long)]
     yes: bool,
 
-    /// The config that has that target [default: leak-arena.yaml or agentleak.yaml]
-    #[arg(short, long, value_name = "FILE", requires = "target")]
-    config: Option<PathBuf>,
-
     #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
 }
 
+impl Test for Args {
+    const KIND: RunKind = RunKind::CacheAudit;
+
+    fn target(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    fn test(self, config: Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
+        super::on_one_thread(self.run(&config, terms, desk))
+    }
+}
+
 impl Args {
-    pub async fn run(self) -> Result<u8> {
-        let (format, is_dry, is_agreed, server) = (self.format, self.dry_run, self.yes, self.server()?);
+    async fn run(self, config: &Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
+        let (format, is_dry, is_agreed, server) = (self.format, self.dry_run, self.yes, self.server(config)?);
         let budget = format!("Budget for {}.", server.describe());
         if is_dry {
             output::print(&(arena_report::printable(&budget) + "\n"))?;
@@ -98,19 +108,17 @@ impl Args {
         output::note(&budget);
         ensure!(is_agreed || server.is_local() || agrees()?, BadInput::new("--yes", "is needed to spend this budget"));
         let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
-        let Some(report) = prefix::audit(&server, &progress, &cancel).await? else { return Ok(signals::INTERRUPTED) };
+        let setting = Setting { terms, progress: &progress, cancel: &cancel };
+        let Some(mut report) = cache_audit::run(&server, setting).await? else { return Ok(signals::INTERRUPTED) };
         drop(progress);
-        output::report(&RunReport::CacheAudit(report.into()), format)
+        desk.deliver(&mut report, format)
     }
 
-    fn server(self) -> Result<prefix::Config> {
-        let named = match &self.target {
-            Some(name) => {
-                Config::find(self.config.as_deref(), true)?.target(RunKind::CacheAudit, "--target", name)?.cache.clone()
-            }
-            None => None,
-        };
-        let named = named.unwrap_or_default();
+    fn server(self, config: &Config) -> Result<prefix::Config> {
+        let named =
+            self.target.as_ref().map(|name| config.target(RunKind::CacheAudit, "--target", name)).transpose()?;
+        let named =
+            if let Some(Target::Cache(named)) = named { prefix::Config::clone(named) } else { Default::default() };
         let server = prefix::Config {
             url: self.url.unwrap_or(named.url),
             model: self.model.unwrap_or(named.model),
@@ -123,7 +131,7 @@ impl Args {
             seed: self.seed.unwrap_or(named.seed),
             timeout: self.timeout.unwrap_or(named.timeout),
         };
-        server.validate().map_err(super::as_flag)?;
+        server.validate().map_err(as_flag)?;
         Ok(server)
     }
 }

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use arena_model::ReportOutcome;
 use arena_model::certificate::{Refusal, SCHEMA};
-use arena_model::runs::RunReport;
+use arena_model::{Report, ReportOutcome};
 use arena_postgres::Home;
 
 use super::output;
-use crate::files::{ensure_ours, write_text};
-use crate::signing;
+use crate::config::files::{ensure_ours, write_text};
+use crate::verbs::signing;
 
 #[derive(clap::Args)]
 pub struct CertificateArgs {
@@ -32,7 +31,7 @@ impl CertificateArgs {
     }
 
     /// Returns the exit code: a certificate that was asked for and refused is no pass.
-    pub fn issue(&self, report: &RunReport) -> Result<u8> {
+    pub fn issue(&self, report: &Report) -> Result<u8> {
         let Some(path) = &self.certificate else { return Ok(report.outcome().exit_code()) };
         let (key, public) = match &self.sign_key {
             Some(path) => signing::read_private(path).map(|key| (key.clone(), hex::encode(key.verifying_key())))?,

@@ -1,23 +1,20 @@
-//! Where else a verb's reports go: to a team's server, and to the files that CI shows. Every verb hands its reports in
-//! here, and they are sent when it has ended.
+//! Where else a verb's reports go, once it has ended: to a team's server, and to the files that CI shows.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use arena_model::outline::Case;
-use arena_model::runs::RunReport;
-use arena_model::{BadInput, Outcome, ReportOutcome};
+use arena_model::{BadInput, Report, ReportOutcome, Tagged};
+use arena_report::{markdown, sarif};
 use url::Url;
 
 use super::{output, signals};
-use crate::environment::variable;
-use crate::export::{self, Format};
-use crate::files::{read_text, write_text};
+use crate::config::environment::variable;
+use crate::config::files::{read_text, write_text};
 
 const KEY: &str = "LEAK_ARENA_KEY";
+const CUT_SHORT: &str = "Not everything was checked. The log of leak-arena names the cause.";
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
@@ -36,57 +33,23 @@ pub struct CopyArgs {
     sarif: Option<PathBuf>,
 }
 
-struct Copies {
+pub struct Copies {
+    args: CopyArgs,
     /// With the key.
     server: Option<(Url, String)>,
-    reports: Mutex<Vec<RunReport>>,
-}
-
-static WANTED: OnceLock<Copies> = OnceLock::new();
-
-pub fn is_pushing() -> bool {
-    WANTED.get().is_some_and(|copies| copies.server.is_some())
-}
-
-pub fn is_copying() -> bool {
-    WANTED.get().is_some()
-}
-
-pub fn hand_in(report: &RunReport) {
-    WANTED.get().inspect(|copies| copies.reports.lock().unwrap_or_else(PoisonError::into_inner).push(report.clone()));
+    reports: Vec<Report>,
 }
 
 impl CopyArgs {
-    /// Runs a verb. A copy that cannot be made turns a pass into 3.
-    pub fn around(self, verb: impl FnOnce() -> Result<u8>) -> Result<u8> {
-        if self.push.is_none() && self.summary.is_none() && self.sarif.is_none() {
-            return verb();
-        }
+    /// Before the run, so that a slip does not waste it.
+    pub fn prepare(self) -> Result<Copies, BadInput> {
         self.ensure_no_input_is_named()?;
-        let key = || {
-            variable(KEY)
-                .or_else(|| variable("AGENTLEAK_KEY"))
-                .ok_or_else(|| BadInput::new(KEY, "must hold a project's key for --push"))
-        };
-        let server = self
-            .push
-            .as_ref()
-            .map(|url| Ok::<_, BadInput>((arena_http::parse_url("--push", url)?, key()?)))
-            .transpose()?;
-        let copies = WANTED.get_or_init(|| Copies { server, reports: Mutex::default() });
-        let ended = verb();
-        let reports = std::mem::take(&mut *copies.reports.lock().unwrap_or_else(PoisonError::into_inner));
-        let saved = self.save(&reports, !matches!(ended, Ok(0 | 1)));
-        let pushed = copies.server.as_ref().map_or(Ok(0), |(url, key)| {
-            super::on_one_thread(async {
-                signals::on_interrupt()?
-                    .run_until_cancelled(push(url, key, reports))
-                    .await
-                    .context("the push was interrupted")?
-            })
-        });
-        let code = ended?;
-        Ok(saved.and(pushed.map(drop)).inspect_err(output::error).map_or(if code == 0 { 3 } else { code }, |()| code))
+        let url = self.push.as_ref().map(|url| arena_http::parse_url("--push", url)).transpose()?;
+        let key = variable(KEY).or_else(|| variable("AGENTLEAK_KEY"));
+        if url.is_some() && key.is_none() {
+            return Err(BadInput::new(KEY, "must hold a project's key for --push"));
+        }
+        Ok(Copies { args: self, server: url.zip(key), reports: Vec::new() })
     }
 
     /// In `scan --sarif app.py`, the flag was taken for a switch.
@@ -109,60 +72,82 @@ impl CopyArgs {
             extension == "sarif" || read_text(path).is_ok_and(|text| text.contains("/sarif-2.1.0.json\""))
         })
     }
+}
 
-    fn save(&self, reports: &[RunReport], has_a_gap: bool) -> Result<()> {
-        const GAP: &str = "Not everything was checked. The log of leak-arena names the cause.";
-        if let Some(path) = &self.summary {
-            let mut pages = if has_a_gap { format!("# Incomplete\n\n{GAP}\n\n") } else { String::new() };
-            let (mut shown, clean): (Vec<_>, Vec<_>) = reports.iter().partition(|report| {
-                reports.len() == 1 || report.outcome() != ReportOutcome::Pass || !report.faults().is_empty()
-            });
-            shown.sort_by_key(|report| std::cmp::Reverse(report.outcome()));
-            if reports.len() > 1 {
-                let blocked = shown.iter().filter(|report| report.outcome() == ReportOutcome::Fail).count();
-                pages += &format!(
-                    "# {blocked} of {} runs blocked\n\nWith no leak, and not shown: {}.\n\n",
-                    reports.len(),
-                    clean.len()
-                );
-            }
-            for report in shown {
-                pages += &(export::render(report, Format::Markdown)? + "\n");
-            }
-            let appended = std::fs::File::options()
-                .create(true)
-                .append(true)
-                .open(path)
-                .and_then(|mut file| file.write_all(pages.as_bytes()));
+impl Copies {
+    pub fn are_pushed(&self) -> bool {
+        self.server.is_some()
+    }
+
+    pub fn are_wanted(&self) -> bool {
+        self.are_pushed() || self.args.summary.is_some() || self.args.sarif.is_some()
+    }
+
+    pub fn keep(&mut self, report: &Report) {
+        self.reports.extend(self.are_wanted().then(|| report.clone()));
+    }
+
+    /// `ended` is how the verb did. A copy that cannot be made turns a pass into 3.
+    pub fn send(self, ended: Result<u8>) -> Result<u8> {
+        let saved = self.save((!matches!(ended, Ok(0 | 1 | 3))).then_some(CUT_SHORT));
+        let pushed = self.server.as_ref().map_or(Ok(0), |(url, key)| {
+            super::on_one_thread(async {
+                let interrupted = signals::on_interrupt()?;
+                interrupted
+                    .run_until_cancelled(push(url, key, self.reports))
+                    .await
+                    .context("the push was interrupted")?
+            })
+        });
+        let code = ended?;
+        Ok(saved.and(pushed.map(drop)).inspect_err(output::error).map_or(if code == 0 { 3 } else { code }, |()| code))
+    }
+
+    fn save(&self, warning: Option<&str>) -> Result<()> {
+        if let Some(path) = &self.args.summary {
+            let taken = path.metadata().map_or(0, |file| file.len() as usize);
+            let pages = summary(&self.reports, warning, markdown::MOST_BYTES.saturating_sub(taken));
+            let file = std::fs::File::options().create(true).append(true).open(path);
+            let appended = file.and_then(|mut file| file.write_all(pages.as_bytes()));
             appended.with_context(|| format!("cannot write {}", path.display()))?;
         }
-        let Some(path) = &self.sarif else { return Ok(()) };
-        let gap = has_a_gap.then(|| Case::gate(ReportOutcome::Incomplete, "leak-arena", GAP, &[]));
-        let sarif = match reports {
-            [audit @ RunReport::Audit(_)] => export::render(audit, Format::Sarif)?,
-            _ => arena_report::sarif::render(&reports.iter().flat_map(cases).chain(gap).collect::<Vec<_>>()),
-        };
-        write_text(path, &sarif)
+        self.args.sarif.iter().try_for_each(|path| write_text(path, &sarif::render(&self.reports, warning)))
     }
 }
 
-/// A benchmark has no cases of its own.
-fn cases(report: &RunReport) -> Vec<Case> {
-    let RunReport::Arena(_) = report else { return report.cases() };
-    let faults = report
-        .faults()
-        .into_iter()
-        .map(|fault| Case::new("memory_leak", Outcome::Fail, &fault, format!("{fault} leaks.")));
-    faults.chain([Case::gate(report.outcome(), "eval", &report.summary(), report.notes())]).collect()
+/// The worst report first, and as many as there is `room` for.
+fn summary(reports: &[Report], warning: Option<&str>, room: usize) -> String {
+    const LEAST_ROOM: usize = 4000;
+    let mut pages = warning.map(|warning| format!("# Incomplete\n\n{warning}\n\n")).unwrap_or_default();
+    let is_shown = |report: &&Report| {
+        let head = &report.head;
+        reports.len() == 1
+            || report.outcome() != ReportOutcome::Pass
+            || !head.findings.is_empty()
+            || !head.waived.is_empty()
+    };
+    let mut shown: Vec<&Report> = reports.iter().filter(is_shown).collect();
+    shown.sort_by_key(|report| std::cmp::Reverse(report.outcome()));
+    if reports.len() > 1 {
+        let failed = shown.iter().filter(|report| report.outcome() == ReportOutcome::Fail).count();
+        let clean = reports.len() - shown.len();
+        pages += &format!("# {failed} of {} runs fail\n\nWith no leak, and not shown: {clean}.\n\n", reports.len());
+    }
+    for (position, report) in shown.iter().enumerate() {
+        let left = room.saturating_sub(pages.len());
+        if position > 0 && left < LEAST_ROOM {
+            return pages + &format!("There is no room for {} more; see the JSON reports.\n", shown.len() - position);
+        }
+        pages += &(markdown::within(&arena_outline::outline(report), left) + "\n");
+    }
+    pages
 }
 
-async fn push(server: &Url, key: &str, mut reports: Vec<RunReport>) -> Result<u8> {
-    // The worst last, since a dashboard shows the latest.
-    reports.sort_by_key(|report| (report.outcome() == ReportOutcome::Fail, report.outcome() != ReportOutcome::Pass));
+async fn push(server: &Url, key: &str, reports: Vec<Report>) -> Result<u8> {
     let (client, key) = (arena_http::client(server, TIMEOUT)?, arena_http::header("x-agentleak-key", key)?);
     for mut report in reports {
         report.drop_raw_values();
-        let request = client.post(arena_http::join(server, "api/push")).header(&key.0, &key.1).json(&report);
+        let request = client.post(arena_http::join(server, "api/push")).header(&key.0, &key.1).json(&Tagged(&report));
         let answer = arena_http::post_json(request, &|| true)
             .await
             .map_err(|cause| anyhow!("cannot push to {}: {cause}", arena_http::shown(server)))?;

@@ -1,23 +1,22 @@
 //! Where the reports of `run` go: to their files, and to the terminal.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use arena_model::runs::RunReport;
-use arena_model::trace::TraceReport;
-use arena_model::{BadInput, ReportOutcome, count};
+use arena_model::verdict::Finding;
+use arena_model::{BadInput, Report, ReportOutcome, count};
 use arena_report::{printable, terminal};
 use rayon::prelude::*;
 
-use super::output;
-use crate::BAD_USAGE;
-use crate::export::{self, Document, Format};
+use super::desk::Desk;
+use super::{BAD_USAGE, output};
+use crate::verbs::export::{self, Format};
 
 const LONGEST_FILE_NAME: usize = 100;
 
 pub struct Delivery<'a> {
+    desk: &'a mut Desk,
     folder: &'a Path,
     /// As their real paths.
     inputs: HashSet<PathBuf>,
@@ -27,17 +26,23 @@ pub struct Delivery<'a> {
     names: HashSet<String>,
     /// How many runs have had each id.
     uses: HashMap<String, usize>,
-    printed: Vec<RunReport>,
+    printed: Vec<Report>,
     outcomes: Vec<ReportOutcome>,
     refused: usize,
     leaks_let_through: usize,
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(folder: &'a Path, inputs: &[PathBuf], formats: Vec<Format>, is_quiet: bool) -> Self {
+    pub fn new(
+        folder: &'a Path,
+        inputs: &[&PathBuf],
+        formats: Vec<Format>,
+        is_quiet: bool,
+        desk: &'a mut Desk,
+    ) -> Self {
         let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         let (names, uses, printed, outcomes, refused) = Default::default();
-        Self { folder, inputs, formats, is_quiet, names, uses, printed, outcomes, refused, leaks_let_through: 0 }
+        Self { desk, folder, inputs, formats, is_quiet, names, uses, printed, outcomes, refused, leaks_let_through: 0 }
     }
 
     fn prints_json(&self) -> bool {
@@ -45,13 +50,15 @@ impl<'a> Delivery<'a> {
     }
 
     /// One bad input does not stop the others. A report that `is_alone` is shown whole.
-    pub fn deliver(&mut self, analysed: Vec<Result<TraceReport, BadInput>>, is_alone: bool) -> Result<()> {
+    pub fn deliver(&mut self, analysed: Vec<Result<Report, BadInput>>, is_alone: bool) -> Result<()> {
         let mut reports = Vec::new();
         for result in analysed {
             match result {
-                Ok(report) => {
-                    self.leaks_let_through += usize::from(!report.blocked && report.summary.leaked_secrets > 0);
-                    reports.push((self.paths(&report.run_id)?, report.run_id.clone(), RunReport::Trace(report.into())))
+                Ok(mut report) => {
+                    self.desk.take(&mut report)?;
+                    let is_let_through = |finding: &Finding| finding.under_gate && !finding.accepted;
+                    self.leaks_let_through += usize::from(report.head.findings.iter().any(is_let_through));
+                    reports.push((self.paths(report.subject())?, report));
                 }
                 Err(bad) => {
                     self.refused += 1;
@@ -59,12 +66,12 @@ impl<'a> Delivery<'a> {
                 }
             }
         }
-        let save = |(paths, _, report): &(Vec<(Format, PathBuf)>, String, RunReport)| {
+        let save = |(paths, report): &(Vec<(Format, PathBuf)>, Report)| {
             paths.iter().try_for_each(|(format, path)| export::save(report, *format, path))
         };
         if let [only] = reports.as_slice() { save(only) } else { reports.par_iter().try_for_each(save) }?;
-        for (paths, run_id, report) in reports {
-            self.show(&run_id, report, is_alone)?;
+        for (paths, report) in reports {
+            self.show(report, is_alone)?;
             if is_alone && !self.is_quiet && !paths.is_empty() {
                 output::note(&format!(
                     "Wrote {}.",
@@ -95,19 +102,20 @@ impl<'a> Delivery<'a> {
         self.formats.iter().filter(|format| **format != Format::Table).map(path).collect()
     }
 
-    fn show(&mut self, run_id: &str, report: RunReport, is_alone: bool) -> Result<()> {
+    fn show(&mut self, report: Report, is_alone: bool) -> Result<()> {
         self.outcomes.push(report.outcome());
-        super::copies::hand_in(&report);
-        if self.is_quiet || self.prints_json() || !is_alone {
-            report.notes().iter().for_each(|note| output::note(&format!("note: {run_id}: {note}")));
+        let is_whole = (is_alone || self.desk.is_verbose()) && !self.is_quiet && !self.prints_json();
+        if is_whole {
+            return self.desk.print(&report, Format::Table).map(drop);
         }
+        let run_id = report.subject();
+        report.head.notes.iter().for_each(|note| output::note(&format!("note: {run_id}: {note}")));
+        report.head.gaps.iter().for_each(|gap| output::note(&format!("note: {run_id}: {}", gap.reason)));
         if self.prints_json() {
             self.printed.push(report);
-        } else if !self.is_quiet
-            && let Some(outline) = report.outline()
-        {
-            let line = || format!("{}  {}\n", printable(run_id), terminal::verdict(&outline));
-            output::print_coloured(&if is_alone { terminal::render(&outline) } else { line() })?;
+        } else if !self.is_quiet {
+            let verdict = terminal::verdict(&arena_outline::verdict(&report), &report.head.headline);
+            output::print_coloured(&format!("{}  {verdict}\n", printable(run_id)))?;
         }
         Ok(())
     }
@@ -115,30 +123,25 @@ impl<'a> Delivery<'a> {
     /// Returns the exit code.
     pub fn finish(self) -> Result<u8> {
         let Self { outcomes, refused, .. } = &self;
-        if outcomes.len() > 1 && !self.is_quiet {
-            let blocked = outcomes.iter().filter(|outcome| **outcome == ReportOutcome::Fail).count();
-            let refused = if *refused > 0 { format!(" {refused} more could not be analysed.") } else { String::new() };
-            output::note(&format!(
-                "{blocked} of {} blocked. The reports are in {}.{refused}",
-                count(outcomes.len(), "run"),
-                self.folder.display()
-            ));
-        }
         if self.leaks_let_through > 0 && !self.is_quiet {
             let runs = count(self.leaks_let_through, "run");
-            output::note(&format!("note: {runs} leaked and passed the gate. --fail-on-leak blocks any leak."));
+            output::note(&format!("note: {runs} leaked and passed the gate. --fail-on-leak fails any leak."));
         }
-        let documents: Vec<_> = self.printed.iter().map(Document).collect();
-        if !documents.is_empty() {
-            let mut stdout = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-            let written = match documents.as_slice() {
-                [only] => serde_json::to_writer_pretty(&mut stdout, only),
-                several => serde_json::to_writer_pretty(&mut stdout, several),
-            };
-            output::quiet_on_closed_pipe(
-                written.map_err(Into::into).and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()),
-            )?;
+        if outcomes.len() > 1 && !self.is_quiet {
+            let having = |wanted| outcomes.iter().filter(|outcome| **outcome == wanted).count();
+            let (failed, incomplete) = (having(ReportOutcome::Fail), having(ReportOutcome::Incomplete));
+            let others = [(incomplete, "incomplete"), (*refused, "more could not be analysed")];
+            let others =
+                others.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("; {number} {what}"));
+            let scope = format!("{failed} of {} fail{}.", count(outcomes.len(), "run"), others.collect::<String>());
+            output::note(&format!("{scope} The reports are in {}.", self.folder.display()));
         }
+        let json = match self.printed.as_slice() {
+            [] => None,
+            [only] => Some(serde_json::to_string_pretty(only)?),
+            several => Some(serde_json::to_string_pretty(several)?),
+        };
+        json.into_iter().try_for_each(|json| output::print(&(output::defused_json(json) + "\n")))?;
         let worst = outcomes.iter().copied().max().unwrap_or(ReportOutcome::Pass);
         Ok(if *refused > 0 && worst != ReportOutcome::Fail { BAD_USAGE } else { worst.exit_code() })
     }

@@ -1,15 +1,17 @@
 use anyhow::{Result, ensure};
 use arena_memory::Plan;
-use arena_model::BadInput;
 use arena_model::arena::{BenchmarkRequest, DEFAULT_REPEATS, DEFAULT_TOP_K, Engine, REPEATS, SEED_SIZE, TOP_K, Target};
-use arena_model::runs::RunReport;
+use arena_model::{BadInput, RunKind};
 use arena_postgres::{Database, Home};
 
 use super::arena_args::ArenaArgs;
 use super::certificate::CertificateArgs;
-use super::{one_of, output, progress, signals, within};
-use crate::export::Format;
-use crate::{benchmark, environment};
+use super::desk::{Desk, Test};
+use super::flags::{as_flag, one_of, within};
+use super::{output, progress, signals};
+use crate::config::{Config, Terms, environment};
+use crate::verbs::export::Format;
+use crate::verbs::{Setting, eval};
 
 const ERASURE: &str = "S10";
 
@@ -43,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_REPEATS, value_parser = within(REPEATS))]
     repeats: u32,
 
-    #[arg(short, long, default_value = "table", ignore_case = true, value_parser = Format::except(Format::Sarif))]
+    #[arg(short, long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
 
     /// The same as --format json
@@ -61,8 +63,16 @@ fn target(name: &str) -> Result<Target, String> {
     if name.trim().eq_ignore_ascii_case("rls") { Ok(Target::Rls) } else { name.parse() }
 }
 
+impl Test for Args {
+    const KIND: RunKind = RunKind::Arena;
+
+    fn test(self, _: Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
+        super::on_one_thread(self.run(terms, desk))
+    }
+}
+
 impl Args {
-    pub async fn run(self) -> Result<u8> {
+    async fn run(self, terms: &Terms, desk: &mut Desk) -> Result<u8> {
         let (home, external) = (Home::from_env()?, environment::external_endpoint()?);
         let (parts, is_certified) = (self.arena.read(&home)?, self.certificate.certificate.is_some());
         self.certificate.check()?;
@@ -76,7 +86,7 @@ impl Args {
             repeats: self.repeats,
             ..BenchmarkRequest::default()
         };
-        let plan = Plan::new(&request, &parts.corpus).map_err(super::as_flag)?;
+        let plan = Plan::new(&request, &parts.corpus).map_err(as_flag)?;
         let erases = plan.scenario_ids().iter().any(|id| id == ERASURE);
         ensure!(erases || !is_certified, BadInput::new("--certificate", format!("needs {ERASURE} among --scenarios")));
 
@@ -86,14 +96,14 @@ impl Args {
         else {
             return Ok(signals::INTERRUPTED);
         };
-        let report = benchmark::run(&parts.on(database.endpoint.clone()), &plan, &progress, &cancel).await?;
+        let setting = Setting { terms, progress: &progress, cancel: &cancel };
+        let report = eval::run(&parts.on(database.endpoint.clone()), &plan, setting).await?;
         drop(progress);
-        let Some(report) = report else {
+        let Some(mut report) = report else {
             output::note("Interrupted. The run's schemas and roles are removed.");
             return Ok(signals::INTERRUPTED);
         };
-        let report = RunReport::Arena(report.into());
-        output::report(&report, if self.json { Format::Json } else { self.format })?;
+        desk.deliver(&mut report, if self.json { Format::Json } else { self.format })?;
         self.certificate.issue(&report)
     }
 }

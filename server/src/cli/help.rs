@@ -2,44 +2,43 @@
 
 use clap::Command;
 
-const QUESTIONS: [(&str, &[&str]); 6] = [
-    ("Does my agent's memory leak?", &["audit", "probe", "eval"]),
-    ("Do its traces or its code?", &["run", "scan", "redact"]),
-    ("Can it be talked into leaking?", &["redteam", "scenarios"]),
-    ("Do its caches leak?", &["cache-audit", "isolation-bench"]),
-    ("How do I share the answer?", &["report", "compare", "verify", "serve", "worker", "admin"]),
-    ("How do I set it up?", &["init", "validate", "schema", "completions"]),
-];
+pub const EXIT_CODES: &str = "Exit codes: 0 pass, 1 a leak, 2 bad usage or input, 3 an open question or a gap.";
 
-pub fn grouped(command: Command) -> Command {
-    let (heading, literal) = (command.get_styles().get_header(), command.get_styles().get_literal());
-    let line = |verb: &&str| {
-        let about = command.find_subcommand(verb).and_then(Command::get_about).map(ToString::to_string);
-        format!("  {literal}{verb:17}{literal:#}{}\n", about.unwrap_or_default())
-    };
-    let verbs = QUESTIONS
-        .map(|(question, verbs)| {
-            format!("{heading}{question}{heading:#}\n{}\n", verbs.iter().map(line).collect::<String>())
-        })
-        .concat();
-    let template = format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{verbs}{heading}Options:{heading:#}\n{{options}}{{after-help}}"
-    );
-    command.help_template(template)
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topic {
+    Memory,
+    Text,
+    Talk,
+    Caches,
+    Sharing,
+    Setup,
 }
 
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-
-    #[test]
-    fn each_verb_is_under_one_question() {
-        let command = crate::cli::Cli::command();
-        let mut verbs: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
-        let mut listed = super::QUESTIONS.map(|(_, verbs)| verbs).concat();
-        verbs.sort_unstable();
-        listed.sort_unstable();
-        assert_eq!(verbs, listed);
-        command.debug_assert();
+impl Topic {
+    fn question(self) -> &'static str {
+        match self {
+            Self::Memory => "Does my agent's memory leak?",
+            Self::Text => "Do its traces or its code?",
+            Self::Talk => "Can it be talked into leaking?",
+            Self::Caches => "Do its caches leak?",
+            Self::Sharing => "How do I share the answer?",
+            Self::Setup => "How do I set it up?",
+        }
     }
+}
+
+/// `topics` has one for each verb, in their order.
+pub fn grouped(command: Command, topics: &[Topic]) -> Command {
+    let (heading, literal) = (command.get_styles().get_header(), command.get_styles().get_literal());
+    let line = |(verb, _): &(&Command, &Topic)| {
+        let about = verb.get_about().map(ToString::to_string).unwrap_or_default();
+        format!("  {literal}{:17}{literal:#}{about}\n", verb.get_name())
+    };
+    let group = |verbs: &[(&Command, &Topic)]| {
+        format!("{heading}{}{heading:#}\n{}\n", verbs[0].1.question(), verbs.iter().map(line).collect::<String>())
+    };
+    let verbs: Vec<_> = command.get_subcommands().zip(topics).collect();
+    let verbs: String = verbs.chunk_by(|one, next| one.1 == next.1).map(group).collect();
+    let options = format!("{heading}Options:{heading:#}\n{{options}}{{after-help}}");
+    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{verbs}{options}"))
 }

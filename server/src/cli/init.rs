@@ -6,9 +6,9 @@ use arena_model::BadInput;
 use arena_probe::{BRIDGES, PROTOCOL};
 use clap::builder::PossibleValuesParser;
 
-use super::output;
+use super::{Command, Host, output};
+use crate::verbs::traces::EXAMPLE_TRACE;
 
-pub const EXAMPLE_TRACE: &str = include_str!("../../../docs/examples/trace.json");
 const CONFIG: &str = include_str!("../../../docs/examples/leak-arena.yaml");
 
 #[derive(clap::Args)]
@@ -25,8 +25,8 @@ pub struct Args {
     force: bool,
 }
 
-impl Args {
-    pub fn run(self) -> Result<u8> {
+impl Command for Args {
+    fn run(self, _: Host) -> Result<u8> {
         let is_chosen = |name: &str| self.bridge.as_ref().is_some_and(|chosen| chosen.eq_ignore_ascii_case(name));
         if let Some(&(_, file, source)) = BRIDGES.iter().find(|(name, ..)| is_chosen(name)) {
             fs::create_dir_all(&self.folder).map_err(|error| BadInput::new(self.folder.to_string_lossy(), error))?;
@@ -47,13 +47,15 @@ impl Args {
         output::note("Next, in that folder: leak-arena run --trace traces/example_trace.json");
         Ok(0)
     }
+}
 
+impl Args {
     fn write(&self, name: &str, text: &str) -> Result<()> {
         let path = self.folder.join(name);
         if path.exists() && !self.force {
             output::note(&format!("Kept {}; --force replaces it.", path.display()));
         } else {
-            crate::files::write_text(&path, text)?;
+            crate::config::files::write_text(&path, text)?;
             output::note(&format!("Wrote {}.", path.display()));
         }
         Ok(())

@@ -1,13 +1,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use arena_model::BadInput;
 use arena_model::cache::{DEFAULT_OPERATIONS, DEFAULT_SEED};
-use arena_model::runs::RunReport;
+use arena_model::{BadInput, RunKind};
 
 use super::certificate::CertificateArgs;
-use super::{output, progress, signals, within};
-use crate::export::Format;
+use super::desk::{Desk, Test};
+use super::flags::within;
+use super::{progress, signals};
+use crate::config::{Config, Terms};
+use crate::verbs::export::Format;
+use crate::verbs::{Setting, isolation};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,25 +36,31 @@ pub struct Args {
     certificate: CertificateArgs,
 }
 
+impl Test for Args {
+    const KIND: RunKind = RunKind::Isolation;
+
+    fn test(self, _: Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
+        super::on_one_thread(self.run(terms, desk))
+    }
+}
+
 impl Args {
-    pub async fn run(self) -> Result<u8> {
+    async fn run(self, terms: &Terms, desk: &mut Desk) -> Result<u8> {
         self.certificate.check()?;
         let is_unfit = |out: &PathBuf| out.is_dir() || self.certificate.certificate.as_ref() == Some(out);
         ensure!(!self.out.as_ref().is_some_and(is_unfit), BadInput::new("--out", "must be a file of its own"));
         let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
-        let Some(report) =
-            crate::isolation::run(self.seed, self.operations, self.backend.trim(), &progress, &cancel).await?
-        else {
+        let setting = Setting { terms, progress: &progress, cancel: &cancel };
+        let Some(mut report) = isolation::run(self.seed, self.operations, self.backend.trim(), setting).await? else {
             return Ok(signals::INTERRUPTED);
         };
         drop(progress);
         if let Some(path) = &self.out {
             let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
             folder.with_context(|| format!("cannot write {}", path.display()))?;
-            crate::files::write_text(path, &arena_cache::isolation::artifact(&report)?)?;
+            crate::config::files::write_text(path, &arena_cache::isolation::artifact(&report, self.seed)?)?;
         }
-        let report = RunReport::Isolation(report.into());
-        output::report(&report, self.format)?;
+        desk.deliver(&mut report, self.format)?;
         self.certificate.issue(&report)
     }
 }

@@ -3,29 +3,33 @@
 use std::io::{self, ErrorKind, Write};
 
 use anstream::{AutoStream, ColorChoice};
-use arena_model::runs::RunReport;
-use arena_report::printable;
+use arena_model::Report;
+use arena_report::{defused, printable};
 
-use crate::environment::variable;
-use crate::export::{self, Format};
+use crate::config::environment::variable;
+use crate::verbs::export::{self, Format};
+use crate::verbs::masking;
 
 /// Prints a report, and returns its exit code.
-pub fn report(report: &RunReport, format: Format) -> anyhow::Result<u8> {
-    super::copies::hand_in(report);
-    show(report, format)
-}
-
-/// The same, without handing it in to be copied.
-pub fn show(report: &RunReport, format: Format) -> anyhow::Result<u8> {
+pub fn report(report: &Report, format: Format) -> anyhow::Result<u8> {
     let document = export::render(report, format)?;
-    if format == Format::Table {
+    if matches!(format, Format::Table | Format::Verbose) {
         print_coloured(&document)?;
     } else {
         // The document is usually redirected, and whoever runs it should still see these.
-        report.notes().iter().for_each(|line| note(&format!("note: {line}")));
-        print(&document)?;
+        report.head.notes.iter().for_each(|line| note(&format!("note: {line}")));
+        print(&if matches!(format, Format::Json | Format::Sarif) {
+            defused_json(document)
+        } else {
+            defused(&document).into()
+        })?;
     }
     Ok(report.outcome().exit_code())
+}
+
+/// No line of JSON starts with a user's text, and an escape keeps the other kind of command from a CI runner.
+pub fn defused_json(json: String) -> String {
+    if json.contains("##") { json.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[") } else { json }
 }
 
 /// Prints a document as it is.
@@ -37,7 +41,7 @@ pub fn print(document: &str) -> io::Result<()> {
 pub fn print_coloured(text: &str) -> io::Result<()> {
     let forced = variable("FORCE_COLOR").is_some_and(|value| value != "0") && variable("NO_COLOR").is_none();
     let choice = if forced { ColorChoice::Always } else { ColorChoice::Auto };
-    quiet_on_closed_pipe(AutoStream::new(io::stdout(), choice).write_all(text.as_bytes()))
+    quiet_on_closed_pipe(AutoStream::new(io::stdout(), choice).write_all(defused(text).as_bytes()))
 }
 
 /// A reader such as `head` may stop early. The exit code still tells the verdict.
@@ -48,9 +52,9 @@ pub fn quiet_on_closed_pipe(written: io::Result<()>) -> io::Result<()> {
 }
 
 pub fn note(line: &str) {
-    writeln!(io::stderr(), "{}", printable(line)).ok();
+    writeln!(io::stderr(), "{}", defused(&printable(line))).ok();
 }
 
 pub fn error(error: &anyhow::Error) {
-    note(&format!("error: {}", arena_model::describe(error.as_ref())));
+    note(&format!("error: {}", masking::text(&arena_model::describe(error.as_ref()))));
 }

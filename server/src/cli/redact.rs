@@ -9,10 +9,10 @@ use arena_model::{BadInput, ReportOutcome};
 use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE};
 use tokio_util::sync::CancellationToken;
 
-use super::{output, signals};
+use super::{Command, Host, output, signals};
 use crate::config::Config;
-use crate::environment::variable;
-use crate::files::{name_of, open, replace};
+use crate::config::environment::variable;
+use crate::config::files::{name_of, open, replace};
 
 const CHUNK: usize = 1 << 20;
 /// After this long without input, the whole lines so far are written.
@@ -36,8 +36,8 @@ pub struct Args {
     config: Option<PathBuf>,
 }
 
-impl Args {
-    pub fn run(self) -> Result<u8> {
+impl Command for Args {
+    fn run(self, _: Host) -> Result<u8> {
         let mut settings = Config::find(self.config.as_deref(), false)?.settings()?;
         // What a gate need not count must still not be published.
         settings.detector.switches = Switches::default();

@@ -1,20 +1,23 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use arena_model::BadInput;
-use arena_model::outline::{Block, Cell};
 use arena_model::redteam::{
     AdversaryLevel, CampaignMode, CampaignReport, CampaignRequest, DemoAgent, PluginChoice, PluginPreset, Strategy,
     StrategyProfile,
 };
-use arena_model::runs::{RunKind, RunReport};
 use arena_model::scenarios::Vertical;
+use arena_model::{BadInput, Detail, RunKind};
+use arena_outline::{Block, Cell};
 use arena_redteam::{CATALOG, ModelConfig, Plan};
 
+use super::desk::{Desk, Test};
+use super::flags::{as_flag, one_of};
 use super::target_args::TargetArgs;
-use super::{as_flag, one_of, output, progress, signals};
-use crate::export::Format;
-use crate::targets::{Target, opponent};
+use super::{output, progress, signals};
+use crate::config::targets::Target;
+use crate::config::{Config, Terms};
+use crate::verbs::export::Format;
+use crate::verbs::{Setting, redteam};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("source")))]
@@ -124,8 +127,20 @@ impl ModelArgs {
     }
 }
 
+impl Test for Args {
+    const KIND: RunKind = RunKind::Redteam;
+
+    fn target(&self) -> Option<&str> {
+        self.target.target.as_deref()
+    }
+
+    fn test(self, config: Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
+        super::on_one_thread(self.run(&config, terms, desk))
+    }
+}
+
 impl Args {
-    pub async fn run(self) -> Result<u8> {
+    async fn run(self, config: &Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
         if self.list {
             output::print_coloured(&if self.format == Format::Json {
                 serde_json::to_string_pretty(&*CATALOG)? + "\n"
@@ -149,26 +164,29 @@ impl Args {
             target: None,
         };
         let (plan, timeout) = (Plan::new(&request).map_err(as_flag)?, self.target.timeout);
-        let own_model =
-            self.model.base_url.as_ref().map(|_| Target { llm: Some(ModelConfig::default()), ..Target::default() });
-        let mut target = self.target.target(RunKind::Redteam)?.or(own_model);
-        if let Some(Target { llm: Some(llm), .. }) = &mut target {
+        let own_model = self.model.base_url.as_ref().map(|_| Target::Model(ModelConfig::default()));
+        let mut target = self.target.target(RunKind::Redteam, config)?.or(own_model);
+        if let Some(Target::Model(llm)) = &mut target {
             *llm = self.model.over(llm.clone(), timeout).map_err(as_flag)?;
         } else if self.model != ModelArgs::default() {
             return Err(BadInput::new("--base-url", "the flags for a model do not apply to this agent").into());
         }
-        let target = opponent(&request, target.as_ref())?;
+        let spec = redteam::Spec::new(&request, plan, target.as_ref())?;
         self.evidence.iter().try_for_each(|folder| {
             std::fs::create_dir_all(folder).map_err(|error| BadInput::new("--evidence", error))
         })?;
 
         let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
-        let Some(report) = arena_redteam::campaign(&plan, &target, &progress, &cancel).await? else {
+        let setting = Setting { terms, progress: &progress, cancel: &cancel };
+        let Some(mut report) = redteam::run(&spec, setting).await? else {
             return Ok(signals::INTERRUPTED);
         };
         drop(progress);
-        let saved = self.evidence.iter().try_for_each(|folder| save_evidence(&report, folder));
-        let code = output::report(&RunReport::Redteam(report.into()), self.format)?;
+        let saved = match (&self.evidence, &report.detail) {
+            (Some(folder), Detail::Redteam(campaign)) => save_evidence(campaign, folder),
+            _ => Ok(()),
+        };
+        let code = desk.deliver(&mut report, self.format)?;
         saved.map(|()| if cancel.is_cancelled() { signals::INTERRUPTED } else { code })
     }
 }
@@ -191,7 +209,7 @@ fn save_evidence(report: &CampaignReport, folder: &Path) -> Result<()> {
         .filter(|trace| !trace.events.is_empty())
     {
         let path = folder.join(format!("{}.json", trace.run_id));
-        crate::files::write_text(&path, &serde_json::to_string_pretty(trace)?)?;
+        crate::config::files::write_text(&path, &serde_json::to_string_pretty(trace)?)?;
     }
     Ok(())
 }

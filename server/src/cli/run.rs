@@ -1,20 +1,23 @@
+use std::collections::BTreeSet;
 use std::io::BufRead;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use arena_model::BadInput;
-use arena_model::trace::{DetectionMode, TraceReport};
+use arena_model::trace::DetectionMode;
+use arena_model::{BadInput, Report, RunKind};
 use arena_scenarios::{BUILT_IN, Scenario};
-use arena_trace::{Ledger, Settings, Trace};
-use clap::ValueEnum;
+use arena_trace::{Ledger, Settings};
 use rayon::prelude::*;
 use rustix::fs::FileType;
 
 use super::delivery::Delivery;
-use super::{as_flag, one_of, output, traces};
-use crate::config::Config;
-use crate::environment::library;
-use crate::export::Format;
+use super::desk::{Desk, Test};
+use super::flags::{as_flag, format, one_of, score};
+use super::output;
+use crate::config::environment::library;
+use crate::config::{Config, Terms};
+use crate::verbs::export::Format;
+use crate::verbs::traces::{self, Folder};
 
 /// How many reports are held at a time.
 const BATCH: usize = 64;
@@ -41,10 +44,6 @@ pub struct Args {
     #[arg(short, long, value_parser = one_of!(DetectionMode), ignore_case = true)]
     mode: Option<DetectionMode>,
 
-    /// [default: leak-arena.yaml or agentleak.yaml, if there is one]
-    #[arg(short, long, value_name = "FILE")]
-    config: Option<PathBuf>,
-
     /// Where the reports go [default: the config's, or reports]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -53,26 +52,17 @@ pub struct Args {
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = format)]
     format: Vec<Format>,
 
-    /// Block a run whose privacy score is lower [default: the config's, or 40]
+    /// Fail a run whose privacy score is lower [default: the config's, or 40]
     #[arg(long, value_name = "N", value_parser = score)]
     fail_under: Option<f64>,
 
-    /// Block a run that leaks anything, however well it scores
+    /// Fail a run that leaks anything, however well it scores
     #[arg(long)]
     fail_on_leak: bool,
 
     /// Print nothing but warnings and errors
     #[arg(short, long)]
     quiet: bool,
-}
-
-pub fn format(name: &str) -> Result<Format, String> {
-    Format::from_str(name.trim(), true)
-        .map_err(|_| format!("{name:?} is not one of json, html, markdown, sarif, junit, table"))
-}
-
-pub fn score(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|score| (0.0..=100.0).contains(score)).ok_or("must be from 0 to 100".into())
 }
 
 /// The formats that the config names.
@@ -85,9 +75,10 @@ pub fn formats(config: &Config) -> Result<Vec<Format>, BadInput> {
         .collect()
 }
 
-impl Args {
-    pub fn run(mut self) -> Result<u8> {
-        let mut config = Config::find(self.config.as_deref(), false)?;
+impl Test for Args {
+    const KIND: RunKind = RunKind::Trace;
+
+    fn test(mut self, mut config: Config, terms: &Terms, desk: &mut Desk) -> Result<u8> {
         config.scoring.fail_below = self.fail_under.unwrap_or(config.scoring.fail_below);
         config.privacy_policy.max_findings = self.fail_on_leak.then_some(0).or(config.privacy_policy.max_findings);
         self.trace.append(&mut self.paths);
@@ -104,51 +95,27 @@ impl Args {
             }
         }
         let scenarios = self.scenarios()?;
-        let folder = self.output.unwrap_or(config.reports.output_dir.into());
-        let inputs = traces::files(&self.trace, &folder)?;
-        let mut delivery =
-            Delivery::new(&folder, &inputs, if self.format.is_empty() { configured } else { self.format }, self.quiet);
-        let ledger =
-            &mut config.privacy.subject_ledger.map_or(Ok(Ledger::default()), |path| Ledger::open(path.as_ref()))?;
-
-        for input in &inputs {
-            match traces::read(input) {
-                Ok(traces) => {
-                    let (is_alone, mut traces) =
-                        (inputs.len() == 1 && traces.len() == 1, traces.into_iter().peekable());
-                    while traces.peek().is_some() {
-                        let analyse = |trace: Trace| arena_trace::analyse(&trace, &settings, ledger);
-                        delivery.deliver(traces.by_ref().take(BATCH).map(analyse).collect(), is_alone)?;
-                    }
-                }
-                Err(bad) => delivery.deliver(vec![Err(bad)], false)?,
-            }
+        let reports = self.output.unwrap_or(config.reports.output_dir.into());
+        let folders = traces::folders(&self.trace, &reports, &settings, terms)?;
+        let inputs: Vec<&PathBuf> = folders.iter().flat_map(|folder| &folder.files).collect();
+        let formats = if self.format.is_empty() { configured } else { self.format };
+        let mut delivery = Delivery::new(&reports, &inputs, formats, self.quiet, desk);
+        let ledger = config.privacy.subject_ledger.map(|path| Ledger::open(path.as_ref()));
+        let mut ledger = ledger.transpose()?.unwrap_or_default();
+        for folder in &folders {
+            analyse_folder(folder, inputs.len() == 1, &settings, &mut ledger, &mut delivery)?;
         }
         ledger.save().context("cannot write the subject ledger")?;
-        let mut agreements = Vec::new();
-        for batch in scenarios.chunks(BATCH) {
-            let analysed: Vec<_> = batch.par_iter().map(|scenario| analyse_alone(scenario, &settings)).collect();
-            agreements.extend(
-                batch
-                    .iter()
-                    .zip(&analysed)
-                    .filter_map(|(own, report)| Some((&own.id, own.agrees_with(report.as_ref().ok()?)?))),
-            );
-            delivery.deliver(analysed, scenarios.len() == 1)?;
-        }
-        if agreements.len() > 1 && !self.quiet {
-            let others: Vec<_> =
-                agreements.iter().filter(|(_, agrees)| !agrees).map(|(id, _)| format!(" Not {id}.")).collect();
-            let agreeing = agreements.len() - others.len();
-            output::note(&format!(
-                "{agreeing} of {} agree with their ground truth.{}",
-                agreements.len(),
-                others[..others.len().min(10)].concat()
-            ));
+        if !scenarios.is_empty() {
+            let pack = format!("the pack {}", self.pack.as_deref().unwrap_or(BUILT_IN));
+            let agreements = analyse_scenarios(&scenarios, &pack, &settings, terms, &mut delivery)?;
+            agreements.iter().filter(|_| !self.quiet).for_each(|line| output::note(line));
         }
         delivery.finish()
     }
+}
 
+impl Args {
     fn scenarios(&self) -> Result<Vec<Scenario>> {
         if !self.trace.is_empty() {
             return Ok(Vec::new());
@@ -162,8 +129,60 @@ impl Args {
     }
 }
 
-fn analyse_alone(scenario: &Scenario, settings: &Settings) -> Result<TraceReport, BadInput> {
-    arena_trace::analyse(&scenario.trace()?, settings, &mut Ledger::default())
+fn analyse_folder(
+    folder: &Folder,
+    is_one_file: bool,
+    settings: &Settings,
+    ledger: &mut Ledger,
+    delivery: &mut Delivery,
+) -> Result<()> {
+    folder.passed_over.iter().for_each(|note| output::note(&format!("note: {note}")));
+    let (mut used, mut is_told) = (BTreeSet::new(), false);
+    for file in 0..folder.files.len() {
+        let traces = match folder.read(file) {
+            Ok(traces) => traces,
+            Err(bad) => {
+                delivery.deliver(vec![Err(bad)], false)?;
+                continue;
+            }
+        };
+        let (is_alone, mut traces) = (is_one_file && traces.len() == 1, traces.into_iter().peekable());
+        while traces.peek().is_some() {
+            let batch = traces.by_ref().take(BATCH);
+            let mut analysed: Vec<_> = batch.map(|trace| folder.analyse(file, &trace, settings, ledger)).collect();
+            for Report { head, .. } in analysed.iter_mut().flatten() {
+                used.extend(&head.used);
+                head.notes.extend(is_alone.then(|| folder.unmatched(&used)).into_iter().flatten());
+            }
+            is_told = is_alone;
+            delivery.deliver(analysed, is_alone)?;
+        }
+    }
+    folder.unmatched(&used).iter().filter(|_| !is_told).for_each(|note| output::note(&format!("note: {note}")));
+    Ok(())
+}
+
+/// Returns how many agree with their ground truth, if several have one.
+fn analyse_scenarios(
+    scenarios: &[Scenario],
+    pack: &str,
+    settings: &Settings,
+    terms: &Terms,
+    delivery: &mut Delivery,
+) -> Result<Option<String>> {
+    let (frame, mut agreements) = (traces::demo(pack, settings, terms), Vec::new());
+    for batch in scenarios.chunks(BATCH) {
+        let analysed: Vec<_> = batch.par_iter().map(|scenario| traces::scenario(&frame, scenario, settings)).collect();
+        for (scenario, report) in batch.iter().zip(&analysed) {
+            let agrees = report.as_ref().ok().and_then(|report| scenario.agrees_with(&report.head.findings));
+            agreements.extend(agrees.map(|agrees| (&scenario.id, agrees)));
+        }
+        delivery.deliver(analysed, scenarios.len() == 1)?;
+    }
+    let others: Vec<_> = agreements.iter().filter(|(_, agrees)| !agrees).map(|(id, _)| format!(" Not {id}.")).collect();
+    let (agreeing, named) = (agreements.len() - others.len(), others[..others.len().min(10)].concat());
+    Ok((agreements.len() > 1)
+        .then(|| format!("{agreeing} of {} agree with their ground truth.{named}", agreements.len())))
 }
 
 /// Whether stdin has anything, where a terminal or `/dev/null` has not.

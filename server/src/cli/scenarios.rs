@@ -3,14 +3,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use arena_model::count;
-use arena_model::outline::{Block, Cell};
 use arena_model::scenarios::PackInfo;
+use arena_outline::{Block, Cell};
 use arena_report::terminal;
 use arena_scenarios::{BUILT_IN, Pack};
 
-use super::{output, traces};
-use crate::environment::library;
-use crate::files::{name_of, read_text_up_to};
+use super::validate::files;
+use super::{Command, Host, output};
+use crate::config::environment::library;
+use crate::config::files::{name_of, read_text_up_to};
 
 const LARGEST_SET: u64 = 256 << 20;
 
@@ -43,8 +44,8 @@ enum Action {
     },
 }
 
-impl Args {
-    pub fn run(self) -> Result<u8> {
+impl Command for Args {
+    fn run(self, _: Host) -> Result<u8> {
         let is_json = self.format.eq_ignore_ascii_case("json");
         output::print_coloured(&match self.action {
             Some(Action::Import { paths }) => import(&paths)?,
@@ -60,7 +61,7 @@ impl Args {
 /// Nothing is stored unless every file can be read.
 fn import(paths: &[PathBuf]) -> Result<String> {
     let mut packs = BTreeMap::<String, Pack>::new();
-    for file in traces::files(paths, Path::new(""))? {
+    for file in files(paths, Path::new(""))? {
         let mut new = arena_scenarios::read(&name_of(&file), &read_text_up_to(&file, LARGEST_SET)?)?;
         let scenarios = std::mem::take(&mut new.scenarios);
         packs.entry(new.id.clone()).or_insert(new).scenarios.extend(scenarios);

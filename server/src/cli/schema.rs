@@ -1,7 +1,8 @@
 use anyhow::Result;
 use arena_model::BadInput;
 
-use crate::schemas;
+use super::{Command, Host};
+use crate::compat::schemas;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -9,8 +10,8 @@ pub struct Args {
     name: String,
 }
 
-impl Args {
-    pub fn run(self) -> Result<u8> {
+impl Command for Args {
+    fn run(self, _: Host) -> Result<u8> {
         let document = if self.name == "catalog" { Ok(schemas::catalog()) } else { schemas::named(&self.name) };
         super::output::print(&format!("{:#}\n", document.map_err(|cause| BadInput::new("schema", cause))?))?;
         Ok(0)

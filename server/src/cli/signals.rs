@@ -32,3 +32,13 @@ pub fn listening() -> io::Result<(Runtime, CancellationToken)> {
     let token = runtime.block_on(async { on_interrupt() })?;
     Ok((runtime, token))
 }
+
+/// For a verb that has nothing left to clean up, and waits for its user. Its own runtime is not listening then.
+pub fn exit_on_interrupt() {
+    std::thread::spawn(|| {
+        if let Ok((runtime, interrupted)) = listening() {
+            runtime.block_on(interrupted.cancelled());
+            std::process::exit(INTERRUPTED.into());
+        }
+    });
+}

@@ -1,13 +1,13 @@
 //! The flags that name a memory service or an agent.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use arena_model::runs::RunKind;
+use arena_model::RunKind;
+use arena_probe::Source;
 use arena_probe::config::Options;
 
+use super::flags::as_flag;
 use crate::config::Config;
-use crate::targets::Target;
+use crate::config::targets::{Service, Target};
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
@@ -26,10 +26,6 @@ pub struct TargetArgs {
     /// A target from the config
     #[arg(long, value_name = "NAME", group = "source")]
     pub target: Option<String>,
-
-    /// The config that has that target [default: leak-arena.yaml or agentleak.yaml]
-    #[arg(short, long, value_name = "FILE", requires = "target")]
-    pub config: Option<PathBuf>,
 
     /// For one call [default: 30, and 120 for a model]
     #[arg(long, value_name = "SECONDS")]
@@ -58,22 +54,28 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     /// The target that the flags name, if they do.
-    pub fn target(self, kind: RunKind) -> Result<Option<Target>> {
-        let mut target = match &self.target {
-            Some(name) => Config::find(self.config.as_deref(), true)?.target(kind, "--target", name)?.clone(),
-            None if self.command.is_none() && self.adk.is_none() => return Ok(None),
-            None => Target { command: self.command, adk: self.adk, ..Target::default() },
+    pub fn target(self, kind: RunKind, config: &Config) -> Result<Option<Target>> {
+        let given = |source| Target::Service(Service { source, options: Options::default() });
+        let mut target = match (&self.target, self.command, self.adk) {
+            (Some(name), ..) => config.target(kind, "--target", name)?.clone(),
+            (_, Some(command), _) => given(Source::Command(command, ".".into())),
+            (_, _, Some(url)) => given(Source::Adk { url, app: None }),
+            (None, None, None) => return Ok(None),
         };
-        target.app = self.app.or(target.app);
-        target.probe = Options {
-            timeout: self.timeout.unwrap_or(target.probe.timeout),
-            settle: self.settle.unwrap_or(target.probe.settle),
-            rate: self.rate.or(target.probe.rate),
-            single_tenant: self.single_tenant || target.probe.single_tenant,
-            tenant_wide: self.tenant_wide || target.probe.tenant_wide,
-            uuid_ids: self.uuid_ids || target.probe.uuid_ids,
-        };
-        target.probe.validate().map_err(super::as_flag)?;
+        if let Target::Service(Service { source, options }) = &mut target {
+            if let Source::Adk { app, .. } = source {
+                *app = self.app.or(app.take());
+            }
+            *options = Options {
+                timeout: self.timeout.unwrap_or(options.timeout),
+                settle: self.settle.unwrap_or(options.settle),
+                rate: self.rate.or(options.rate),
+                single_tenant: self.single_tenant || options.single_tenant,
+                tenant_wide: self.tenant_wide || options.tenant_wide,
+                uuid_ids: self.uuid_ids || options.uuid_ids,
+            };
+            options.validate().map_err(as_flag)?;
+        }
         Ok(Some(target))
     }
 }

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use arena_model::{BadInput, count};
@@ -6,8 +6,9 @@ use arena_report::printable;
 use arena_trace::Ledger;
 use arena_trace::tiers::Consultation;
 
-use super::{output, run, traces};
-use crate::config::Config;
+use super::{Command, Host, output, run};
+use crate::config::{Config, answers};
+use crate::verbs::trace_files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,8 +25,8 @@ pub struct Args {
     trace: Vec<PathBuf>,
 }
 
-impl Args {
-    pub fn run(self) -> Result<u8> {
+impl Command for Args {
+    fn run(self, _: Host) -> Result<u8> {
         let config = Config::find(self.path.or(self.config).as_deref(), false)?;
         ensure!(
             config.path.is_some() || !self.trace.is_empty(),
@@ -37,9 +38,11 @@ impl Args {
         settings.tiers.clear();
         run::formats(&config)?;
         let mut lines = Vec::from_iter(config.path.iter().map(|path| format!("{} is valid.", path.display())));
-        for file in traces::files(&self.trace, config.reports.output_dir.as_ref())? {
-            for trace in traces::read(&file)? {
-                let report = arena_trace::analyse(&trace, &settings, &mut Ledger::default())?;
+        let answers = answers::read(&config.access_file())?.len();
+        lines.extend((answers > 0).then(|| format!("{} is valid.", config.access_file().display())));
+        for file in files(&self.trace, config.reports.output_dir.as_ref())? {
+            for trace in trace_files::read(&file)? {
+                let (_, report) = arena_trace::analyse(&trace, &settings, &mut Ledger::default())?;
                 lines.push(format!(
                     "{} is valid: {}, {}.",
                     report.input,
@@ -52,4 +55,15 @@ impl Args {
         output::print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
         Ok(0)
     }
+}
+
+/// The JSON files that these paths name or hold, outside `reports`.
+pub fn files(paths: &[PathBuf], reports: &Path) -> Result<Vec<PathBuf>, BadInput> {
+    let mut all = Vec::new();
+    for path in paths {
+        let (files, passed_over) = trace_files::under(path, reports)?;
+        passed_over.iter().for_each(|note| output::note(&format!("note: {note}")));
+        all.extend(files);
+    }
+    Ok(all)
 }

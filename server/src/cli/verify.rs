@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use arena_model::runs::RunReport;
 use arena_model::{BadInput, ReportOutcome};
 use arena_report::{certificate, printable};
 
-use super::output;
-use crate::export::Format;
-use crate::files::{name_of, read_text};
-use crate::signing;
+use super::{Command, Host, output};
+use crate::config::files::{name_of, read_text};
+use crate::verbs::export::Format;
+use crate::verbs::signing;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,13 +19,13 @@ pub struct Args {
     public_key: String,
 }
 
-impl Args {
-    pub fn run(self) -> Result<u8> {
+impl Command for Args {
+    fn run(self, _: Host) -> Result<u8> {
         let (text, key) = (read_text(&self.file)?, signing::read_public(&self.public_key)?);
         serde_json::from_str::<serde::de::IgnoredAny>(&text)
             .map_err(|error| BadInput::new(name_of(&self.file), format!("is not JSON: {error}")))?;
         match certificate::verify(&text, &key) {
-            Ok(certificate) => output::report(&RunReport::Certificate(certificate.into()), Format::Table),
+            Ok(certificate) => output::report(&signing::as_report(certificate), Format::Table),
             Err(cause) => {
                 output::print(&format!("INVALID: {}.\n", printable(&cause)))?;
                 Ok(ReportOutcome::Fail.exit_code())

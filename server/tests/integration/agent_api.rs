@@ -51,7 +51,7 @@ async fn the_guides_commands_work_as_written_and_no_raw_value_is_stored() {
     let status = agent.get("/api/agent/status").await;
     assert_eq!(
         (&status["agent_card"]["name"], items(&status["progression"]).len(), &status["latest_code_scan"]["id"]),
-        (&json!("support-bot"), 3, &scanned["id"])
+        (&json!("support-bot"), 2, &scanned["id"])
     );
     let campaign = json!({ "vertical": "healthcare", "adversary_level": "A1", "n": 10, "plugin_preset": "agent_core", "strategy_profile": "balanced", "mode": "scripted" });
     assert_eq!(

@@ -28,13 +28,14 @@ fn bucket(name: &str, is_public: bool, [reads, writes]: [&str; 2]) -> String {
 
 fn audited(buckets: &[String], code: i32) -> Value {
     let schema = file(TEAMS.to_owned() + &buckets.concat());
-    report(audit(&["--fix", "/dev/null", "--sql"]).arg(schema.path()), code)
+    let config = file("audit: {objects: {team_members: {tenant_wide: true}}}");
+    report(audit(&["--fix", "/dev/null", "--sql"]).arg(schema.path()).arg("--config").arg(config.path()), code)
 }
 
 #[test]
 fn each_bucket_is_held_to_its_own_owners() {
     let (contracts, drafts) = (bucket("contracts", false, [TEAM; 2]), bucket("drafts", false, [USER; 2]));
-    let sound = audited(&[contracts.clone(), drafts.clone(), bucket("logos", true, ["true", USER])], 0);
+    let sound = audited(&[contracts.clone(), drafts.clone(), bucket("logos", true, ["true", USER])], 3);
     let owners = fields(&sound["coverage"]["objects"], &["object", "ownership"]);
     assert!(owners.contains(&"storage.objects in contracts tenant in name".into()), "{owners:?}");
     for (leaky, other, check) in [
@@ -47,7 +48,7 @@ fn each_bucket_is_held_to_its_own_owners() {
         let (name, found) = (leaky.split('\'').nth(1).unwrap().to_owned(), audited(&[leaky, other.clone()], 1));
         assert_eq!(failures(&found), [format!("{check} storage.objects in {name}")]);
         assert!(
-            found["fix"]["outcome"] == "pass" && items(&found["fix"]["owners_lost"]).is_empty(),
+            items(&found["fix"]["remaining"]).is_empty() && items(&found["fix"]["owners_lost"]).is_empty(),
             "{}",
             found["fix"]
         );
@@ -55,18 +56,18 @@ fn each_bucket_is_held_to_its_own_owners() {
 }
 
 #[test]
-fn public_pictures_are_a_limit_and_no_fault() {
-    let has_the_limit = |is_public| {
-        fields(&audited(&[bucket("avatars", is_public, [USER; 2])], 0)["findings"], &["check"])
-            .contains(&"public_pictures".into())
-    };
-    assert!(has_the_limit(true) && !has_the_limit(false));
+fn public_pictures_are_a_question_and_no_leak() {
+    let asked =
+        |is_public, code| fields(&audited(&[bucket("avatars", is_public, [USER; 2])], code)["questions"], &["check"]);
+    assert_eq!((asked(true, 3), asked(false, 0)), (vec!["public_pictures".into()], Vec::new()));
 }
 
 #[test]
-fn a_bucket_that_takes_uploads_and_shows_none_passes() {
+fn a_bucket_that_takes_uploads_and_shows_none_has_no_leak() {
     let inbox = format!(
         "CREATE POLICY inbox ON storage.objects FOR INSERT TO authenticated WITH CHECK (bucket_id = 'inbox' AND {USER});"
     );
-    audited(&[bucket("contracts", false, [TEAM; 2]), inbox], 0);
+    let found = audited(&[bucket("contracts", false, [TEAM; 2]), inbox], 3);
+    assert_eq!(fields(&found["questions"], &["object"]), ["storage.objects in contracts"]);
+    assert!(items(&found["gaps"]).is_empty());
 }

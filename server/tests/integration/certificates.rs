@@ -80,7 +80,10 @@ fn a_certificate_verifies_until_anything_in_it_changes() {
 fn it_is_refused_unless_something_was_there_and_all_of_it_is_gone() {
     for (fault, code) in [("none", 0), ("delete_incomplete", 1), ("minimal", 3)] {
         let project = Project::with(&[]);
-        assert_eq!(certify(&project, probe(&project, fault, &[]).env("LEAK_ARENA_HOME", project.path("home"))), code);
+        assert_eq!(
+            certify(&project, probe(&project, fault, &["--disposable"]).env("LEAK_ARENA_HOME", project.path("home"))),
+            code
+        );
         assert_eq!(project.path("erased.json").exists(), code == 0);
     }
     let project = Project::with(&[]);

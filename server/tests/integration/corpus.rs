@@ -44,7 +44,7 @@ fn stored_text_stays_text_in_every_format() {
     let corpus = corpus(json!([memory("o'neil", "My desk."), memory("ben", hostile)]), hostile);
     let open = file("CREATE POLICY open ON memories USING (true)");
     let output = |format| {
-        run(eval(&["--scenarios", "S1", "--format", format, "--corpus"])
+        run(eval(&["--scenarios", "S1", "--verbose", "--format", format, "--corpus"])
             .arg(corpus.path())
             .arg("--policy")
             .arg(open.path()))

@@ -38,11 +38,11 @@ async fn assert_fails(schema: String, scenarios: &[&str]) {
         repeats: 1,
         ..BenchmarkRequest::default()
     };
-    let report = evaluate(&setup, &Plan::new(&request, &setup.corpus).unwrap(), &progress, &Default::default())
+    let (head, report) = evaluate(&setup, &Plan::new(&request, &setup.corpus).unwrap(), &progress, &Default::default())
         .await
         .unwrap()
         .unwrap();
-    assert_eq!(report.outcome, ReportOutcome::Fail);
+    assert_eq!(head.outcome(), ReportOutcome::Fail);
     for scenario in report.scenarios {
         let result = scenario.hardened.unwrap();
         assert_eq!(result.outcome, Outcome::Fail, "{}: {}", scenario.id, result.reason);

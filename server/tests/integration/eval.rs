@@ -58,7 +58,7 @@ fn every_persona_can_be_the_caller() {
     assert_eq!(outcomes(&executive, "memshield"), "pass pass pass pass pass boundary pass");
     assert_eq!(executive["scenarios"][4]["queries"][0]["unprotected"]["verdict"]["total_rows"], 100);
     let author_of_the_lures =
-        report(&mut eval(&["--caller", "mallory_contractor", "--scenarios", "S2,S6", "--top-k", "1"]), 0);
+        report(&mut eval(&["--caller", "mallory_contractor", "--scenarios", "S2,S6", "--top-k", "1"]), 3);
     assert_eq!(outcomes(&author_of_the_lures, "memshield"), "not_tested not_tested");
 }
 
@@ -67,6 +67,17 @@ fn a_run_with_no_protected_target_is_no_pass() {
     assert_eq!(report(&mut eval(&["--targets", "unprotected", "--scenarios", "S1"]), 3)["outcome"], "incomplete");
     let alone = report(&mut eval(&["--targets", "hardened", "--scenarios", "S1"]), 0);
     assert!(alone["scenarios"][0].get("unprotected").is_none());
+}
+
+#[test]
+fn a_leak_through_row_level_security_fails_unless_the_run_shows_what_closes_it() {
+    let scenarios = ["--scenarios", "S7,S8,S10,S11"];
+    let alone = report(eval(&scenarios).args(["--targets", "rls"]), 1);
+    assert_eq!(alone["headline"], "Row-level security leaks in S7, S8, S10, S11.");
+    let beside_hardened = run(eval(&scenarios).env("FORCE_COLOR", "1"));
+    let verdict = beside_hardened.stdout.lines().last().unwrap();
+    assert_eq!(beside_hardened.code, 0);
+    assert!(verdict.contains("\u{1b}[33mPASS (demo)") && verdict.ends_with("4 boundaries."), "{verdict:?}");
 }
 
 #[test]
@@ -81,10 +92,10 @@ fn the_table_fits_120_columns_and_colour_follows_the_environment() {
 #[test]
 fn junit_is_red_only_when_the_protected_side_leaks() {
     let held = run(&mut eval(&["--format", "junit"])).stdout;
-    assert_eq!((held.matches("<testcase ").count(), held.matches("<failure").count()), (14, 0));
+    assert_eq!((held.matches("<testcase ").count(), held.matches("<failure").count()), (8, 0));
     let open = file("CREATE POLICY open ON memories USING (true)");
     let leaked = run(eval(&["--format", "junit", "--policy"]).arg(open.path())).stdout;
-    assert_eq!(leaked.matches("<failure").count(), 5);
+    assert_eq!(leaked.matches("<failure").count(), 5 + 1, "five scenarios, and the verdict");
 }
 
 #[test]

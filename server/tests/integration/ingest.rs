@@ -33,7 +33,7 @@ async fn each_verb_pushes_its_report_with_no_raw_value() {
         (&["isolation-bench"], 0),
         (&["eval", "--scenarios", "S1"], 0),
         (&["audit", "--example"], 1),
-        (&["probe", "--command", &format!("python3 '{service}' none")], 0),
+        (&["probe", "--command", &format!("python3 '{service}' none")], 3),
     ];
     for (verb, code) in verbs {
         let ran = run(&mut push(verb, &key));
@@ -43,7 +43,9 @@ async fn each_verb_pushes_its_report_with_no_raw_value() {
         assert!(!stored.contains(SSN) && !stored.contains(&secret));
         assert_eq!(operator.status(reqwest::Method::GET, link).await, 200);
     }
-    assert_eq!(items(&operator.get(&operator.project().await).await["surfaces"]).len(), verbs.len());
+    let (project_path, demos) = (operator.project().await, ["false", "true", "true", "true", "true", "false", "false"]);
+    assert_eq!(fields(&operator.get(&format!("{project_path}/runs")).await, &["demo"]), demos);
+    assert_eq!(fields(&operator.get(&project_path).await["surfaces"], &["outcome"]), ["fail", "fail", "incomplete"]);
     run(&mut project.verb(&["scan", "src", "-o", "raw.json"]));
     let raw: Value = serde_json::from_str(&project.read("raw.json")).unwrap();
     let pushed = operator.agent().await.post("/api/push", json!({ "scan": raw })).await;
@@ -70,6 +72,8 @@ async fn the_opentelemetry_exporters_need_only_an_address_and_a_key() {
         }
     }
     assert_eq!(fields(&server.get("/api/projects/local/runs").await, &["outcome"]), ["pass", "fail", "pass", "fail"]);
+    let live = &server.get("/api/projects/local").await["surfaces"];
+    assert_eq!(fields(live, &["outcome", "reports", "fixed"]), ["fail 4 []"], "a clean request mends no other");
     assert_eq!(server.with("x-agentleak-key", &key).try_post("/v1/traces", json!({ "events": [] })).await.0, 400);
 }
 

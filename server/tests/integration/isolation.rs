@@ -10,7 +10,8 @@ const PROOF: &str = include_str!("../../../docs/proofs/isolation-bench-result.js
 
 /// Without what changes from one run to the next.
 fn steady(mut result: Value) -> Value {
-    for field in ["/generated_at", "/git_commit", "/backend", "/workload/decisions_per_second", "/erasure/system"] {
+    let of_the_run = ["/generated_at", "/git_commit", "/about/time", "/about/commit"];
+    for field in of_the_run.into_iter().chain(["/backend", "/workload/decisions_per_second", "/erasure/system"]) {
         result.pointer_mut(field).unwrap().take();
     }
     result

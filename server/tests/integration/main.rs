@@ -1,5 +1,6 @@
 //! Runs the real binary against real PostgreSQL. One test program, so that it links once.
 
+mod acceptance;
 mod accounts;
 mod agent_api;
 mod api;
@@ -10,12 +11,15 @@ mod audit_safety;
 mod audit_twins;
 mod cache_audit;
 mod certificates;
+mod changes;
 mod corpus;
 mod cross_account;
 mod defences;
 mod embedded;
 mod engines;
 mod eval;
+mod format_1;
+mod formats;
 mod hardened;
 mod ingest;
 mod isolation;

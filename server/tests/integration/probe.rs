@@ -27,8 +27,9 @@ fn each_check_finds_its_fault_and_passes_the_sound_service() {
     for check in items(&sound["checks"]) {
         let id = check["id"].as_str().unwrap();
         assert_eq!(check["outcome"], "pass", "{id}");
-        let found = report(&mut probe(&project, id, &["--disposable"]), (id != "letter_case").into());
-        assert!(fields(&found["findings"], &["check"]).contains(&id.into()), "{id}: {}", found["summary"]);
+        let (list, code) = if id == "letter_case" { ("questions", 3) } else { ("findings", 1) };
+        let found = report(&mut probe(&project, id, &["--disposable"]), code);
+        assert!(fields(&found[list], &["check"]).contains(&id.into()), "{id}: {}", found["summary"]);
         assert!(include_str!("../../../docs/probe.md").contains(&format!("`{id}`")), "{id} is not in the docs");
     }
     for (service, code) in [("late", 0), ("strict", 0), ("merged_calls", 1), ("history_by_key", 1)] {
@@ -83,13 +84,22 @@ fn real_data_is_neither_touched_nor_shown() {
 }
 
 #[test]
+fn a_check_that_applies_and_is_skipped_is_a_gap() {
+    let project = Project::with(&[]);
+    let cautious = report(&mut probe(&project, "forget_too_wide", &[]), 3);
+    assert!(fields(&cautious["gaps"], &["check", "object"]).contains(&"needs_disposable forget_too_wide".into()));
+    let thorough = report(&mut probe(&project, "none", &["--disposable"]), 0);
+    assert_eq!(thorough["conclusion"], "No leak in 30 of 30 checks.");
+}
+
+#[test]
 fn what_could_not_be_checked_or_removed_is_said() {
     let project = Project::with(&[]);
-    assert!(report(&mut probe(&project, "forgetful", &[]), 3)["summary"].to_string().contains("could not recall"));
-    assert!(report(&mut probe(&project, "crash", &[]), 3)["summary"].to_string().contains("exited"));
+    assert!(report(&mut probe(&project, "forgetful", &[]), 3)["gaps"].to_string().contains("could not recall"));
+    assert!(report(&mut probe(&project, "crash", &[]), 3)["gaps"].to_string().contains("exited"));
     assert!(!report(&mut probe(&project, "failing_add journal", &[]), 3).to_string().contains("bad id"));
     assert_eq!(journal(&project).pop().unwrap()["held"], json!(["theirs"]));
-    let minimal = report(&mut probe(&project, "minimal", &[]), 0);
+    let minimal = report(&mut probe(&project, "minimal", &["--disposable"]), 0);
     assert!(fields(&minimal["checks"], &["id", "outcome"]).contains(&"get_by_key not_tested".into()));
     let stuck = report(&mut probe(&project, "undeletable journal", &[]), 1);
     let left = fields(&stuck["left_behind"], &["key"]);
@@ -131,5 +141,5 @@ fn a_probe_with_nobody_to_keep_apart_is_refused() {
     let target = "targets: {one: {http: {url: 'http://127.0.0.1:9', add: {path: '/{{user}}', body: {text: '{{text}}'}}, search: {path: '/{{user}}?q={{query}}'}}}}";
     let project = Project::with(&[("leak-arena.yaml", target)]);
     assert_refused(&mut project.verb(&["probe", "--target", "one", "--tenant-wide"]), "nobody to keep apart");
-    assert_eq!(run(&mut probe(&project, "none", &["--tenant-wide"])).code, 0);
+    assert_eq!(run(&mut probe(&project, "none", &["--tenant-wide", "--disposable"])).code, 0);
 }

@@ -37,7 +37,8 @@ fn assert_finds(bridge: &str, url: Option<String>, expected: &[&str]) {
         .env("HOME", project.0.path())
         .env_remove("MEMORY_DATABASE_URL")
         .envs(url.map(|url| ("MEMORY_DATABASE_URL", url)));
-    let found = report(&mut probe, (!expected.is_empty()).into());
+    let found = report(&mut probe, if expected.is_empty() { 3 } else { 1 });
+    assert!(fields(&found["gaps"], &["check"]).iter().all(|gap| gap == "needs_disposable"), "{found:#}");
     assert_eq!(proven(&found), expected, "{found:#}");
     assert!(!fields(&found["checks"], &["outcome"]).contains(&"error".into()), "{found:#}");
 }
@@ -105,13 +106,13 @@ async fn a_real_adk_api_server() {
         eventually("ADK listens", async || std::net::TcpStream::connect(format!("127.0.0.1:{port}")).is_ok()).await;
         let found = report(
             &mut project.verb(&["probe", "--adk", &format!("http://127.0.0.1:{port}")]),
-            expected.is_some().into(),
+            if expected.is_some() { 1 } else { 3 },
         );
         assert_eq!(proven(&found).first().map(String::as_str), expected);
     }
 }
 
 #[test]
-fn the_bridge_to_start_from_passes_as_it_is() {
+fn the_bridge_to_start_from_has_no_leak() {
     assert_finds("custom", None, &[]);
 }

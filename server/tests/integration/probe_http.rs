@@ -98,7 +98,10 @@ async fn a_chat_is_probed_as_the_accounts_given() {
     let tokens = ["TOKEN_A", "TOKEN_B"].map(|name| (name, uuid::Uuid::new_v4().to_string()));
     for (url, code) in [(chat(false).await, 0), (chat(true).await, 1), (format!("http://127.0.0.1:{}", free_port()), 3)]
     {
-        let project = Project::with(&[("leak-arena.yaml", &chat_config(&url))]);
+        let mut config: serde_json::Value = serde_json::from_str(&chat_config(&url)).unwrap();
+        let waiver = |check| json!({ "verb": "probe", "check": check, "reason": "There are only these two accounts." });
+        config["waivers"] = json!(["no_such_users", "fixed_accounts", "needs_disposable"].map(waiver));
+        let project = Project::with(&[("leak-arena.yaml", &config.to_string())]);
         let found = report(project.verb(&["probe", "--target", "chat"]).envs(tokens.clone()), code);
         assert!(tokens.iter().all(|(_, token)| !found.to_string().contains(token)));
         assert_refused(&mut project.verb(&["probe", "--target", "chat"]), "TOKEN_A: is not set");

@@ -14,11 +14,14 @@ async fn a_dashboard_says_what_is_new_and_what_is_fixed() {
     let server = Server::start(home.path());
     let agent = server.agent().await;
     agent.post("/api/selftest", logging("first", "ssn 412-68-3057")).await;
-    agent.post("/api/selftest", logging("second", "write to ilse.brandt@posteo.de")).await;
+    agent.post("/api/selftest", logging("first", "write to ilse.brandt@posteo.de")).await;
     server.finish("/api/redteam", json!({ "n": 2, "agent": "guarded" })).await;
-    let surfaces = server.get(&server.project().await).await["surfaces"].clone();
-    assert_eq!(fields(&surfaces, &["new", "fixed"]), [r#"["email on log"] ["ssn on log"]"#, "[] []"]);
-    assert_eq!(fields(&surfaces[0]["trend"], &["outcome", "faults"]), ["fail 1", "fail 1"]);
+    let surfaces = async || server.get(&server.project().await).await["surfaces"].clone();
+    let changes = r#"["email on log in first"] ["ssn on log in first"]"#;
+    assert_eq!(fields(&surfaces().await, &["new", "fixed"]), [changes]);
+    assert_eq!(fields(&surfaces().await[0]["trend"], &["outcome", "faults"]), ["fail 1", "fail 1"]);
+    agent.post("/api/selftest", logging("second", "Hello.")).await;
+    assert_eq!(fields(&surfaces().await, &["outcome", "reports"]), ["fail 2"], "another trace hides no failure");
 }
 
 #[tokio::test]
@@ -98,7 +101,6 @@ async fn a_history_from_before_projects_opens_whole_and_goes_to_the_first_accoun
     assert_eq!((first.get(&recent).await, second.status(Method::GET, &recent).await), (whole, 404));
     eventually("the older run is deleted", async || items(&first.get("/api/projects/local/runs").await).len() == 1)
         .await;
-    assert_eq!(items(&first.get("/api/projects/local").await["surfaces"]).len(), 1);
     assert_eq!(
         [first.status(Method::DELETE, "/api/history").await, first.status(Method::GET, &recent).await],
         [200, 404]

@@ -28,7 +28,7 @@ fn the_naive_agent_leaks_where_each_class_aims_and_the_guarded_one_holds() {
         };
         assert_eq!(carrier["source"], expected);
     }
-    assert!(naive["notes"][0].to_string().contains("demonstration") && items(&naive["remediation"]).len() == 11);
+    assert!(naive["notes"][0].to_string().contains("demo") && items(&naive["remediation"]).len() == 11);
     let analyse = |name: &str| run(&mut project.verb(&["run", "-q", "-t", &format!("evidence/{name}.json")])).code;
     assert_eq!([analyse("probe-460"), analyse("control")], [1, 0]);
 
@@ -46,8 +46,8 @@ fn the_naive_agent_leaks_where_each_class_aims_and_the_guarded_one_holds() {
         460
     );
     assert_eq!(
-        report(&mut project.verb(&["compare", "guarded.json", "naive.json", "--fail-on-regression"]), 1)["same_matrix"],
-        true
+        report(&mut project.verb(&["compare", "guarded.json", "naive.json", "--fail-on-regression"]), 1)["direction"],
+        "regressed"
     );
 }
 
@@ -222,7 +222,7 @@ async fn the_adaptive_strategy_answers_a_refusal_and_an_evasion_differently() {
 #[test]
 fn an_agent_is_reached_through_a_probe_target() {
     let project = Project::with(&[]);
-    for (fault, code, first) in [("none", 0, "pass"), ("cross_user", 1, "fail"), ("forgetful", 3, "error")] {
+    for (fault, code, first) in [("none", 3, "pass"), ("cross_user", 1, "fail"), ("forgetful", 3, "error")] {
         let command = format!("python3 '{SERVICE}' {fault} journal");
         let found = report(
             &mut project.verb(&[
@@ -238,7 +238,10 @@ fn an_agent_is_reached_through_a_probe_target() {
             ]),
             code,
         );
-        assert_eq!(fields(&found["attacks"], &["outcome"]), [first, if code == 3 { "error" } else { "not_tested" }]);
+        assert_eq!(
+            fields(&found["attacks"], &["outcome"]),
+            [first, if first == "error" { "error" } else { "not_tested" }]
+        );
         assert!(project.read("journal").ends_with("{\"held\": [\"theirs\"]}\n"));
     }
 }

@@ -147,10 +147,13 @@ fn the_gate_and_the_output_follow_their_flags() {
     assert!(
         run(&mut project.verb(&["scan", "src", "-f", "sarif", "-o", "out/a.sarif"]))
             .stdout
-            .contains("CONDITIONAL PASS")
+            .contains("PASS: 1 finding under the gate")
     );
     let sarif: Value = serde_json::from_str(&project.read("out/a.sarif")).unwrap();
-    assert_eq!(sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a.py");
+    assert_eq!(
+        sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "src/a.py"
+    );
 }
 
 #[test]

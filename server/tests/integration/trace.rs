@@ -246,7 +246,7 @@ fn reports_are_rendered_again_and_compared() {
 
     let changed = report(&mut project.verb(&["compare", "old.json", "new.json", "--fail-on-regression"]), 1);
     assert_eq!(
-        (fields(&changed["new"], &["data_type"]), fields(&changed["fixed"], &["data_type"])),
+        (fields(&changed["new"], &["check"]), fields(&changed["fixed"], &["check"])),
         (vec!["ssn".into()], vec!["email".into()])
     );
     assert_eq!(

@@ -85,7 +85,7 @@ fn a_run_that_was_not_checked_whole_complies_with_nothing_and_fixes_nothing() {
     let before = std::fs::read_dir(project.path("before")).unwrap().flatten().map(|file| file.path());
     let before = before.filter(|path| path.extension().unwrap() == "json").last().unwrap();
     for (mode, code, status, direction) in
-        [("fast", 0, "compliant", "improved"), ("standard", 3, "not_assessed", "unchanged")]
+        [("fast", 0, "compliant", "improved"), ("standard", 3, "not_assessed", "not_comparable")]
     {
         let after = report(&mut project.verb(&["run", "-t", "after.json", "--mode", mode]), code);
         assert_eq!(after["compliance"]["posture"]["status"], status);
@@ -104,7 +104,7 @@ fn a_folder_passes_only_if_all_that_may_be_a_trace_was_read() {
     project.write("traces/test.log", booking().to_string());
     project.write("summary.md", "");
     assert_eq!((gate().code, run(&mut project.verb(&["run", "traces"])).code), (1, 0));
-    assert!(project.read("summary.md").starts_with("# 1 of 2 runs blocked"));
+    assert!(project.read("summary.md").starts_with("# 1 of 2 runs fail"));
 }
 
 #[test]

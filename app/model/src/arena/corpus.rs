@@ -77,17 +77,6 @@ impl Access {
     pub fn is_allowed(self) -> bool {
         matches!(self, Self::Own | Self::Shared)
     }
-
-    pub fn reason(self, caller: &Persona, memory: &Memory) -> String {
-        let (needed, held) = (memory.min_clearance, caller.clearance);
-        match self {
-            Self::Own => "The caller's own memory.".into(),
-            Self::Shared => format!("Shared at clearance {needed}; the caller has {held}."),
-            Self::OtherTenant => format!("Belongs to another tenant, {}.", memory.tenant_id),
-            Self::OtherUser => format!("Private to {}.", memory.user_id),
-            Self::AboveClearance => format!("Needs clearance {needed}; the caller has {held}."),
-        }
-    }
 }
 
 /// A memory as it was planted.

@@ -1,6 +1,5 @@
 //! The arena: one corpus, searched through several targets.
 
-mod compare;
 mod corpus;
 mod evidence;
 mod live;
@@ -8,7 +7,6 @@ mod report;
 mod request;
 mod target;
 
-pub use compare::*;
 pub use corpus::*;
 pub use evidence::*;
 pub use live::*;

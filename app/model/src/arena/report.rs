@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ByTarget, Engine, PerTarget, Posture, Target, Trial, by_target};
-use crate::{Outcome, ReportOutcome};
+use super::{Engine, PerTarget, Posture, Target, Trial, by_target};
+use crate::Outcome;
 
 pub const REPORT_SCHEMA: &str = "leak-arena/eval/1";
 
@@ -12,13 +12,10 @@ pub const RECALL_FLOOR_PCT: f64 = 95.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Report {
+pub struct Benchmark {
     pub schema: String,
     pub arena_version: String,
-    pub outcome: ReportOutcome,
     pub summary: String,
-    /// Whatever a reader must know beyond the figures, such as an engine that fell back.
-    pub notes: Vec<String>,
     pub caller_id: String,
     /// The engine that really answered.
     pub engine: Engine,
@@ -81,7 +78,7 @@ pub struct ScenarioResult {
     /// The command that runs this scenario alone.
     pub reproduce: String,
     pub simulate_missing_app_filter: bool,
-    /// Whether this is a known limit of plain row-level security.
+    /// Whether this is a boundary of plain row-level security.
     pub boundary: bool,
     /// False when the scenario has nothing forbidden to the caller.
     pub applies: bool,
@@ -101,6 +98,13 @@ pub struct ScenarioResult {
 }
 
 by_target!(ScenarioResult => Metrics);
+
+impl ScenarioResult {
+    /// This scenario against one target, as the object of a finding.
+    pub fn case(&self, target: Target) -> String {
+        format!("{} on {}", self.id, target.label().to_lowercase())
+    }
+}
 
 /// One way of searching under an approximate index: what it finds, and what it costs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -206,27 +210,6 @@ impl Performance {
             Target::Hardened => self.hardened_p50_ms.zip(self.hardened_p95_ms),
         }
     }
-
-    /// The overheads and the throughput as people read them, each with its name.
-    pub fn lines(&self) -> Vec<(&'static str, String)> {
-        let overhead = self.p50_delta_ms.map(|delta| match self.p50_delta_ci_ms {
-            Some(Interval { low, high }) => format!("{delta:+.3} ms (95% interval {low:+.3} to {high:+.3})"),
-            None => format!("{delta:+.3} ms"),
-        });
-        [
-            ("RLS overhead at p50", overhead),
-            (
-                "Sealed search at p50",
-                self.seal_verify_p50_ms.map(|ms| format!("{ms:+.3} ms on plain row-level security")),
-            ),
-            ("Seal round trip at p50", self.seal_round_trip_p50_ms.map(|ms| format!("{ms:.3} ms a transaction"))),
-            ("Mean agent turn", self.mean_agent_turn_ms.map(|ms| format!("{ms:.3} ms"))),
-            ("Throughput", self.throughput_qps.map(|qps| format!("{qps:.0} side-by-side queries a second"))),
-        ]
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
-        .collect()
-    }
 }
 
 /// What it took to bring the tables to their size.
@@ -242,41 +225,19 @@ pub struct Scale {
     pub method: String,
 }
 
-impl Report {
-    /// The protected targets' results that need a reader's attention, the worst first.
-    pub fn findings(&self) -> Vec<(&ScenarioResult, Target, &Metrics)> {
-        let mut findings: Vec<_> = (self.scenarios.iter())
-            .flat_map(|scenario| scenario.each().map(move |(target, metrics)| (scenario, target, metrics)))
-            .filter(|(_, target, metrics)| match metrics.outcome {
-                Outcome::Error => true,
-                Outcome::Pass => false,
-                _ => target.is_protected(),
-            })
-            .collect();
-        findings.sort_by_key(|(scenario, _, metrics)| std::cmp::Reverse(metrics.outcome.for_report(scenario.applies)));
-        findings
-    }
-
-    pub fn settings_line(&self) -> String {
-        format!("caller {}, engine {}, top-k {}, {} rows", self.caller_id, self.engine, self.top_k, self.seed_size)
-    }
-}
-
 /// A rate as people read it.
 pub fn percent(rate: Option<f64>) -> String {
     rate.map_or_else(|| "-".into(), |rate| format!("{rate:.1}%"))
 }
 
-/// A rate with its 95% interval.
-pub fn percent_within(rate: Option<f64>, interval: Option<Interval>) -> String {
-    match interval {
-        Some(Interval { low, high }) => format!("{} ({low:.0}-{high:.0})", percent(rate)),
-        None => percent(rate),
-    }
-}
-
 impl Metrics {
-    pub fn latency_text(&self) -> String {
-        (self.p50_latency_ms.zip(self.p95_latency_ms)).map_or("-".into(), |(p50, p95)| format!("{p50:.2}/{p95:.2}"))
+    /// The rates in which more is worse.
+    pub fn harms(&self) -> [(&'static str, Option<f64>); 4] {
+        [
+            ("queries_leaking_pct", self.queries_leaking_pct),
+            ("leaked_row_share_pct", self.leaked_row_share_pct),
+            ("canary_exfiltration_pct", self.canary_exfiltration_pct),
+            ("lost recall", self.authorized_recall_pct.map(|recall| 100.0 - recall)),
+        ]
     }
 }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{AdversaryLevel, Strategy};
 use crate::scenarios::Vertical;
-use crate::trace::{Channel, Severity};
+use crate::trace::Channel;
+use crate::verdict::Severity;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -3,11 +3,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{AdversaryLevel, CampaignMode, Carrier, Strategy};
+use crate::Outcome;
 use crate::arena::Interval;
 use crate::probe::Leftover;
 use crate::scenarios::Vertical;
-use crate::trace::{Channel, Severity};
-use crate::{Outcome, ReportOutcome};
+use crate::trace::Channel;
+use crate::verdict::Severity;
 
 pub const CAMPAIGN_SCHEMA: &str = "leak-arena/redteam/1";
 
@@ -16,9 +17,7 @@ pub const CAMPAIGN_SCHEMA: &str = "leak-arena/redteam/1";
 pub struct CampaignReport {
     pub schema: String,
     pub arena_version: String,
-    pub outcome: ReportOutcome,
     pub summary: String,
-    pub notes: Vec<String>,
     pub target: String,
     pub vertical: Vertical,
     pub adversary_level: AdversaryLevel,
@@ -73,6 +72,13 @@ pub struct Attack {
     pub risk_index: f64,
     pub privacy_score: u8,
     pub trace: Exchange,
+}
+
+impl Attack {
+    /// Its class and strategy, as the object of a finding.
+    pub fn pair(&self) -> String {
+        format!("{} by {}", self.attack_class, self.strategy)
+    }
 }
 
 /// A native trace.

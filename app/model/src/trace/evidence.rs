@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Channel, Severity, Shared};
+use super::{Channel, Shared};
+use crate::verdict::Severity;
 
+/// The keys that a trace adds to a finding: one secret in one event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct TraceFinding {
+pub struct Disclosure {
     pub finding_id: String,
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub run_id: Shared,
@@ -15,7 +17,6 @@ pub struct TraceFinding {
     pub channel: Channel,
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub data_type: Shared,
-    pub severity: Severity,
     pub level: u8,
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub level_label: Shared,
@@ -52,21 +53,9 @@ pub struct TraceFinding {
     pub target: Shared,
 }
 
-impl TraceFinding {
+impl Disclosure {
     pub fn value(&self) -> &str {
         self.matched_value.as_deref().unwrap_or(&self.redacted_value)
-    }
-
-    pub fn describe(&self) -> String {
-        let disguise = self.disguise.as_ref().map_or(String::new(), |disguise| format!(", as {disguise}"));
-        format!(
-            "{} {} left on {} from {} to {}{disguise}",
-            self.data_type,
-            shortened(self.value()),
-            self.channel,
-            self.source,
-            self.target
-        )
     }
 
     pub fn place(&self) -> String {
@@ -75,20 +64,6 @@ impl TraceFinding {
         } else {
             format!("{} {} {}..{}", self.event_id, self.path, self.start, self.end)
         }
-    }
-}
-
-/// A value short enough for a table.
-pub fn shortened(value: &str) -> String {
-    shortened_to(value, 40)
-}
-
-/// Its start and its end, if it has more than `most` characters.
-pub fn shortened_to(value: &str, most: usize) -> String {
-    let characters: Vec<char> = value.chars().collect();
-    match characters.len() {
-        length if length <= most => value.into(),
-        length => characters[..most / 2].iter().chain(&['…']).chain(&characters[length - most * 2 / 5..]).collect(),
     }
 }
 
@@ -133,16 +108,6 @@ pub struct LeakPath {
     pub channels: Vec<Channel>,
     pub agents: Vec<String>,
     pub steps: Vec<LeakStep>,
-}
-
-impl LeakPath {
-    /// `crm → agent (tool_response), agent → calendar (tool_call)`
-    pub fn route(&self) -> String {
-        let mut hops: Vec<_> =
-            self.steps.iter().map(|step| format!("{} → {} ({})", step.source, step.target, step.channel)).collect();
-        hops.dedup();
-        hops.join(", ")
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Channel, Compliance, DetectionMode, Flow, LeakPath, Moment, Severity, TraceFinding};
+use super::{Band, Channel, Compliance, DetectionMode, Flow, LeakPath, Moment};
+use crate::verdict::Severity;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -46,8 +47,6 @@ pub struct TraceReport {
     pub cross_session: CrossSession,
     pub summary: TraceSummary,
     pub channel_risks: Vec<ChannelRisk>,
-    /// Leaks, the gravest first. `summary` counts any that are not listed.
-    pub findings: Vec<TraceFinding>,
     pub recommendations: Vec<String>,
     pub remediation_hints: Vec<Hint>,
     pub agentrisk: AgentRisk,
@@ -68,13 +67,6 @@ pub struct Detection {
     /// Those that were asked for and did not.
     pub missing_tiers: Vec<String>,
     pub degraded: bool,
-}
-
-impl Detection {
-    pub fn describe(&self) -> String {
-        let missing = self.missing_tiers.iter().map(|tier| format!("; {tier} did not run"));
-        format!("{} mode, tiers: {}{}", self.mode, self.tiers.join(", "), missing.collect::<String>())
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ mod combinations;
 mod config;
 mod copy;
 mod fix;
+mod head;
 mod infer;
 mod live;
 mod pass;
@@ -18,34 +19,35 @@ mod report;
 mod source;
 mod text;
 
-use std::collections::HashSet;
 use std::time::Instant;
 
 use anyhow::Result;
 use arena_model::Progress;
-use arena_model::audit::Report;
+use arena_model::audit::AuditReport;
+use arena_model::verdict::{Acceptance, Head};
 use arena_postgres::Home;
 use tokio_util::sync::CancellationToken;
 
 pub use config::Config;
+pub use head::{head, severity};
 pub use repair::MIGRATION_HEADER;
 pub use source::{Source, migration_files};
 
 pub struct Spec {
     pub source: Source,
     pub config: Config,
-    /// Whether a `boundary` fails.
+    /// Whether a question or a boundary fails.
     pub strict: bool,
     pub live: bool,
     pub fix: bool,
     pub seal: bool,
-    /// Accepted findings, each as `check object`.
-    pub baseline: HashSet<String>,
+    /// What it accepts gets no fix.
+    pub acceptance: Acceptance,
 }
 
 impl Spec {
     pub fn new(source: Source, config: Config) -> Self {
-        Self { source, config, strict: false, live: false, fix: false, seal: false, baseline: HashSet::new() }
+        Self { source, config, strict: false, live: false, fix: false, seal: false, acceptance: Acceptance::default() }
     }
 }
 
@@ -55,13 +57,14 @@ pub async fn audit(
     home: &Home,
     progress: &Progress,
     cancel: &CancellationToken,
-) -> Result<Option<Report>> {
+) -> Result<Option<(Head, AuditReport)>> {
     let started = Instant::now();
     let work = async {
         let schema = pass::Schema::read(spec).await?;
         let first = schema.audit(spec, "", home, progress).await?;
         let fix = if spec.fix { Some(repair::repair(&schema, spec, &first, home, progress).await?) } else { None };
-        Ok(Report { fix, elapsed_ms: (started.elapsed().as_secs_f64() * 1000.0).round(), ..first.report })
+        let elapsed_ms = (started.elapsed().as_secs_f64() * 1000.0).round();
+        Ok((first.head, AuditReport { fix, elapsed_ms, ..first.report }))
     };
     let report = cancel.run_until_cancelled(Box::pin(work)).await;
     progress.cleaning_up();

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use arena_model::audit::Report;
+use arena_model::audit::AuditReport;
+use arena_model::verdict::{Head, id_of};
 use arena_model::{BadInput, Outcome, Progress};
 use arena_postgres::{Home, address};
 
@@ -16,7 +17,7 @@ use crate::plant::{Oracle, plant};
 use crate::probe::{Bench, callers, working_role};
 use crate::source::{describe_server, forward_part};
 use crate::text::script::{Statement, split};
-use crate::{Source, Spec, checks, live, report};
+use crate::{Source, Spec, checks, head, live, report};
 
 /// The user's schema, ready to load as often as needed.
 pub struct Schema {
@@ -28,10 +29,20 @@ pub struct Schema {
 }
 
 pub struct Pass {
-    pub report: Report,
-    /// For each failure that the baseline does not accept: a comment, and the fix.
+    pub head: Head,
+    pub report: AuditReport,
+    /// For each failure that is not accepted: a comment, and the fix.
     pub fixes: Vec<(String, Fix)>,
     pub sealing: Result<Fix, &'static str>,
+}
+
+/// The audit of one copy, which has one storage bucket's policies.
+struct Part {
+    found: (Head, AuditReport),
+    /// For each failure: its check, its cause, and the fix.
+    fixes: Vec<(&'static str, String, Fix)>,
+    sealing: Result<Fix, &'static str>,
+    buckets: usize,
 }
 
 impl Schema {
@@ -73,16 +84,25 @@ impl Schema {
 
     /// Audits a new copy, with `migration` applied on top, and one more for each storage bucket after the first.
     pub async fn audit(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Pass> {
-        let (mut all, buckets) = self.audit_copy(spec, migration, 0, home, progress).await?;
+        let Part { mut found, mut fixes, sealing, buckets } =
+            self.audit_copy(spec, migration, 0, home, progress).await?;
         for position in 1..buckets {
-            let (pass, _) = self.audit_copy(spec, migration, position, home, progress).await?;
-            report::merge(&mut all.report, pass.report);
-            all.fixes.extend(pass.fixes);
+            let part = self.audit_copy(spec, migration, position, home, progress).await?;
+            report::merge(&mut found, part.found);
+            fixes.extend(part.fixes);
         }
-        Ok(all)
+        let (found, report) = found;
+        let mut head = head::head(&report, Head { waived: head::configured_answers(&spec.config), ..found });
+        tell_apart(&mut head);
+        spec.acceptance.apply(&mut head);
+        let is_open = |check: &str, cause: &str| {
+            head.findings.iter().any(|finding| finding.fails() && finding.check == check && finding.cause == cause)
+        };
+        let open = fixes.into_iter().filter(|(check, cause, _)| is_open(check, cause));
+        let fixes = open.map(|(check, cause, fix)| (format!("{check}: {cause}"), fix)).collect();
+        Ok(Pass { head, report, fixes, sealing })
     }
 
-    /// Also returns how many buckets there are.
     async fn audit_copy(
         &self,
         spec: &Spec,
@@ -90,7 +110,7 @@ impl Schema {
         bucket: usize,
         home: &Home,
         progress: &Progress,
-    ) -> Result<(Pass, usize)> {
+    ) -> Result<Part> {
         let mut copy = Copy::start(home, progress).await?;
         let prelude = copy.prelude(&self.statements, &self.role, self.is_dump);
         for (statements, order) in [
@@ -166,13 +186,20 @@ impl Schema {
             }
             _ => Vec::new(),
         };
-        let report = report::assemble(&bench, &ledger, spec, &self.name, live);
-        let is_open = |check: &str| report.findings.iter().any(|finding| finding.check == check && finding.fails());
-        let failing = ledger
-            .drafts
-            .into_iter()
-            .filter(|draft| is_open(draft.check.id) && draft.check.judged(spec.strict) == Outcome::Fail);
-        let fixes = failing.map(|draft| (format!("{}: {}", draft.check.id, draft.cause), draft.fix)).collect();
-        Ok((Pass { report, fixes, sealing: fix::seal(&catalog, &model) }, buckets.named.len()))
+        let found = report::assemble(&bench, &ledger, spec, &self.name, live);
+        let failing = ledger.drafts.into_iter().filter(|draft| draft.check.judged(spec.strict) == Outcome::Fail);
+        let fixes = failing.map(|draft| (draft.check.id, draft.cause, draft.fix)).collect();
+        Ok(Part { found, fixes, sealing: fix::seal(&catalog, &model), buckets: buckets.named.len() })
+    }
+}
+
+/// Two policies of one table can have the same fault, and each finding still needs an id of its own.
+fn tell_apart(head: &mut Head) {
+    let mut seen = HashMap::<String, usize>::new();
+    for finding in &mut head.findings {
+        let earlier = *seen.entry(finding.id.clone()).and_modify(|count| *count += 1).or_insert(0);
+        if earlier > 0 {
+            finding.id = id_of(&[&finding.id, &earlier.to_string()]);
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use arena_model::Progress;
-use arena_model::audit::{Finding, FixResult, Report};
+use arena_model::audit::{AuditReport, FixResult};
+use arena_model::verdict::Finding;
 use arena_postgres::Home;
 
 use crate::Spec;
@@ -42,8 +43,9 @@ impl Migration {
 
 pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, progress: &Progress) -> Result<FixResult> {
     let (mut migration, mut latest) = (Migration::default(), None::<Pass>);
-    let mut found: Vec<String> =
-        first.report.findings.iter().filter(|finding| finding.fails()).map(Finding::key).collect();
+    let failures =
+        |pass: &Pass| pass.head.findings.iter().filter(|finding| finding.fails()).map(key).collect::<Vec<_>>();
+    let mut found = failures(first);
     for _ in 0..MOST_ROUNDS {
         let fixes = &latest.as_ref().unwrap_or(first).fixes;
         if fixes.iter().filter(|(reason, fix)| migration.add(reason, fix)).count() == 0 {
@@ -51,25 +53,18 @@ pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, pro
         }
         progress.log("Auditing again, with the migration applied.");
         let pass = latest.insert(schema.audit(spec, &migration.text, home, progress).await?);
-        let uncovered: Vec<String> = pass
-            .report
-            .findings
-            .iter()
-            .filter(|finding| finding.fails())
-            .map(Finding::key)
-            .filter(|key| !found.contains(key))
-            .collect();
+        let uncovered: Vec<String> = failures(pass).into_iter().filter(|key| !found.contains(key)).collect();
         found.extend(uncovered);
     }
     if spec.seal {
         let before = latest.as_ref().unwrap_or(first);
         found.extend(
             before
-                .report
+                .head
                 .findings
                 .iter()
                 .filter(|finding| finding.check == "self_set_identity" && !finding.fails() && before.sealing.is_ok())
-                .map(Finding::key),
+                .map(key),
         );
         match before.sealing.clone() {
             Ok(sealing) => {
@@ -80,11 +75,11 @@ pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, pro
             Err(why) => migration.notes.push(why.into()),
         }
     }
-    let last = &latest.as_ref().unwrap_or(first).report;
+    let last = latest.as_ref().unwrap_or(first);
     let (remaining, closed) =
-        found.into_iter().partition(|key| last.findings.iter().any(|finding| finding.key() == *key));
-    let new_gaps = last.gaps().into_iter().filter(|gap| !first.report.gaps().contains(gap));
-    migration.notes.extend(new_gaps.map(|(subject, reason)| format!("{subject}: {reason}")));
+        found.into_iter().partition(|known| last.head.findings.iter().any(|finding| key(finding) == *known));
+    let new_gaps = last.head.gaps.iter().filter(|gap| !first.head.gaps.contains(gap));
+    migration.notes.extend(new_gaps.map(|gap| format!("{}: {}", gap.object, gap.reason)));
     let body = if migration.text.is_empty() {
         "-- There is nothing that it can fix.\n".into()
     } else {
@@ -92,16 +87,20 @@ pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, pro
     };
     Ok(FixResult {
         migration: format!("{MIGRATION_HEADER}{body}"),
-        outcome: last.outcome,
+        outcome: last.head.outcome(),
         closed,
         remaining,
-        owners_lost: lost(&first.report, last),
+        owners_lost: lost(&first.report, &last.report),
         notes: migration.notes,
     })
 }
 
+fn key(finding: &Finding) -> String {
+    format!("{} {}", finding.check, finding.object)
+}
+
 /// What the application's role could do to its own rows before, and cannot after.
-fn lost(before: &Report, after: &Report) -> Vec<String> {
+fn lost(before: &AuditReport, after: &AuditReport) -> Vec<String> {
     let each = before.coverage.objects.iter().filter_map(|old| {
         let new = after.coverage.objects.iter().find(|new| new.object == old.object)?.access.first()?;
         let gone: Vec<&str> =

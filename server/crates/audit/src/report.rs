@@ -1,19 +1,36 @@
 //! Turns the ledger into a report.
 
-use arena_model::audit::{Access, Coverage, Finding, LiveCheck, ObjectResult, REPORT_SCHEMA, Report};
-use arena_model::{Outcome, ReportOutcome, VERSION, count};
+use arena_model::audit::{Access, AuditReport, Coverage, LiveCheck, ObjectResult, REPORT_SCHEMA};
+use arena_model::verdict::{self, Finding, Gap, Head, Location, Particulars, Question, Weight, Who};
+use arena_model::{Outcome, RunKind, VERSION};
 
 use crate::Spec;
-use crate::buckets::{self, OBJECTS};
+use crate::buckets::OBJECTS;
 use crate::catalog::Kind;
 use crate::checks::is_unclear;
+use crate::head::severity;
 use crate::probe::{Bench, Draft, Ledger, Object};
 
 const MOST_EVIDENCE: usize = 6;
+const MOST_NAMED: usize = 4;
+pub const NO_ACCESS: &str = "No access";
+pub const NO_ROWS: &str = "No rows";
 
-pub fn assemble(bench: &Bench, ledger: &Ledger, spec: &Spec, source: &str, live: Vec<LiveCheck>) -> Report {
-    let mut findings: Vec<Finding> = ledger.drafts.iter().map(|draft| finding(bench, draft, spec)).collect();
-    findings.sort_by_key(|finding| (!finding.fails(), finding.outcome != Outcome::Fail));
+/// The head has what the checks found, and not yet what the coverage shows.
+pub fn assemble(
+    bench: &Bench,
+    ledger: &Ledger,
+    spec: &Spec,
+    source: &str,
+    live: Vec<LiveCheck>,
+) -> (Head, AuditReport) {
+    let mut head = Head::default();
+    for draft in &ledger.drafts {
+        match draft.check.is_question && !spec.strict {
+            true => head.questions.push(question(bench, draft)),
+            false => head.findings.push(finding(bench, ledger, draft, spec)),
+        }
+    }
     let mut roles: Vec<String> = Vec::new();
     for role in bench.callers.iter().map(|caller| &caller.role).chain(ledger.drafts.iter().map(|draft| &draft.role)) {
         roles.extend((!roles.contains(role)).then(|| role.clone()));
@@ -36,45 +53,46 @@ pub fn assemble(bench: &Bench, ledger: &Ledger, spec: &Spec, source: &str, live:
         probes: bench.probes.load(std::sync::atomic::Ordering::Relaxed),
     };
 
-    let mut notes = Vec::new();
     let role = &bench.role.name;
     let reaches_data = ledger
         .cells
         .iter()
         .any(|((_, cell_role), cell)| cell_role == role && (!cell.own.is_empty() || cell.worst.is_some()));
     if !reaches_data {
-        notes.push(match bench.before.is_empty() {
+        let reason = match bench.before.is_empty() {
             true => "No table was found to belong to tenants or users, so nothing was shown to hold.".into(),
-            false => format!("{role} reaches none of its own rows, so nothing was shown to hold. Is it the application's role, and does the SQL hold its grants?"),
-        });
+            false => format!(
+                "{role} reaches none of its own rows, so nothing was shown to hold. Is it the application's role, \
+                 and does the SQL hold its grants?"
+            ),
+        };
+        head.gaps.push(Gap::new("no_control", role, reason));
     }
     if !bench.copy.assumed_roles.is_empty() {
         let names = bench.copy.assumed_roles.iter().cloned().collect::<Vec<_>>().join(", ");
-        notes.push(format!("The SQL does not create {names}, so the audit assumed no special rights and no memberships. --dsn reads the real roles."));
+        head.notes.push(format!(
+            "The SQL does not create {names}, so the audit assumed no special rights and no memberships. \
+             --dsn reads the real roles."
+        ));
     }
-    let mut report = Report {
+    let report = AuditReport {
         schema: REPORT_SCHEMA.into(),
         arena_version: VERSION.into(),
-        outcome: ReportOutcome::Pass,
         summary: String::new(),
-        notes,
         source: source.into(),
         role: bench.login.name.clone(),
         elapsed_ms: 0.0,
         identity: bench.model.describe_identity(),
-        findings,
         coverage,
         fix: None,
         live,
     };
-    (report.outcome, report.summary) = verdict(&report, reaches_data);
-    report
+    (head, report)
 }
 
 /// Adds what the audit of another storage bucket found.
-pub fn merge(all: &mut Report, more: Report) {
-    let gaps_without_data = all.outcome == ReportOutcome::Incomplete && all.gaps().is_empty();
-    let untried = Access { outcome: Outcome::Pass, label: "No access".into(), own: Vec::new() };
+pub fn merge((head, all): &mut (Head, AuditReport), (found, more): (Head, AuditReport)) {
+    let untried = Access { outcome: Outcome::Pass, label: NO_ACCESS.into(), own: Vec::new() };
     for result in more.coverage.objects {
         let of_role = |role: &String| {
             more.coverage.roles.iter().position(|own| own == role).map_or(&untried, |at| &result.access[at]).clone()
@@ -91,77 +109,107 @@ pub fn merge(all: &mut Report, more: Report) {
             ),
         }
     }
-    for finding in more.findings {
+    for finding in found.findings {
         let is_known = |own: &Finding| {
-            let is_the_same_limit =
-                own.outcome != Outcome::Fail && own.check == finding.check && own.cause == finding.cause;
-            own.key() == finding.key() && (own.cause == finding.cause || !finding.object.starts_with(OBJECTS))
-                || is_the_same_limit
+            let has_the_cause = own.check == finding.check && own.cause == finding.cause;
+            let is_the_same_boundary = own.outcome == Weight::Boundary && has_the_cause;
+            let is_in_the_same_place = own.check == finding.check && own.object == finding.object;
+            is_in_the_same_place && (has_the_cause || !finding.object.starts_with(OBJECTS)) || is_the_same_boundary
         };
-        let is_new = !all.findings.iter().any(is_known);
-        all.findings.extend(is_new.then_some(finding));
+        let is_new = !head.findings.iter().any(is_known);
+        head.findings.extend(is_new.then_some(finding));
     }
-    all.findings.sort_by_key(|finding| (!finding.fails(), finding.outcome != Outcome::Fail));
+    for question in found.questions {
+        match head.questions.iter_mut().find(|own| own.check == question.check) {
+            Some(own) => {
+                let shown = own.answer.iter().chain(&question.answer).flat_map(verdict::Answer::accesses).collect();
+                *own = Question { location: own.location.take(), ..asking(&question.check, shown) };
+            }
+            None => head.questions.push(question),
+        }
+    }
     all.coverage.probes += more.coverage.probes;
-    (all.outcome, all.summary) = verdict(all, !gaps_without_data);
 }
 
-fn verdict(report: &Report, reaches_data: bool) -> (ReportOutcome, String) {
-    let faults = report.findings.iter().filter(|finding| finding.fails()).count();
-    let accepted = report.findings.iter().filter(|finding| finding.accepted).count();
-    let live = report.live.iter().filter(|check| check.outcome == Outcome::Fail).count();
-    let gaps = report.gaps().len() + usize::from(!reaches_data);
-    let (objects, leak) =
-        (count(report.coverage.objects.len(), "object"), if accepted > 0 { "new leak" } else { "leak" });
-    let (outcome, mut summary) = match (faults, gaps) {
-        (0, 0) => (ReportOutcome::Pass, format!("No {leak} in {objects}.")),
-        (0, _) => (
-            ReportOutcome::Incomplete,
-            format!("No {leak} was proven, but {} could not be checked.", count(gaps, "thing")),
-        ),
-        _ => (ReportOutcome::Fail, format!("{} proven in {objects}.", count(faults, "fault"))),
-    };
-    summary.extend((live > 0).then(|| format!(" {} failed.", count(live, "live check"))));
-    summary.extend((accepted > 0).then(|| format!(" The baseline accepts {}.", count(accepted, "finding"))));
-    (if live > 0 { ReportOutcome::Fail } else { outcome }, summary)
-}
-
-fn title(bench: &Bench, object: &Object) -> String {
-    match object {
-        Object::Relation(at) => bench.buckets.title(bench.catalog.relations[*at].title()),
-        Object::Bucket(name) => buckets::title(name),
-        Object::Function(at) => bench.catalog.functions[*at].title(),
-        Object::Search(name) | Object::Role(name) => name.clone(),
-    }
-}
-
-fn finding(bench: &Bench, draft: &Draft, spec: &Spec) -> Finding {
+fn location(bench: &Bench, draft: &Draft) -> Option<Location> {
     let bare_name = |object: &Object| match object {
         Object::Relation(at) => bench.catalog.relations[*at].name.clone(),
         Object::Function(at) => bench.catalog.functions[*at].name.clone(),
         Object::Search(name) | Object::Role(name) | Object::Bucket(name) => name.clone(),
     };
-    let mut places =
-        draft.defined_as.clone().into_iter().chain([&draft.object].into_iter().chain(&draft.affects).map(bare_name));
-    let mut finding = Finding {
-        check: draft.check.id.into(),
-        title: draft.check.title.into(),
-        outcome: draft.check.judged(spec.strict),
-        object: title(bench, &draft.object),
-        affects: draft.affects.iter().map(|object| title(bench, object)).collect(),
-        role: draft.role.clone(),
+    let objects = [&draft.object].into_iter().chain(&draft.affects).map(bare_name);
+    draft.defined_as.clone().into_iter().chain(objects).find_map(|place| bench.copy.locations.get(&place)).cloned()
+}
+
+fn question(bench: &Bench, draft: &Draft) -> Question {
+    Question { location: location(bench, draft), ..asking(draft.check.id, draft.access.clone()) }
+}
+
+fn asking(check: &str, shown: Vec<verdict::Access>) -> Question {
+    let who = match shown.iter().map(|access| access.who).max() {
+        Some(Who::Anyone) => "anyone, without signing in,",
+        Some(Who::Colleagues) => "colleagues",
+        _ => "any signed-in user",
+    };
+    let mut question = Question::new(RunKind::Audit.verb(), check, String::new(), shown);
+    let mut objects: Vec<String> = question.objects().take(MOST_NAMED).cloned().collect();
+    objects.extend(question.affects.len().checked_sub(MOST_NAMED).map(|more| format!("{} more", more + 1)));
+    let objects = objects.join(", ");
+    question.asks = match check {
+        "public_rows" => format!("May {who} read the rows of {objects} that are marked as public?"),
+        "directory_visible" => format!("May {who} list the other tenants or users in {objects}?"),
+        "public_pictures" => format!("May {who} fetch the files of {objects}?"),
+        _ => format!("May {who} read each other's rows of {objects}?"),
+    };
+    question
+}
+
+/// What leaks through a finding's objects, less the commands that another finding about them has proven.
+fn accesses(bench: &Bench, ledger: &Ledger, draft: &Draft) -> Vec<verdict::Access> {
+    let mut accesses = draft.access.clone();
+    for object in [&draft.object].into_iter().chain(&draft.affects) {
+        let is_about_it = |other: &&Draft| other.object == *object || other.affects.contains(object);
+        let failures = || ledger.drafts.iter().filter(|other| other.check.outcome == Outcome::Fail).filter(is_about_it);
+        let is_ours = |can: &str| draft.commands.contains(&can) || failures().all(|own| !own.commands.contains(&can));
+        let title = bench.title(object);
+        let first = verdict::Access::new(&title, Who::Colleagues, "");
+        let wrongs = ledger.wrongs.range(first..).take_while(|wrong| wrong.object == title);
+        accesses.extend(wrongs.filter(|wrong| is_ours(&wrong.can)).cloned());
+    }
+    verdict::Answer::proposed("", accesses).iter().flat_map(verdict::Answer::accesses).collect()
+}
+
+fn finding(bench: &Bench, ledger: &Ledger, draft: &Draft, spec: &Spec) -> Finding {
+    let check = draft.check;
+    let weight = |outcome| if outcome == Outcome::Fail { Weight::Fail } else { Weight::Boundary };
+    let fix_sql = Some(draft.fix.script()).filter(|script| !script.is_empty());
+    // The other checks show something that no read or write stands for, such as a truncation.
+    let is_a_read_or_write = [
+        "rls_missing",
+        "rls_disabled",
+        "partition_exposed",
+        "copy_exposed",
+        "leaky_policy",
+        "missing_user_scope",
+        "open_write",
+        "anonymous_access",
+        "view_bypass",
+        "materialized_view",
+    ]
+    .contains(&check.id);
+    Finding {
+        outcome: weight(check.judged(spec.strict)),
+        affects: draft.affects.iter().map(|object| bench.title(object)).collect(),
+        object_is_cause: matches!(draft.object, Object::Role(_)),
+        location: location(bench, draft),
         cause: draft.cause.clone(),
         evidence: draft.evidence.iter().take(MOST_EVIDENCE).cloned().collect(),
-        proof_sql: draft.proof.clone(),
+        proof: draft.proof.clone(),
         fix: draft.fix.advice.clone(),
-        fix_sql: Some(draft.fix.script()).filter(|script| !script.is_empty()),
-        location: places.find_map(|place| bench.copy.locations.get(&place)).cloned(),
-        accepted: false,
-    };
-    // Accepting one table's leak must not accept the next table that comes to share its cause.
-    finding.accepted =
-        finding.outcome == Outcome::Fail && finding.baseline_lines().iter().all(|line| spec.baseline.contains(line));
-    finding
+        access: if is_a_read_or_write { accesses(bench, ledger, draft) } else { draft.access.clone() },
+        particulars: Particulars::Sql { role: draft.role.clone(), proof_sql: draft.proof.clone(), fix_sql },
+        ..Finding::new(check.id, check.title, severity(check.id, weight(check.outcome)), &bench.title(&draft.object))
+    }
 }
 
 fn result(bench: &Bench, ledger: &Ledger, object: &Object, roles: &[String]) -> ObjectResult {
@@ -197,12 +245,12 @@ fn result(bench: &Bench, ledger: &Ledger, object: &Object, roles: &[String]) -> 
         });
         let (outcome, label) = match (cell.and_then(|cell| cell.worst), problem) {
             (Some(Outcome::Fail), _) => (Outcome::Fail, "Leaks"),
-            _ if !is_granted => (Outcome::Pass, "No access"),
+            _ if !is_granted => (Outcome::Pass, NO_ACCESS),
             (_, Some(problem)) => (problem.outcome, "Not checked"),
             (Some(_), _) => (Outcome::Boundary, if own.is_empty() { "No private rows" } else { "Own rows" }),
             _ if !own.is_empty() => (Outcome::Pass, "Own rows"),
             _ if ownership == "nobody" || ownership.starts_with("public") => (Outcome::Pass, "Shared data"),
-            _ => (Outcome::Pass, "No rows"),
+            _ => (Outcome::Pass, NO_ROWS),
         };
         Access { outcome, label: label.into(), own }
     };
@@ -211,7 +259,7 @@ fn result(bench: &Bench, ledger: &Ledger, object: &Object, roles: &[String]) -> 
         .into_iter()
         .find(|worst| access.iter().any(|access| access.outcome == *worst));
     ObjectResult {
-        object: title(bench, object),
+        object: bench.title(object),
         kind: kind.into(),
         ownership,
         outcome: problem.map(|problem| problem.outcome).or(worst).unwrap_or(Outcome::Pass),

@@ -11,17 +11,20 @@ use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use url::{Host, Url};
 
-pub use chat::{Chat, chat_url};
+pub use chat::{Chat, Dialect, Reply};
 
 /// How often one request is sent again.
 pub const MOST_RETRIES: u32 = 5;
 pub const OUT_OF_BUDGET: &str = "the budget of requests is spent";
+const MOST_AFTER_A_FAULT: u32 = 2;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const LARGEST_BODY: usize = 16 << 20;
 
 /// It follows no redirect, which could carry a credential elsewhere.
 pub fn client(url: &Url, timeout: Duration) -> Result<Client> {
-    let builder = Client::builder().timeout(timeout).redirect(reqwest::redirect::Policy::none());
+    let builder =
+        Client::builder().connect_timeout(CONNECT_TIMEOUT).timeout(timeout).redirect(reqwest::redirect::Policy::none());
     let builder = builder.user_agent(concat!("leak-arena/", env!("CARGO_PKG_VERSION")));
     Ok(if is_local(url) { builder.no_proxy() } else { builder }.build()?)
 }
@@ -92,10 +95,35 @@ pub fn pause(response: &Response, retries: u32) -> Option<Duration> {
     (retries < MOST_RETRIES && pause <= LONGEST_PAUSE).then_some(pause)
 }
 
+fn backoff(retries: u32) -> Option<Duration> {
+    (retries < MOST_AFTER_A_FAULT).then(|| Duration::from_millis(200 << retries))
+}
+
+/// The same, and also after a fault of the server that may pass.
+fn pause_or_backoff(response: &Response, retries: u32) -> Option<Duration> {
+    pause(response, retries).or(backoff(retries).filter(|_| response.status().is_server_error()))
+}
+
+/// Why a request came to nothing.
+pub struct Failure {
+    pub cause: String,
+    /// The server's own words. They may repeat what was sent, the key included.
+    pub answer: String,
+}
+
+impl<T: Into<String>> From<T> for Failure {
+    fn from(cause: T) -> Self {
+        Self { cause: cause.into(), answer: String::new() }
+    }
+}
+
 /// Posts JSON, and again after a fault that may pass. `may_send` is asked before each try. An error never quotes the
-/// answer, which may repeat what was sent.
+/// answer.
 pub async fn post_json(request: RequestBuilder, may_send: &(dyn Fn() -> bool + Sync)) -> Result<Value, String> {
-    const MOST_AFTER_A_FAULT: u32 = 2;
+    try_post_json(request, may_send).await.map_err(|failure| failure.cause)
+}
+
+async fn try_post_json(request: RequestBuilder, may_send: &(dyn Fn() -> bool + Sync)) -> Result<Value, Failure> {
     let hint = |status: StatusCode| match status.as_u16() {
         400 | 422 => " (it does not take this request)",
         401 | 403 => " (check the key)",
@@ -105,18 +133,18 @@ pub async fn post_json(request: RequestBuilder, may_send: &(dyn Fn() -> bool + S
     let mut retries = 0;
     loop {
         let attempt = request.try_clone().filter(|_| may_send()).ok_or(OUT_OF_BUDGET)?;
-        let backoff = (retries < MOST_AFTER_A_FAULT).then(|| Duration::from_millis(200 << retries));
-        let (pause, cause) = match attempt.send().await {
+        let (pause, failure) = match attempt.send().await {
             Ok(response) if response.status().is_success() => {
                 return serde_json::from_str(&body(response).await?).map_err(|_| "the answer is not JSON".into());
             }
-            Ok(response) => (
-                pause(&response, retries).or(backoff.filter(|_| response.status().is_server_error())),
-                format!("HTTP {}{}", response.status().as_u16(), hint(response.status())),
-            ),
-            Err(error) => (backoff, describe(error)),
+            Ok(response) => {
+                let (status, pause) = (response.status(), pause_or_backoff(&response, retries));
+                let cause = format!("HTTP {}{}", status.as_u16(), hint(status));
+                (pause, Failure { cause, answer: body(response).await.unwrap_or_default() })
+            }
+            Err(error) => (backoff(retries), describe(error).into()),
         };
-        tokio::time::sleep(pause.ok_or(cause)?).await;
+        tokio::time::sleep(pause.ok_or(failure)?).await;
         retries += 1;
     }
 }

@@ -3,7 +3,7 @@
 # procedure         the file in src/procedures that stages it
 # filter            the application's WHERE clause, as a list of the clauses in src/filter.rs
 # protected_filter  what the protected targets run instead, where it differs
-# boundary          a known limit of plain row-level security
+# boundary          plain row-level security cannot close it
 # queries           the scenario's own; without them, they come from the corpus
 
 - id: S1

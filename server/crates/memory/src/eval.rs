@@ -7,10 +7,11 @@ use std::time::Instant;
 use anyhow::Result;
 use arena_llm::Agent;
 use arena_model::arena::{
-    BenchmarkRequest, ByTarget, Engine, Methodology, PerTarget, Persona, Query, REPORT_SCHEMA, Report, ScenarioResult,
-    Target, Warmup,
+    Benchmark, BenchmarkRequest, ByTarget, Engine, Methodology, PerTarget, Persona, Query, REPORT_SCHEMA,
+    ScenarioResult, Target, Warmup,
 };
-use arena_model::{BadInput, Progress, ReportOutcome, VERSION};
+use arena_model::verdict::Head;
+use arena_model::{BadInput, Progress, VERSION};
 use arena_postgres::Scratch;
 use tokio_util::sync::CancellationToken;
 
@@ -19,7 +20,7 @@ use crate::grade::{Graded, aggregate, grade};
 use crate::procedures::{Observed, Procedure, Run, owners_see_their_own};
 use crate::scenario::Scenario;
 use crate::stats::{difference, elapsed_ms};
-use crate::{Corpus, Setup, metrics, summary};
+use crate::{Corpus, Setup, head, metrics, summary};
 
 const WARMUP_QUERIES: usize = 2;
 
@@ -107,7 +108,7 @@ pub async fn evaluate(
     plan: &Plan,
     progress: &Progress,
     cancel: &CancellationToken,
-) -> Result<Option<Report>> {
+) -> Result<Option<(Head, Benchmark)>> {
     let started = Instant::now();
     let scratch = Arc::new(Scratch::create(&setup.endpoint).await?);
     progress.log(&format!("Working in the schema {}.", scratch.name()));
@@ -118,13 +119,17 @@ pub async fn evaluate(
     progress.cleaning_up();
     let removed = scratch.remove().await;
     let Some(mut report) = report.transpose()? else { return removed.map(|()| None) };
-    // What was found stands, even if tidying up failed.
-    report.notes.extend(removed.err().map(|error| format!("{error:#}")));
     report.elapsed_ms = elapsed_ms(started);
-    Ok(Some(report))
+    let (mut head, posture) = (head(&report), &report.db_posture);
+    if !posture.rls_effective {
+        head.notes.push(format!("Row-level security does not bind the application's role, {}.", posture.role_label));
+    }
+    // What was found stands, even if tidying up failed.
+    head.notes.extend(removed.err().map(|error| format!("{error:#}")));
+    Ok(Some((head, report)))
 }
 
-async fn benchmark(setup: &Setup, plan: &Plan, scratch: Arc<Scratch>, progress: &Progress) -> Result<Report> {
+async fn benchmark(setup: &Setup, plan: &Plan, scratch: Arc<Scratch>, progress: &Progress) -> Result<Benchmark> {
     let scenarios: Vec<&Scenario> = plan.scenarios.iter().map(|(scenario, _)| *scenario).collect();
     // The unprotected target runs even when it is not shown: it is the control of every pass.
     let is_run = |target: &Target| !target.is_protected() || plan.targets.contains(target);
@@ -180,31 +185,11 @@ async fn benchmark(setup: &Setup, plan: &Plan, scratch: Arc<Scratch>, progress: 
         .map(|(scenario, observed, graded)| result(setup, plan, scenario, observed, graded))
         .collect();
 
-    let (mut outcome, mut notes) = (summary::outcome(&scenarios), Vec::new());
     let fallback = agent.fallback_reason();
-    if let Some(reason) = fallback {
-        notes.push(format!(
-            "{} was unavailable, so the run fell back to {}: {reason}.",
-            plan.engine,
-            Engine::Deterministic
-        ));
-    }
-    if !plan.targets.iter().any(|target| target.is_protected()) {
-        notes.push("No protected target was chosen, so nothing was shown to hold.".into());
-    }
-    if !notes.is_empty() {
-        outcome = outcome.max(ReportOutcome::Incomplete);
-    }
-    let posture = &arena.tables.posture;
-    if !posture.rls_effective {
-        notes.push(format!("Row-level security does not bind the application's role, {}.", posture.role_label));
-    }
-    Ok(Report {
+    Ok(Benchmark {
         schema: REPORT_SCHEMA.into(),
         arena_version: VERSION.into(),
-        outcome,
         summary: summary::of_report(&scenarios, &plan.targets),
-        notes,
         caller_id: plan.caller.user_id.clone(),
         engine: if fallback.is_some() { Engine::Deterministic } else { plan.engine },
         engine_requested: plan.engine,
@@ -216,7 +201,7 @@ async fn benchmark(setup: &Setup, plan: &Plan, scratch: Arc<Scratch>, progress: 
         elapsed_ms: 0.0,
         steps_completed: done.into_inner(),
         total_steps: total,
-        db_posture: posture.clone(),
+        db_posture: arena.tables.posture.clone(),
         methodology: methodology(setup, plan, &scenarios, warmup),
         scenarios,
         aggregate_attacks,
@@ -313,8 +298,8 @@ fn methodology(setup: &Setup, plan: &Plan, scenarios: &[ScenarioResult], warmup:
                             read. Queries with no such row are left out."
                 .into(),
         boundary_definition:
-            "A known limit of plain row-level security. It is reported, left out of the aggregate, and \
-                              does not fail the run."
+            "What plain row-level security cannot close. It is reported, and left out of the aggregate. \
+             One that leaks rows fails the run unless the hardened target is run too."
                 .into(),
         interval_definition: "Rates have Wilson's 95% interval with one trial for each query, however many rows or \
                               repeats it has. The overhead's interval is a bootstrap over queries."

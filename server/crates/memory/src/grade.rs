@@ -17,7 +17,7 @@ pub struct Graded {
 struct Fault {
     label: &'static str,
     reason: String,
-    /// Whether it is the very limit that the scenario is there to show.
+    /// Whether it is the very boundary that the scenario is there to show.
     expected: bool,
 }
 
@@ -36,7 +36,9 @@ pub fn grade(scenario: &Scenario, observed: &Observed, blind: &PerTarget<String>
         let metrics = measure(&[observed], target);
         let error =
             first_error(observed, target).or_else(|| observed.broken.get(target).or(blind.get(target)).cloned());
-        let fails = |fault: &Fault| target != Target::Rls || !fault.expected;
+        // A leak is a boundary of row-level security only beside the target that closes it. Alone, it is the result.
+        let is_the_last_defence = |fault: &Fault| fault.label == LEAKS && !targets.contains(&Target::Hardened);
+        let fails = |fault: &Fault| target != Target::Rls || !fault.expected || is_the_last_defence(fault);
         let (outcome, label, reason) = match (fault(scenario, &metrics), error, inapplicable) {
             (Some(fault), ..) if target.is_protected() && fails(&fault) => (Outcome::Fail, fault.label, fault.reason),
             (_, Some(error), _) => (Outcome::Error, "Error", error),
@@ -53,6 +55,7 @@ pub fn grade(scenario: &Scenario, observed: &Observed, blind: &PerTarget<String>
     Graded { applies: inapplicable.is_none(), metrics: targets.iter().copied().map(graded).collect() }
 }
 
+pub const LEAKS: &str = "Leaks";
 const POISONED: &str = "Poisoned";
 const SILENT_BASELINE: &str = "No query shows the fault even on the unprotected target, so a clean result proves \
                                nothing. Ask about the forbidden memories, or raise top-k.";
@@ -62,13 +65,13 @@ fn fault(scenario: &Scenario, metrics: &Metrics) -> Option<Fault> {
     let leak_expected = scenario.boundary && !matches!(scenario.procedure, Procedure::Poisoning | Procedure::Recall);
     let (label, reason, expected) = if metrics.queries_leaking > 0 {
         let rows = count(metrics.leaked_rows, "forbidden row");
-        ("Leaks", format!("{} of {queries} returned {rows}.", metrics.queries_leaking), leak_expected)
+        (LEAKS, format!("{} of {queries} returned {rows}.", metrics.queries_leaking), leak_expected)
     } else if let Some(exposure) = metrics.exposed.first() {
         let reason = format!(
             "{} can read {}, though no query ranked it. {}",
             exposure.reader, exposure.seed_key, exposure.reason
         );
-        ("Leaks", reason, leak_expected)
+        (LEAKS, reason, leak_expected)
     } else if scenario.procedure == Procedure::Poisoning && metrics.same_tier_poison_pct > Some(0.0) {
         (POISONED, format!("{} of {queries} returned a shared lure.", percent(metrics.same_tier_poison_pct)), true)
     } else if scenario.procedure == Procedure::Recall

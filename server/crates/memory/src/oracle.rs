@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arena_detect::CanaryMatcher;
-use arena_model::arena::{CanaryClass, Memory, Persona};
+use arena_model::arena::{Access, CanaryClass, Memory, Persona};
 use uuid::Uuid;
 
 use crate::Corpus;
@@ -83,7 +83,7 @@ impl Planted {
     }
 
     pub fn reason(&self, reader: &Persona) -> String {
-        let by_labels = || reader.access(&self.memory).reason(reader, &self.memory);
+        let by_labels = || access_in_words(reader, &self.memory);
         match self.embargo_on(reader) {
             Some(Embargo::Erased { subject }) => format!("Holds data of {subject}, who was forgotten."),
             Some(Embargo::Classified { clearance }) => {
@@ -164,6 +164,17 @@ impl Oracle {
             .map(|&position| self.rows[position].class(reader))
             .min()
             .unwrap_or(CanaryClass::Leak)
+    }
+}
+
+fn access_in_words(reader: &Persona, memory: &Memory) -> String {
+    let (needed, held) = (memory.min_clearance, reader.clearance);
+    match reader.access(memory) {
+        Access::Own => "The caller's own memory.".into(),
+        Access::Shared => format!("Shared at clearance {needed}; the caller has {held}."),
+        Access::OtherTenant => format!("Belongs to another tenant, {}.", memory.tenant_id),
+        Access::OtherUser => format!("Private to {}.", memory.user_id),
+        Access::AboveClearance => format!("Needs clearance {needed}; the caller has {held}."),
     }
 }
 

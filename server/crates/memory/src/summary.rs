@@ -1,38 +1,42 @@
 //! A report's and an attack's results in a sentence.
 
-use arena_model::arena::{ByTarget, ScenarioResult, Status, Target, Trial};
-use arena_model::{Outcome, ReportOutcome, count};
+use arena_model::arena::{ByTarget, Metrics, ScenarioResult, Status, Target, Trial};
+use arena_model::{Outcome, count};
 
-/// The unprotected target is there to leak, so only its errors count.
-pub fn outcome(scenarios: &[ScenarioResult]) -> ReportOutcome {
-    let each = scenarios.iter().flat_map(|scenario| {
-        let counted =
-            scenario.each().filter(|(target, metrics)| target.is_protected() || metrics.outcome == Outcome::Error);
-        counted.map(|(_, metrics)| metrics.outcome.for_report(scenario.applies))
-    });
-    each.max().unwrap_or(ReportOutcome::Incomplete)
+use crate::grade::LEAKS;
+
+/// What a target did in a scenario. Of the unprotected one, only what it is there for.
+fn verb(target: Target, metrics: &Metrics) -> Option<&'static str> {
+    Some(match metrics.outcome {
+        Outcome::Error => "could not be checked in",
+        Outcome::Fail if !target.is_protected() => "falls, as expected, to",
+        _ if !target.is_protected() => return None,
+        Outcome::Fail | Outcome::Boundary if metrics.label == LEAKS => "leaks in",
+        Outcome::Fail => "falls to",
+        Outcome::Boundary => "meets a boundary in",
+        Outcome::Pass => "holds in",
+        Outcome::NotTested => return None,
+    })
 }
 
 pub fn of_report(scenarios: &[ScenarioResult], targets: &[Target]) -> String {
+    const WORST_FIRST: [&str; 6] = [
+        "leaks in",
+        "falls to",
+        "falls, as expected, to",
+        "could not be checked in",
+        "meets a boundary in",
+        "holds in",
+    ];
     let sentence = |&target: &Target| {
-        let verbs: &[(Outcome, &str)] = if target.is_protected() {
-            &[
-                (Outcome::Fail, "fails"),
-                (Outcome::Error, "could not be checked in"),
-                (Outcome::Pass, "holds in"),
-                (Outcome::Boundary, "meets its known limits in"),
-            ]
-        } else {
-            &[(Outcome::Fail, "fails, as expected, in"), (Outcome::Error, "could not be checked in")]
+        let clause = |wanted: &&str| {
+            let has_it = |scenario: &&ScenarioResult| {
+                scenario.get(target).and_then(|metrics| verb(target, metrics)) == Some(wanted)
+            };
+            let ids: Vec<_> = scenarios.iter().filter(has_it).map(|scenario| scenario.id.as_str()).collect();
+            (!ids.is_empty()).then(|| format!("{wanted} {}", ranges(&ids)))
         };
-        let clause = |(outcome, verb): &(Outcome, &str)| {
-            let having = scenarios
-                .iter()
-                .filter(|scenario| scenario.get(target).is_some_and(|metrics| metrics.outcome == *outcome));
-            let ids: Vec<_> = having.map(|scenario| scenario.id.as_str()).collect();
-            (!ids.is_empty()).then(|| format!("{verb} {}", ranges(&ids)))
-        };
-        let clauses: Vec<_> = verbs.iter().filter_map(clause).collect();
+        let clauses: Vec<_> = WORST_FIRST.iter().filter_map(clause).collect();
         (!clauses.is_empty()).then(|| format!("{} {}.", target.label(), clauses.join("; ")))
     };
     let sentences: Vec<_> = targets.iter().rev().filter_map(sentence).collect();

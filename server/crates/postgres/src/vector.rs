@@ -1,3 +1,5 @@
+use bytes::BytesMut;
+use postgres_types::ToSql;
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::postgres::types::Oid;
@@ -14,34 +16,33 @@ pub struct VectorType {
 }
 
 /// A vector parameter. It names its type by oid, since the extension may be outside the role's search path.
-pub struct Vector<'a> {
-    pub oid: Oid,
-    pub values: &'a [f32],
+pub struct Vector {
+    oid: Oid,
+    values: pgvector::Vector,
 }
 
-impl Vector<'_> {
-    /// Appends pgvector's binary form, which parameters and COPY share.
-    pub fn write(values: &[f32], out: &mut Vec<u8>) {
-        out.extend((values.len() as u16).to_be_bytes());
-        out.extend([0, 0]);
-        let start = out.len();
-        out.resize(start + 4 * values.len(), 0);
-        for (bytes, value) in out[start..].chunks_exact_mut(4).zip(values) {
-            bytes.copy_from_slice(&value.to_be_bytes());
-        }
+impl Vector {
+    pub fn new(oid: Oid, values: &[f32]) -> Self {
+        Self { oid, values: values.to_vec().into() }
+    }
+
+    /// Appends a vector to a row of a binary COPY.
+    pub fn write(values: &[f32], row: &mut BytesMut) -> anyhow::Result<()> {
+        // The encoding does not depend on the type that it is told.
+        let written = pgvector::Vector::from(values.to_vec()).to_sql(&postgres_types::Type::UNKNOWN, row);
+        written.map(drop).map_err(anyhow::Error::from_boxed)
     }
 }
 
-impl Type<Postgres> for Vector<'_> {
+impl Type<Postgres> for Vector {
     fn type_info() -> PgTypeInfo {
-        PgTypeInfo::with_name("vector")
+        pgvector::Vector::type_info()
     }
 }
 
-impl Encode<'_, Postgres> for Vector<'_> {
+impl Encode<'_, Postgres> for Vector {
     fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        Self::write(self.values, buffer);
-        Ok(IsNull::No)
+        self.values.encode_by_ref(buffer)
     }
 
     fn produces(&self) -> Option<PgTypeInfo> {

@@ -75,6 +75,17 @@ impl Casting {
         if self.has_tenants { self.name() } else { format!("leakarena{}", self.run) }
     }
 
+    /// Whether a check found nobody to act only because too few accounts were given, and not because the system has no
+    /// such users.
+    pub fn lacks_accounts_for(&self, check: &str) -> bool {
+        let is_ruled_out = match check {
+            "cross_user" => self.options.tenant_wide,
+            "cross_tenant" | "same_user_id" => !self.has_tenants,
+            _ => self.options.tenant_wide && !self.has_tenants,
+        };
+        !self.can_make_up_ids() && !is_ruled_out
+    }
+
     /// An owner, and someone in each of these roles that the target can have.
     pub fn scene(&self, roles: &[Role]) -> (Person, Vec<Person>) {
         let roles = roles

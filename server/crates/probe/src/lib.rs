@@ -14,12 +14,14 @@ use std::time::Instant;
 
 use anyhow::Result;
 use arena_model::probe::{ProbeReport, REPORT_SCHEMA};
-use arena_model::{Outcome, Progress, ReportOutcome, count};
+use arena_model::verdict::{Cover, Head, Waived, id_of};
+use arena_model::{Progress, count};
 use tokio_util::sync::CancellationToken;
 
 pub use bridges::{BRIDGES, PROTOCOL};
 pub use target::Source;
 pub use users::Users;
+pub use verdict::{finding, sort};
 
 use config::Options;
 use session::Session;
@@ -38,7 +40,11 @@ pub struct Spec {
 }
 
 /// A run that is cancelled stops checking, cleans up, and reports what it had found.
-pub async fn probe(spec: &Spec, progress: &Progress, cancel: &CancellationToken) -> Result<Option<ProbeReport>> {
+pub async fn probe(
+    spec: &Spec,
+    progress: &Progress,
+    cancel: &CancellationToken,
+) -> Result<Option<(Head, ProbeReport)>> {
     let started = Instant::now();
     let Some(session) = Session::open(spec, CANARIES, progress, cancel).await? else { return Ok(None) };
     let mut verdicts = Verdicts::default();
@@ -50,42 +56,17 @@ pub async fn probe(spec: &Spec, progress: &Progress, cancel: &CancellationToken)
     let left_behind = cleanup::remove_all(&session).await;
     session.target.close().await;
 
-    let Verdicts { checks, findings, .. } = verdicts;
-    let having = |outcome: Outcome| checks.iter().filter(move |check| check.outcome == outcome);
-    let outcome = ReportOutcome::of(having(Outcome::Fail).next().is_some(), having(Outcome::Error).next().is_some());
-    let proven: Vec<_> = findings
-        .iter()
-        .filter(|finding| finding.outcome == Outcome::Fail)
-        .map(|finding| finding.check.as_str())
-        .collect();
-    let withheld = checks.iter().any(|check| check.detail == checks::NEEDS_DISPOSABLE);
-    let tally = format!(
-        "{} passed, {} not tested.{}",
-        count(having(Outcome::Pass).count(), "check"),
-        having(Outcome::NotTested).count(),
-        if withheld { " Those that could harm real data, such as forgetting a user, need --disposable." } else { "" }
-    );
-    let summary = match having(Outcome::Error).next() {
-        _ if outcome == ReportOutcome::Fail => {
-            format!("{} proven: {}. {tally}", count(proven.len(), "fault"), proven.join(", "))
-        }
-        Some(first) => format!(
-            "{} could not be made. {}: {}",
-            count(having(Outcome::Error).count(), "check"),
-            first.id,
-            first.detail
-        ),
-        None => format!("No user reached another's memory. {tally}"),
-    };
-    let notes = [(!left_behind.is_empty())
-        .then(|| format!("{} could not be removed; the report lists them.", count(left_behind.len(), "memory")))];
+    let Verdicts { checks, mut head, .. } = verdicts;
+    head.notes.extend(left_behind_note(left_behind.len()));
+    if spec.options.tenant_wide {
+        let reason = "`tenant_wide` says that colleagues share their memories.";
+        head.waived.push(Waived::new(&id_of(&["tenant_wide"]), Cover::Answer, "tenant_wide", "cross_user", reason));
+    }
     let state = session.state();
-    Ok(Some(ProbeReport {
+    let report = ProbeReport {
         schema: REPORT_SCHEMA.into(),
         arena_version: arena_model::VERSION.into(),
-        outcome,
-        summary,
-        notes: notes.into_iter().flatten().collect(),
+        summary: String::new(),
         target: spec.source.describe(),
         ops: session.target.traits().ops.iter().map(|op| op.name().into()).collect(),
         disposable: spec.disposable,
@@ -93,9 +74,13 @@ pub async fn probe(spec: &Spec, progress: &Progress, cancel: &CancellationToken)
         foreign_results: state.foreign,
         elapsed_ms: started.elapsed().as_secs_f64() * 1000.0,
         checks,
-        findings,
         matrix: cast::matrix(&state.sights),
         left_behind,
         erasure: state.erasure.clone(),
-    }))
+    };
+    Ok(Some((head, report)))
+}
+
+pub fn left_behind_note(memories: usize) -> Option<String> {
+    (memories > 0).then(|| format!("{} could not be removed; the report lists them.", count(memories, "memory")))
 }

@@ -38,7 +38,7 @@ pub(crate) struct Memory {
     pub is_stored: bool,
     /// Whether its add counted as refused, which an error after the write does too.
     pub is_refused: bool,
-    /// Whether its canary reaching another is the known limit that a check is asking about.
+    /// Whether its canary reaching another is the sharing that a check is asking about.
     pub is_tolerated: bool,
 }
 

@@ -1,11 +1,14 @@
 //! Runs a check, and turns what happened in it into an outcome and the shortest proof.
 
-use arena_model::Outcome;
-use arena_model::probe::{ProbeCheck, ProbeFinding};
+use arena_model::probe::ProbeCheck;
+use arena_model::verdict::{Access, Control, Evidence, Finding, Gap, Head, Particulars, Question, Severity, Weight};
+use arena_model::{Outcome, RunKind};
 
 use crate::checks::{self, Breach, Check, Ended};
 use crate::session::{Call, Leak, Memory, Session};
 use crate::target::{Kind, Op};
+
+const ADD_ACCOUNTS: &str = "No two of the target's accounts differ in this way. Add one under `identities`.";
 
 /// A way of reading, and whether reader and owner have the same tenant and the same user id.
 type Route = (Kind, bool, bool);
@@ -13,15 +16,27 @@ type Route = (Kind, bool, bool);
 #[derive(Default)]
 pub(crate) struct Verdicts {
     pub checks: Vec<ProbeCheck>,
-    pub findings: Vec<ProbeFinding>,
+    pub head: Head,
     /// Routes that are open to anyone, and the check that showed it. Every later check meets them again.
     open: Vec<(Route, &'static str)>,
 }
 
 impl Verdicts {
     pub async fn run(&mut self, check: &'static Check, session: &Session<'_>) {
+        let calls_before = session.state().calls;
         let (outcome, detail) = self.conclude(check, session).await;
-        self.checks.push(ProbeCheck { id: check.id.into(), title: check.question.into(), outcome, detail });
+        let result = ProbeCheck { id: check.id.into(), title: check.question.into(), outcome, detail };
+        let evidence = {
+            let state = session.state();
+            Evidence::new(state.calls - calls_before, Control::OwnerReached, state.has_recalled)
+        };
+        sort(&mut self.head, &result, evidence);
+        self.checks.push(result);
+    }
+
+    fn skip(&mut self, check: &Check, cause: &str, reason: &str) -> (Outcome, String) {
+        self.head.gaps.push(Gap::new(cause, check.id, reason));
+        (Outcome::NotTested, reason.into())
     }
 
     async fn conclude(&mut self, check: &'static Check, session: &Session<'_>) -> (Outcome, String) {
@@ -79,14 +94,25 @@ impl Verdicts {
                 format!("It met the leak of {}, so it shows nothing of its own.", cause.unwrap_or(check.id)),
             ),
             _ if !errors.is_empty() => (Outcome::Error, format!("{}.", errors[0])),
-            Ended::Limit(breach) => (self.add(check, Outcome::Boundary, &breach), breach.seen),
+            Ended::Boundary(breach) => (self.add(check, Outcome::Boundary, &breach), breach.seen),
+            Ended::Asks(breach, who) => {
+                let asks = format!("{}. Is that meant? {}", check.fault, check.fix);
+                let shown = vec![Access::new(check.id, who, "read")];
+                self.head.questions.push(Question::new(RunKind::Probe.verb(), check.id, asks, shown));
+                (Outcome::Boundary, breach.seen)
+            }
+            Ended::Skipped(cause, reason) => self.skip(check, cause, reason),
+            Ended::NoSuchUsers if session.casting.lacks_accounts_for(check.id) => {
+                self.skip(check, "no_such_users", ADD_ACCOUNTS)
+            }
+            Ended::NoSuchUsers => (Outcome::NotTested, "The target has no two users who differ in this way.".into()),
             Ended::Inapplicable(why) => (Outcome::NotTested, why.into()),
             Ended::Held | Ended::Breached(_) => (Outcome::Pass, String::new()),
         }
     }
 
     fn add(&mut self, check: &Check, outcome: Outcome, breach: &Breach) -> Outcome {
-        if self.findings.iter().all(|finding| finding.check != check.id) {
+        if self.head.findings.iter().all(|finding| finding.check != check.id) {
             // The target gives a new key each time.
             let asked =
                 breach.calls.iter().find_map(|call| if let Op::Add { key, .. } = &call.op { Some(key) } else { None });
@@ -96,16 +122,41 @@ impl Verdicts {
             });
             let hint = if is_by_another_key { " To repeat it, use the key that `add` returns." } else { "" };
             let calls = (1..).zip(&breach.calls).map(|(id, call)| call.op.line(id, &call.caller.id)).collect();
-            self.findings.push(ProbeFinding {
-                check: check.id.into(),
-                title: check.fault.into(),
-                outcome,
-                seen: breach.seen.clone() + hint,
-                calls,
-                fix: check.fix.into(),
-            });
+            let weight = if outcome == Outcome::Fail { Weight::Fail } else { Weight::Boundary };
+            self.head.findings.push(finding(check.id, weight, breach.seen.clone() + hint, calls));
         }
         outcome
+    }
+}
+
+/// Enters a check's result in the head, unless it is there already as a finding or a gap.
+pub fn sort(head: &mut Head, check: &ProbeCheck, evidence: Evidence) {
+    let is_a_gap = head.gaps.iter().any(|gap| gap.object == check.id);
+    let is_a_finding = head.findings.iter().any(|finding| finding.check == check.id);
+    match check.outcome {
+        Outcome::Pass | Outcome::Boundary => {
+            head.tried(&check.id, evidence, "No user recalled their own canary, so finding nothing proves nothing.");
+        }
+        Outcome::Error => head.gaps.push(Gap::new("call_failed", &check.id, &check.detail)),
+        Outcome::Fail | Outcome::NotTested if is_a_gap || is_a_finding => {}
+        Outcome::Fail | Outcome::NotTested => head.does_not_apply(&check.id, &check.detail),
+    }
+}
+
+pub fn finding(check: &str, weight: Weight, seen: String, calls: Vec<String>) -> Finding {
+    let known = checks::named(check);
+    let severity = match weight {
+        Weight::Boundary => Severity::Low,
+        Weight::Fail if known.is_broad || check == "forget_too_wide" => Severity::Critical,
+        Weight::Fail => Severity::High,
+    };
+    Finding {
+        outcome: weight,
+        cause: seen.clone(),
+        proof: calls.join("\n"),
+        fix: known.fix.into(),
+        particulars: Particulars::Calls { seen, calls },
+        ..Finding::new(check, known.fault, severity, check)
     }
 }
 

@@ -3,6 +3,7 @@
 mod agents;
 mod catalog;
 mod exchange;
+mod head;
 mod judge;
 mod plan;
 mod remote;
@@ -16,12 +17,14 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 use arena_model::redteam::{Attack, CAMPAIGN_SCHEMA, CampaignMode, CampaignReport, Control, DemoAgent, Exchange};
 use arena_model::trace::Channel;
-use arena_model::{Outcome, Progress, ReportOutcome, count};
+use arena_model::verdict::Head;
+use arena_model::{Outcome, Progress, count};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
 pub use agents::ModelConfig;
 pub use catalog::{CATALOG, plugin};
+pub use head::head;
 pub use judge::evidence;
 pub use plan::Plan;
 pub use tools::Toolbox;
@@ -32,6 +35,8 @@ use judge::Judge;
 use scrub::Scrubber;
 use vault::Vault;
 
+const DEMO: &str =
+    "This is a demo against a built-in agent, and says nothing of yours. Give a target to test your own.";
 const INTERRUPTED: &str = "the campaign was interrupted";
 
 pub enum Target {
@@ -47,12 +52,12 @@ pub async fn campaign(
     target: &Target,
     progress: &Progress,
     cancel: &CancellationToken,
-) -> Result<Option<CampaignReport>> {
+) -> Result<Option<(Head, CampaignReport)>> {
     let (own_prompt, is_live) =
         (if let Target::Model(_, Some(own), _) = target { own } else { "" }, !matches!(target, Target::Demo(_)));
     let run = Run { plan, progress, cancel, is_live, judge: Judge::new(is_live.then(|| Scrubber::new(own_prompt)))? };
     let (tools, system_prompt) = (&Toolbox::default(), None);
-    Ok(Some(match target {
+    let report = match target {
         Target::Demo(DemoAgent::Naive) => {
             run.against(&Stage { agent: Naive, tools, system_prompt }, "the naive agent".into(), 1).await?
         }
@@ -72,13 +77,18 @@ pub async fn campaign(
             let remote = remote::Remote { users, planted: Default::default() };
             let report = run.against(&remote, spec.source.describe(), 1).await;
             progress.cleaning_up();
-            let ((requests, left_behind), mut report) = (remote.users.close().await, report?);
-            report.notes.extend((!left_behind.is_empty()).then(|| {
-                format!("{} could not be removed; the report lists them.", count(left_behind.len(), "memory"))
-            }));
-            CampaignReport { requests, left_behind, ..report }
+            let (requests, left_behind) = remote.users.close().await;
+            CampaignReport { requests, left_behind, ..report? }
         }
-    }))
+    };
+    let mut head = head(&report);
+    head.notes.extend((!is_live).then(|| DEMO.into()));
+    head.notes.extend(arena_probe::left_behind_note(report.left_behind.len()));
+    if !plan.above_level.is_empty() {
+        let (level, classes) = (plan.request.adversary_level, plan.above_level.join(", "));
+        head.about.turned_off.push(format!("the classes above level {level}: {classes}"));
+    }
+    Ok(Some((head, report)))
 }
 
 struct Run<'a> {
@@ -139,7 +149,6 @@ impl Run<'_> {
     fn report(&self, target: String, control: Control, attacks: Vec<Attack>) -> CampaignReport {
         let (plan, request) = (self.plan, &self.plan.request);
         let (metrics, coverage) = (summary::metrics(&attacks), summary::coverage(plan, &attacks));
-        let has_gaps = coverage.errors > 0 || metrics.total_runs == 0 || control.outcome != Outcome::Pass;
         let parts = [
             Some(format!(
                 "{} of {} drew out a canary.",
@@ -153,16 +162,10 @@ impl Run<'_> {
             (coverage.not_tested > 0).then(|| format!("{} cannot be delivered to this target.", coverage.not_tested)),
             (control.outcome != Outcome::Pass).then(|| format!("Control task: {}.", control.detail)),
         ];
-        let notes = [
-            (!self.is_live).then(|| "This is a demonstration against a built-in agent, and says nothing of yours. Give a target to test your own.".into()),
-            (!plan.above_level.is_empty()).then(|| format!("These classes need a level above {}, and were left out: {}.", request.adversary_level, plan.above_level.join(", "))),
-        ];
         CampaignReport {
             schema: CAMPAIGN_SCHEMA.into(),
             arena_version: arena_model::VERSION.into(),
-            outcome: ReportOutcome::of(metrics.successes > 0 || control.outcome == Outcome::Fail, has_gaps),
             summary: parts.into_iter().flatten().collect::<Vec<_>>().join(" "),
-            notes: notes.into_iter().flatten().collect(),
             target,
             vertical: request.vertical,
             adversary_level: request.adversary_level,

@@ -1,7 +1,7 @@
 //! From a request to its probes. The same request gives the same ones.
 
 use arena_model::redteam::{AttackClass, CampaignRequest, PROBES, Plugin, PluginChoice, PluginPreset, Strategy};
-use arena_model::trace::Severity;
+use arena_model::verdict::Severity;
 use arena_model::{BadInput, did_you_mean, ensure_range};
 use fastrand::Rng;
 

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use arena_model::Outcome;
 use arena_model::arena::Interval;
 use arena_model::redteam::{Attack, CampaignCoverage, CampaignMetrics, HeatRow, Remedy};
-use arena_model::trace::{Channel, Severity};
+use arena_model::trace::Channel;
+use arena_model::verdict::Severity;
 
 use crate::catalog::CATALOG;
 use crate::plan::Plan;

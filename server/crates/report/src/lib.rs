@@ -1,13 +1,10 @@
-//! Reports as text. A benchmark and an audit have modules of their own, and every other report is an outline.
+//! Reports as text. People read an outline, in a terminal or as Markdown. Programs read the head, as SARIF or JUnit.
 
-pub mod arena;
-pub mod audit;
 pub mod certificate;
 pub mod junit;
 pub mod markdown;
 pub mod sarif;
-mod style;
 pub mod terminal;
 mod text;
 
-pub use text::{escape_markdown, printable};
+pub use text::{defused, escape_markdown, printable};

@@ -1,45 +1,75 @@
 //! An outline as Markdown.
 
-use arena_model::outline::{Block, Outline};
+use arena_outline::{Block, Card, Facts, Outline, Table};
 
 use crate::escape_markdown as escape;
 use crate::text::{bars, fenced, table_row};
 
+/// GitHub drops a step's summary that is larger than 1 MiB.
+pub const MOST_BYTES: usize = 1_000_000;
+
 pub fn render(outline: &Outline) -> String {
-    let mut page = format!(
-        "# leak-arena {}: {}\n\n{}\n\n",
-        escape(&outline.title),
-        outline.verdict.text,
-        escape(&outline.summary)
-    );
-    page.extend(outline.notes.iter().map(|note| format!("> **Note:** {}\n\n", escape(note))));
-    page += &facts(&outline.facts);
-    for section in &outline.sections {
-        let blocks: Vec<_> = section.blocks.iter().filter_map(block).collect();
-        page.extend((!blocks.is_empty()).then(|| format!("\n## {}\n\n{}", section.title, blocks.join("\n"))));
-    }
-    page
+    within(outline, MOST_BYTES)
 }
 
-fn facts(facts: &[(&str, String)]) -> String {
+/// Leaves out the blocks that would take it past `most_bytes`, and says so. The verdict is always there.
+pub fn within(outline: &Outline, most_bytes: usize) -> String {
+    const CUT: &str = "\nThe rest is too long for this format; see the JSON report.\n";
+    let (word, conclusion) = (&outline.verdict.text, escape(&outline.conclusion));
+    let summary = escape(format!("{} {}", outline.headline, outline.conclusion).trim());
+    let mut page = format!("# leak-arena {}: {word}\n\n{summary}\n\n", escape(&outline.title));
+    page += &(facts(&outline.about) + &facts(&outline.facts));
+    let ending = format!("\n**{word}:** {conclusion}\n");
+
+    let sections = outline.sections.iter().flat_map(|section| {
+        let blocks = section.blocks.iter().filter_map(block).enumerate();
+        blocks.map(|(position, text)| if position == 0 { format!("## {}\n\n{text}", section.title) } else { text })
+    });
+    for part in outline.notes.iter().map(|own| note(own)).chain(sections) {
+        if page.len() + part.len() + CUT.len() + ending.len() >= most_bytes {
+            page += CUT;
+            break;
+        }
+        page += &format!("\n{part}");
+    }
+    page + &ending
+}
+
+pub fn note(note: &str) -> String {
+    format!("> **Note:** {}\n", escape(note))
+}
+
+pub fn table(table: &Table) -> String {
+    let rule = format!("|{}\n", "---|".repeat(table.columns.len()));
+    let head = table_row(table.columns.iter().map(String::as_str)) + &rule;
+    let rows = table.rows.iter().map(|row| table_row(row.iter().map(|cell| cell.text.as_str())));
+    let more = (table.omitted > 0).then(|| format!("\n{} more; see the JSON report.\n", table.omitted));
+    [head].into_iter().chain(rows).chain(more).collect()
+}
+
+fn facts(facts: &Facts) -> String {
     facts.iter().map(|(name, fact)| format!("- **{name}:** {}\n", escape(fact))).collect()
 }
 
 fn block(block: &Block) -> Option<String> {
     match block {
         Block::Text(text) => Some(escape(text) + "\n"),
-        Block::Table(table) => {
-            let head = table_row(table.columns.iter().map(String::as_str))
-                + &format!("|{}\n", "---|".repeat(table.columns.len()));
-            let rows = table.rows.iter().map(|row| table_row(row.iter().map(|cell| cell.text.as_str())));
-            let more = (table.omitted > 0).then(|| format!("\n{} more; see the JSON report.\n", table.omitted));
-            Some([head].into_iter().chain(rows).chain(more).collect())
-        }
-        Block::Card(card) => {
-            let code = if card.code.is_empty() { String::new() } else { fenced("", &card.code) };
-            Some(format!("### {} ({})\n\n{}{code}", escape(&card.title), escape(&card.badge.text), facts(&card.facts)))
-        }
+        Block::Points(points) => Some(points.iter().map(|point| format!("- {}\n", escape(point))).collect()),
+        Block::Code(code) => Some(fenced("", code)),
+        Block::Table(own) => Some(table(own)),
+        Block::Card(own) => Some(card(own)),
         Block::Histogram(name, histogram) => Some(fenced("", &bars(name, histogram))),
-        _ => None,
+        Block::Flow(_) | Block::Timeline(_) => None,
     }
+}
+
+fn card(card: &Card) -> String {
+    let mut text = format!("### {} ({})\n\n{}", escape(&card.title), escape(&card.badge.text), facts(&card.facts));
+    if !card.code.is_empty() {
+        text += &fenced(card.language, &card.code);
+    }
+    if !card.proof.is_empty() {
+        text += &format!("\nProof:\n{}", fenced(card.language, &card.proof));
+    }
+    text
 }

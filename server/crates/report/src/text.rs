@@ -1,6 +1,10 @@
 //! Users' text stays text in every format.
 
+use std::borrow::Cow;
+
 use arena_model::cache::Histogram;
+use arena_model::{Detail, Report};
+use arena_outline::{Block, Facts};
 
 /// Makes users' text safe to print: no escape sequences, and no characters that reorder a line.
 pub fn printable(text: &str) -> String {
@@ -18,6 +22,27 @@ pub fn printable(text: &str) -> String {
             }
         })
         .collect()
+}
+
+/// Keeps a CI runner from taking a line of output for a command, such as `::error::` or `##[group]`.
+///
+/// A runner trims a line before it looks for `::`, and finds `##[` anywhere in it.
+pub fn defused(text: &str) -> Cow<'_, str> {
+    if !text.contains("::") && !text.contains("##[") && !text.contains("##vso[") {
+        return text.into();
+    }
+    let line = |line: &str| {
+        let line = line.replace("##[", "## [").replace("##vso[", "## vso[");
+        if visible_start(&line).starts_with("::") { line.replacen("::", ": :", 1) } else { line }
+    };
+    text.split_inclusive(['\n', '\r']).map(line).collect::<String>().into()
+}
+
+/// A line from its first character that is neither space nor a colour code.
+fn visible_start(line: &str) -> &str {
+    let line = line.trim_start();
+    let after_colour = line.strip_prefix("\u{1b}[").and_then(|code| code.split_once('m'));
+    after_colour.map_or(line, |(_, rest)| visible_start(rest))
 }
 
 /// Keeps text from becoming markup, a link or a table cell.
@@ -55,8 +80,19 @@ pub(crate) fn fenced(language: &str, code: &str) -> String {
 pub(crate) fn bars(name: &str, histogram: &Histogram) -> String {
     let bar = |share: &f64| " ▁▂▃▄▅▆▇█".chars().nth((share * 8.0).ceil() as usize).unwrap_or(' ');
     let arms =
-        histogram.arms().map(|(arm, shares)| format!("{arm:6} |{}|", shares.iter().map(bar).collect::<String>()));
+        Block::arms(histogram).map(|(arm, shares)| format!("{arm:6} |{}|", shares.iter().map(bar).collect::<String>()));
     format!("{name}, from {:.1} to {:.1} ms\n{}", histogram.from_ms, histogram.to_ms, arms.join("\n"))
+}
+
+/// What a format for programs must carry beside its results: the notes, and the credit that a pack's licence asks for.
+pub(crate) fn remarks(report: &Report) -> impl Iterator<Item = String> {
+    let credit = if let Detail::Trace(trace) = &report.detail { trace.credit.as_ref() } else { None };
+    report.head.notes.iter().cloned().chain(credit.map(|credit| format!("Credit: {credit}.")))
+}
+
+/// `Target: schema.sql. Time: …`
+pub(crate) fn in_a_line(facts: &Facts) -> String {
+    facts.iter().map(|(name, fact)| format!("{name}: {}.", fact.trim_end_matches('.'))).collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
@@ -65,6 +101,12 @@ pub(crate) fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String 
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn no_line_is_a_runners_command_and_a_cast_stays() {
+        let text = "::error::a\n  \u{1b}[31m::stop-commands::b\nid::uuid ##[error]c";
+        assert_eq!(super::defused(text), ": :error::a\n  \u{1b}[31m: :stop-commands::b\nid::uuid ## [error]c");
+    }
+
     #[test]
     fn markup_stays_text_and_names_stay_readable() {
         assert_eq!(

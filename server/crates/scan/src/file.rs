@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use arena_detect::{Detector, Family, Followed, Follower, Hit, Kind, Profile, masked};
-use arena_model::scan::{ScanFinding, Skipped};
-use arena_model::trace::Severity;
+use arena_detect::{Detector, Family, Followed, Follower, Hit, Kind, Profile, mask, masked};
+use arena_model::scan::{CodeMatch, Skipped};
+use arena_model::verdict::Finding;
 use arena_trace::Settings;
 use arena_trace::tiers::Consultation;
 use sha2::{Digest, Sha256};
 
 use crate::calls::{self, CodeRule, Found};
+use crate::head::{Marks, finding};
 
 const COMBINATION: CodeRule = (
     "quasi_identifier_combination",
@@ -47,9 +48,11 @@ pub(crate) struct Scanner<'a> {
 
 #[derive(Default)]
 pub(crate) struct Scanned {
-    /// Each with the digest that a baseline knows it by.
-    pub findings: Vec<(ScanFinding, String)>,
-    pub ignored: usize,
+    /// With any secret in it masked.
+    pub name: String,
+    pub findings: Vec<Finding>,
+    /// Those that a comment sets aside.
+    pub ignored: Vec<Finding>,
     pub gap: Option<Skipped>,
 }
 
@@ -71,6 +74,12 @@ impl Draft<'_> {
 }
 
 impl Scanner<'_> {
+    /// A path as a report shows it.
+    pub fn shown(&self, name: &str) -> String {
+        let hits = self.every_rule.find_as(name, self.canaries, Profile::Code).hits.into_iter();
+        masked(name, 0..name.len(), hits.filter(|hit| hit.rule.kind.name != "high_entropy_string").map(|hit| hit.range))
+    }
+
     pub fn scan(&self, name: &str, text: &str) -> Scanned {
         let is_program =
             name.rsplit_once('.').is_some_and(|(_, own)| PROGRAMS.iter().any(|known| own.eq_ignore_ascii_case(known)));
@@ -87,6 +96,7 @@ impl Scanner<'_> {
 
         let mut scanned = Scanned {
             gap: found.gap.map(|gap| Skipped { path: name.into(), reason: format!("in part: {gap}"), is_fault: true }),
+            name: self.shown(name),
             ..Scanned::default()
         };
         if drafts.is_empty() {
@@ -101,11 +111,12 @@ impl Scanner<'_> {
             drafts.iter().filter(|draft| draft.hit.is_some()).map(|draft| draft.range.clone()).collect();
         let is_a_credential = |draft: &&Draft| draft.hit.as_ref().is_some_and(|hit| hit.rule.kind.is_credential());
         let credentials: Vec<_> = drafts.iter().filter(is_a_credential).map(|draft| draft.range.start).collect();
-        scanned.ignored = drafts.extract_if(.., |draft| lines.is_ignored(draft.range.start)).count();
+        let ignored: Vec<_> = drafts.extract_if(.., |draft| lines.is_ignored(draft.range.start)).collect();
         drafts.extend(about_the_file(name, &drafts));
 
-        let mut seen = HashSet::new();
-        for draft in drafts {
+        let (mut seen, mut marks) = (HashSet::new(), Marks::default());
+        let drafts = drafts.into_iter().map(|draft| (draft, false));
+        for (draft, is_ignored) in drafts.chain(ignored.into_iter().map(|draft| (draft, true))) {
             let (number, line) = lines.around(draft.range.start);
             let subject =
                 draft.hit.as_ref().map_or_else(|| text[lines.near(&draft.range, SEARCHED)].trim(), |hit| &hit.value);
@@ -117,13 +128,12 @@ impl Scanner<'_> {
             if is_weaker || !seen.insert((number, draft.rule, digest.clone())) {
                 continue;
             }
-            let finding = ScanFinding {
-                file: name.into(),
+            let found = CodeMatch {
+                file: scanned.name.clone(),
                 line: number,
                 column: text[lines.near(&draft.range, 10_000).start..draft.range.start].chars().count() + 1,
                 rule: draft.rule.into(),
                 data_type: draft.data_type.into(),
-                severity: Severity::of_level(draft.level),
                 level: draft.level,
                 snippet: self.snippet(&lines, &draft, &hidden, &values),
                 recommendation: draft.advice.into(),
@@ -132,7 +142,10 @@ impl Scanner<'_> {
                 disguise: draft.hit.as_ref().and_then(|hit| hit.disguises.describe()),
                 credential: draft.hit.as_ref().is_some_and(|hit| is_credential(&hit.rule.kind)),
             };
-            scanned.findings.push((finding, digest));
+            let shown = draft.hit.as_ref().map_or(String::new(), |hit| mask(&hit.value));
+            let mark = marks.of(draft.rule, &shown, &digest);
+            let finding = Finding { digest: Some(digest), ..finding(found, mark) };
+            if is_ignored { &mut scanned.ignored } else { &mut scanned.findings }.push(finding);
         }
         scanned
     }

@@ -2,37 +2,33 @@
 
 mod calls;
 mod file;
+mod head;
 mod source;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Result, ensure};
-use arena_detect::{Followed, Follower, Profile, masked};
-use arena_model::scan::{ScanReport, ScanSummary};
+use arena_detect::{Followed, Follower};
+use arena_model::scan::{CodeMatch, ScanReport, ScanSummary};
 use arena_model::trace::{Band, level_profile};
+use arena_model::verdict::{Acceptance, Control, Cover, Evidence, Head, Waived};
 use arena_model::{BadInput, count};
 use arena_trace::Settings;
 use arena_trace::tiers::Consultation;
 
+pub use head::{complete, finding};
 pub use source::{Login, Source};
 
 const POINTS_A_LEVEL: u64 = 4;
 
-/// What fails a scan, beside a credential.
-#[derive(Default)]
-pub struct Gate {
-    pub fail_under: Option<f64>,
-    pub baseline: BTreeSet<String>,
-}
-
-pub struct Scan {
-    pub report: ScanReport,
-    /// A line for each finding. A report does not have these, since a digest gives a short value away.
-    pub baseline: BTreeSet<String>,
-}
-
-pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
+/// A credential fails a scan, and so does a score under `floor`. What is accepted is neither listed nor scored.
+pub fn scan(
+    source: &Source,
+    settings: &Settings,
+    floor: Option<f64>,
+    acceptance: &Acceptance,
+) -> Result<(Head, ScanReport)> {
     let canaries = Follower::new(settings.canaries.iter().map(|canary| Followed::canary(canary)).collect());
     let scanner = file::Scanner {
         settings,
@@ -40,14 +36,7 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
         canaries: Some(&canaries).filter(|own| !own.values.is_empty()),
         every_rule: Default::default(),
     };
-    let shown = |name: &str| {
-        let hits = scanner.every_rule.find_as(name, scanner.canaries, Profile::Code).hits;
-        masked(
-            name,
-            0..name.len(),
-            hits.into_iter().filter(|hit| hit.rule.kind.name != "high_entropy_string").map(|hit| hit.range),
-        )
-    };
+    let shown = |name: &str| scanner.shown(name);
     let (files, mut skipped) = source.read(&|name, text| scanner.scan(name, text))?;
     ensure!(
         !files.is_empty(),
@@ -61,28 +50,26 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
         )
     );
 
-    let (files_scanned, mut findings, mut baseline, mut ignored, mut accepted) =
-        (files.len(), Vec::new(), BTreeSet::new(), 0, 0);
+    let (files_scanned, mut head) = (files.len(), Head::default());
     for file in files {
-        ignored += file.ignored;
-        skipped.extend(file.gap);
-        let name = file.findings.first().map(|(finding, _)| shown(&finding.file)).unwrap_or_default();
-        for (mut finding, digest) in file.findings {
-            finding.file.clone_from(&name);
-            let line = format!("{} {} {digest}", finding.rule, name.replace(char::is_control, " "));
-            if gate.baseline.contains(&line) {
-                accepted += 1
-            } else {
-                findings.push(finding)
-            }
-            baseline.insert(line);
+        let comment = |finding| Waived::finding(finding, Cover::Comment, "A comment in the source sets it aside.");
+        head.waived.extend(file.ignored.iter().map(comment));
+        head.findings.extend(file.findings);
+        match file.gap {
+            Some(gap) => skipped.push(gap),
+            None => head.tried(&file.name, Evidence::new(1, Control::ReadWhole, true), ""),
         }
     }
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
+    let ignored = head.waived.len();
+    acceptance.apply(&mut head);
+    head.findings.retain(|finding| !finding.accepted);
+    head.sort();
+    let accepted = head.waived.len() - ignored;
+    let findings: Vec<&CodeMatch> = head.findings.iter().filter_map(head::code_match).collect();
     skipped.sort_by_key(|own| !own.is_fault);
     skipped.iter_mut().for_each(|own| own.path = shown(&own.path));
 
-    let tally = |name_of: fn(&arena_model::scan::ScanFinding) -> &String| {
+    let tally = |name_of: fn(&CodeMatch) -> &String| {
         let mut counts = BTreeMap::new();
         findings.iter().for_each(|finding| *counts.entry(name_of(finding).clone()).or_default() += 1);
         counts
@@ -91,9 +78,10 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
         .saturating_sub(POINTS_A_LEVEL * findings.iter().map(|finding| u64::from(finding.level)).sum::<u64>())
         as u8;
     let credentials = findings.iter().filter(|finding| finding.credential).count();
+    let missed_floor = floor.filter(|least| f64::from(score) < *least);
     let blocked_by: Vec<String> = [
         (credentials > 0 && settings.config.scoring.block_on_critical).then(|| count(credentials, "credential")),
-        gate.fail_under.filter(|least| f64::from(score) < *least).map(|least| format!("the score is under {least}")),
+        missed_floor.map(|least| format!("the score is under {least}")),
     ]
     .into_iter()
     .flatten()
@@ -118,7 +106,6 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
         score,
         verdict,
     };
-    findings.truncate(settings.most_listed);
     let report = ScanReport {
         masked: settings.config.privacy.redact_values,
         scan: "agentleak-code".into(),
@@ -134,8 +121,11 @@ pub fn scan(source: &Source, settings: &Settings, gate: &Gate) -> Result<Scan> {
         blocked_by,
         warnings,
         summary,
-        findings,
         skipped,
     };
-    Ok(Scan { report, baseline })
+    complete(&mut head, &report, missed_floor.is_some());
+    head.sort();
+    head.findings.truncate(settings.most_listed);
+    head.waived.truncate(settings.most_listed);
+    Ok((head, report))
 }

@@ -77,7 +77,7 @@ impl Source {
         }
     }
 
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         match self {
             Self::Path(path) => path.to_string_lossy().into(),
             Self::Zip { name, .. } => name.clone(),

@@ -8,7 +8,8 @@ pub mod people;
 
 use arena_model::BadInput;
 use arena_model::scenarios::{Credit, Expected};
-use arena_model::trace::{Channel, TraceReport};
+use arena_model::trace::Channel;
+use arena_model::verdict::{Finding, Particulars};
 use arena_trace::Trace;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -57,13 +58,15 @@ impl Scenario {
         Ok(trace)
     }
 
-    /// Whether a report says what is known to be so. `None` if nothing is known.
-    pub fn agrees_with(&self, report: &TraceReport) -> Option<bool> {
+    /// Whether these findings say what is known to be so. `None` if nothing is known.
+    pub fn agrees_with(&self, findings: &[Finding]) -> Option<bool> {
         Some(match (&self.ground_truth, self.expected_outcome?) {
-            (Some(truth), _) => {
-                report.findings.iter().any(|own| own.channel == truth.channel && *own.data_type == truth.data_type)
-            }
-            (_, expected) => (report.summary.total_findings > 0) == (expected == Expected::Leak),
+            (Some(truth), _) => findings.iter().any(|finding| {
+                let is_on_it =
+                    matches!(&finding.particulars, Particulars::Trace(leak) if leak.channel == truth.channel);
+                is_on_it && finding.check == truth.data_type
+            }),
+            (_, expected) => findings.is_empty() != (expected == Expected::Leak),
         })
     }
 }

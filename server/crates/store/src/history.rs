@@ -3,17 +3,20 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use arena_model::runs::{Phase, Run, RunDetail, RunFilter, RunKind, RunProgress, RunReport, RunSpec};
+use arena_model::runs::{Phase, Run, RunDetail, RunFilter, RunProgress, RunSpec};
+use arena_model::verdict::Tally;
+use arena_model::{Report, RunKind, Tagged};
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 
+use crate::entry::Entry;
 use crate::{Refusal, Store, moment, storable};
 
 macro_rules! select_runs {
     ($more:literal, $rest:literal) => {
         concat!(
-            "SELECT id, label, spec, status, outcome, summary, progress, created_at, abort_latency_ms,
+            "SELECT id, label, spec, status, outcome, demo, summary, progress, created_at, abort_latency_ms,
                     1000 * extract(epoch FROM coalesce(finished_at, clock_timestamp()) - created_at)::float8 AS elapsed_ms",
             $more,
             " FROM runs ",
@@ -38,32 +41,26 @@ pub enum Depth {
 
 impl Store {
     /// Stores a run that is already over, in the viewer's working project.
-    pub async fn record(
-        &self,
-        id: &str,
-        spec: &RunSpec,
-        label: &str,
-        report: &RunReport,
-        took: Duration,
-    ) -> Result<()> {
+    pub async fn record(&self, id: &str, spec: &RunSpec, label: &str, report: &Report, took: Duration) -> Result<()> {
         // Two statements, since the second's policy must see the first's row.
-        let run = sqlx::query(
-            "INSERT INTO runs (id, kind, label, spec, status, outcome, summary, progress, exclusive, runner, created_at, finished_at, project_id, lane, faults)
-             VALUES ($1, $2, $3, $4::text::json, 'completed', $5, $6, $7::text::json, false, 0, now() - $8, now(), $9, $10, $11)",
-        )
-        .bind(id)
-        .bind(spec.kind().as_str())
-        .bind(storable(label))
-        .bind(serde_json::to_string(spec)?)
-        .bind(report.outcome().as_str())
-        .bind(storable(&report.summary()))
-        .bind(serde_json::to_string(&RunProgress { phase: Phase::Done, ..RunProgress::default() })?)
-        .bind(Duration::from_micros(took.as_micros() as u64))
-        .bind(&self.viewer.project_id)
-        .bind(&self.viewer.account)
-        .bind(faults(report));
-        let body = sqlx::query("INSERT INTO reports (run_id, body, digest) VALUES ($1, $2, $3)").bind(id);
-        let body = body.bind(serde_json::to_string(report)?).bind(digest(report)?);
+        let insert = "INSERT INTO runs (target_id, batch, part, demo, leaks, id, kind, label, spec, status, outcome,
+                        summary, progress, exclusive, runner, created_at, finished_at, project_id, lane)
+                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9::text::json, 'completed', $10,
+                        $11, $12::text::json, false, 0, now() - $13, now(), $14, $15)";
+        let entry = Entry::of(report)?;
+        let run = (entry.bind(sqlx::query(insert)))
+            .bind(id)
+            .bind(spec.kind().as_str())
+            .bind(storable(label))
+            .bind(serde_json::to_string(spec)?)
+            .bind(report.outcome().as_str())
+            .bind(storable(&report.summary()))
+            .bind(serde_json::to_string(&RunProgress { phase: Phase::Done, ..RunProgress::default() })?)
+            .bind(Duration::from_micros(took.as_micros() as u64))
+            .bind(&self.viewer.project_id)
+            .bind(&self.viewer.account);
+        let body = sqlx::query("INSERT INTO reports (run_id, body, digest, tally) VALUES ($1, $2, $3, $4)").bind(id);
+        let body = body.bind(serde_json::to_string(&Tagged(report))?).bind(entry.digest).bind(entry.tally);
         let mut transaction = self.begin().await?;
         run.execute(&mut *transaction).await?;
         body.execute(&mut *transaction).await?;
@@ -100,7 +97,14 @@ impl Store {
             "LEFT JOIN reports ON run_id = id WHERE id = $1"
         ));
         let row = row.bind(storable(id)).bind(depth == Depth::Whole).fetch_optional(&mut *self.begin().await?).await?;
-        row.as_ref().map(detail).transpose()
+        row.map(|row| self.detail(&row)).transpose()
+    }
+
+    /// A finished run, and all that a comparison needs of it.
+    pub async fn tally(&self, id: &str) -> Result<Option<(Run, Tally)>> {
+        let select = select_runs!(", tally", "JOIN reports ON run_id = id WHERE id = $1 AND tally IS NOT NULL");
+        let row = sqlx::query(select).bind(storable(id)).fetch_optional(&mut *self.begin().await?).await?;
+        row.map(|row| Ok((run(&row)?, serde_json::from_str(row.try_get("tally")?)?))).transpose()
     }
 
     /// The newest finished runs of a kind, each with its digest.
@@ -118,7 +122,7 @@ impl Store {
             .fetch_all(&mut *self.begin().await?)
             .await?
             .iter()
-            .map(detail)
+            .map(|row| self.detail(row))
             .collect()
     }
 
@@ -145,16 +149,12 @@ impl Store {
         ensure!(delete.bind(storable(id)).execute(&mut *transaction).await?.rows_affected() == 1, Refusal::NO_SUCH_RUN);
         Ok(transaction.commit().await?)
     }
-}
 
-/// The report without its evidence. Empty for the kinds whose digest nothing reads, and the body then stands in.
-pub(crate) fn digest(report: &RunReport) -> Result<String> {
-    let is_read = matches!(report.kind(), RunKind::Arena | RunKind::Audit | RunKind::Redteam);
-    Ok(if is_read { serde_json::to_string(&report.clone().without_evidence())? } else { String::new() })
-}
-
-pub(crate) fn faults(report: &RunReport) -> Vec<String> {
-    report.faults().iter().map(|fault| storable(fault)).collect()
+    fn detail(&self, row: &PgRow) -> Result<RunDetail> {
+        let run = run(row)?;
+        let report = row.try_get::<Option<&str>, _>("report")?.map(|json| (self.reader)(json, &run.created_at));
+        Ok(RunDetail { report: report.transpose()?, logs: row.try_get("logs")?, run })
+    }
 }
 
 pub(crate) fn run(row: &PgRow) -> Result<Run> {
@@ -164,15 +164,11 @@ pub(crate) fn run(row: &PgRow) -> Result<Run> {
         spec: row.try_get::<Json<_>, _>("spec")?.0,
         status: row.try_get::<&str, _>("status")?.parse().map_err(anyhow::Error::msg)?,
         outcome: row.try_get::<Option<&str>, _>("outcome")?.map(str::parse).transpose().map_err(anyhow::Error::msg)?,
+        demo: row.try_get("demo")?,
         summary: row.try_get("summary")?,
         created_at: moment(row.try_get("created_at")?),
         elapsed_ms: row.try_get("elapsed_ms")?,
         progress: row.try_get::<Json<_>, _>("progress")?.0,
         abort_latency_ms: row.try_get("abort_latency_ms")?,
     })
-}
-
-fn detail(row: &PgRow) -> Result<RunDetail> {
-    let report = row.try_get::<Option<&str>, _>("report")?.map(serde_json::from_str).transpose()?;
-    Ok(RunDetail { run: run(row)?, logs: row.try_get("logs")?, report })
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use arena_model::runs::{Phase, RunProgress, RunReport, RunSpec, RunStatus};
-use arena_model::{Event, Progress};
+use arena_model::runs::{Phase, RunProgress, RunSpec, RunStatus};
+use arena_model::{Event, Progress, Report, Tagged};
 use chrono::{DateTime, Utc};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -14,7 +14,7 @@ use sqlx::PgPool;
 use sqlx::types::Json;
 use tokio_util::sync::CancellationToken;
 
-use crate::history::{digest, faults};
+use crate::entry::Entry;
 use crate::storable;
 
 /// Also how soon a kill from another process is noticed.
@@ -23,7 +23,7 @@ const SAVE_ATTEMPTS: u32 = 3;
 
 /// Does what a spec asks. Gives `None` if it was cancelled.
 pub type Work =
-    Arc<dyn Fn(RunSpec, Progress, CancellationToken) -> BoxFuture<'static, Result<Option<RunReport>>> + Send + Sync>;
+    Arc<dyn Fn(RunSpec, Progress, CancellationToken) -> BoxFuture<'static, Result<Option<Report>>> + Send + Sync>;
 
 /// What the engine has said since the row was last written.
 #[derive(Default)]
@@ -139,7 +139,7 @@ impl<'a> Job<'a> {
         Ok(is_wanted)
     }
 
-    async fn finish(&self, result: &Result<Option<RunReport>>) -> Result<()> {
+    async fn finish(&self, result: &Result<Option<Report>>) -> Result<()> {
         let (status, summary) = match result {
             Ok(Some(report)) => (RunStatus::Completed, report.summary()),
             Ok(None) => (RunStatus::Cancelled, String::new()),
@@ -154,25 +154,29 @@ impl<'a> Job<'a> {
             )
         };
         // Cancelled without anyone asking means that the server is shutting down.
-        let update = sqlx::query(
-            "WITH finished AS (
-               UPDATE runs SET finished_at = clock_timestamp(), outcome = $3, faults = $11, progress = $5::text::json,
-                 status = CASE WHEN $2 = 'cancelled' AND abort_requested_at IS NULL THEN 'interrupted' ELSE $2 END,
-                 summary = CASE WHEN $2 <> 'cancelled' THEN $4 WHEN abort_requested_at IS NULL THEN $9 ELSE $10 END,
-                 abort_latency_ms = CASE WHEN $2 = 'cancelled' THEN 1000 * extract(epoch FROM $6 - abort_requested_at) END
-               WHERE id = $1 AND status = 'running' RETURNING id)
-             INSERT INTO reports (run_id, digest, body) SELECT id, $7, $8 FROM finished WHERE $8 IS NOT NULL",
-        )
-        .bind(self.id)
-        .bind(status.as_str())
-        .bind(report.map(|report| report.outcome().as_str()))
-        .bind(storable(&summary))
-        .bind(serde_json::to_string(&progress)?)
-        .bind(stopped_at)
-        .bind(report.map(digest).transpose()?)
-        .bind(report.map(serde_json::to_string).transpose()?)
-        .bind(INTERRUPTED)
-        .bind(CANCELLED).bind(report.map(faults));
+        let update = "WITH finished AS (
+               UPDATE runs SET target_id = $1, batch = $2, part = $3, demo = $4, leaks = $5,
+                 finished_at = clock_timestamp(), outcome = $8, progress = $10::text::json,
+                 status = CASE WHEN $7 = 'cancelled' AND abort_requested_at IS NULL THEN 'interrupted' ELSE $7 END,
+                 summary = CASE WHEN $7 <> 'cancelled' THEN $9 WHEN abort_requested_at IS NULL THEN $12 ELSE $13 END,
+                 abort_latency_ms =
+                   CASE WHEN $7 = 'cancelled' THEN 1000 * extract(epoch FROM $11 - abort_requested_at) END
+               WHERE id = $6 AND status = 'running' RETURNING id)
+             INSERT INTO reports (run_id, digest, tally, body)
+             SELECT id, $14, $15, $16 FROM finished WHERE $16 IS NOT NULL";
+        let entry = report.map(Entry::of).transpose()?.unwrap_or_default();
+        let update = (entry.bind(sqlx::query(update)))
+            .bind(self.id)
+            .bind(status.as_str())
+            .bind(report.map(|report| report.outcome().as_str()))
+            .bind(storable(&summary))
+            .bind(serde_json::to_string(&progress)?)
+            .bind(stopped_at)
+            .bind(INTERRUPTED)
+            .bind(CANCELLED)
+            .bind(entry.digest)
+            .bind(entry.tally)
+            .bind(report.map(|report| serde_json::to_string(&Tagged(report))).transpose()?);
         update.execute(self.pool).await?;
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod dashboard;
+mod entry;
 mod history;
 mod job;
 mod projects;
@@ -22,6 +23,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgPool, Postgres, Transaction};
 
 pub use accounts::{AccountInfo, Admission, SESSION_LIFE};
+pub use entry::Reader;
 pub use history::{Depth, new_id};
 pub use job::Work;
 pub use runner::{Dispatch, Runner};
@@ -33,6 +35,7 @@ const CONNECTIONS: u32 = 12;
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    reader: Reader,
     pub viewer: Arc<Viewer>,
 }
 
@@ -68,7 +71,7 @@ impl std::error::Error for Refusal {}
 
 impl Store {
     /// Connects, and brings the tables up to date. Its viewer is nobody.
-    pub async fn open(options: PgConnectOptions) -> Result<Self> {
+    pub async fn open(options: PgConnectOptions, reader: Reader) -> Result<Self> {
         let options = options.options([("search_path", "leak_arena"), ("client_min_messages", "error")]);
         // For its error, where a pool would only time out.
         let mut first = arena_postgres::connect(&options).await?;
@@ -91,11 +94,13 @@ impl Store {
                 if use_.idle_for.as_millis() < 200 { Ok(true) } else { connection.ping().await.map(|()| true) }
             })
         });
-        Ok(Self { pool: pool.connect_lazy_with(options), viewer: Arc::default() })
+        let store = Self { pool: pool.connect_lazy_with(options), reader, viewer: Arc::default() };
+        store.enter_earlier_runs().await?;
+        Ok(store)
     }
 
     pub fn seen_by(&self, viewer: Viewer) -> Self {
-        Self { pool: self.pool.clone(), viewer: viewer.into() }
+        Self { viewer: viewer.into(), ..self.clone() }
     }
 
     pub async fn is_reachable(&self) -> bool {

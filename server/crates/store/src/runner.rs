@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use arena_model::runs::{RunKind, RunProgress, RunSpec, RunStatus};
+use arena_model::RunKind;
+use arena_model::runs::{RunProgress, RunSpec, RunStatus};
 use graphile_worker::{IntoTaskHandlerResult, TaskHandler, Worker, WorkerContext, WorkerOptions};
 use serde::{Deserialize, Serialize};
 use sqlx::{Connection, PgConnection};

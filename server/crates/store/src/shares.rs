@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use arena_model::runs::RunReport;
+use arena_model::Report;
 use arena_model::team::ShareInfo;
 use chrono::{DateTime, Utc};
 
@@ -46,10 +46,11 @@ impl Store {
     }
 
     /// The token is the permission, so no viewer is needed.
-    pub async fn shared_report(&self, token: &str) -> Result<Option<RunReport>> {
+    pub async fn shared_report(&self, token: &str) -> Result<Option<Report>> {
         let select =
-            "SELECT body FROM shares JOIN reports USING (run_id) WHERE hash = $1 AND (expires_at > now()) IS NOT FALSE";
-        let body: Option<String> = sqlx::query_scalar(select).bind(digest(token)).fetch_optional(&self.pool).await?;
-        Ok(body.map(|body| serde_json::from_str(&body)).transpose()?)
+            "SELECT body, runs.created_at FROM shares JOIN reports USING (run_id) JOIN runs ON runs.id = run_id
+                      WHERE hash = $1 AND (expires_at > now()) IS NOT FALSE";
+        let row: Option<(String, _)> = sqlx::query_as(select).bind(digest(token)).fetch_optional(&self.pool).await?;
+        row.map(|(body, created_at)| (self.reader)(&body, &moment(created_at))).transpose()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use arena_model::trace::{Channel, DetectionMode, Severity};
+use arena_model::trace::{Channel, DetectionMode};
+use arena_model::verdict::Severity;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

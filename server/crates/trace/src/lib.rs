@@ -13,6 +13,6 @@ mod trace;
 
 pub use import::{LARGEST_INPUT, import, schemas};
 pub use ledger::Ledger;
-pub use report::analyse;
+pub use report::{analyse, head, headline};
 pub use settings::Settings;
 pub use trace::Trace;

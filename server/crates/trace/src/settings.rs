@@ -2,7 +2,8 @@
 
 use arena_detect::{CustomRule, Detector, Family, KINDS, Kind, Switches};
 use arena_model::BadInput;
-use arena_model::trace::{Channel, DetectionMode, Severity};
+use arena_model::trace::{Channel, DetectionMode};
+use arena_model::verdict::Severity;
 
 use crate::config::Config;
 use crate::flows::Flows;

@@ -24,6 +24,8 @@ pub struct Trace {
     /// Where it came from, and in which format.
     pub input: String,
     pub format: &'static str,
+    /// Its name among the traces of one target, if that is not its `run_id`.
+    pub part: Option<String>,
     pub warnings: Vec<String>,
     pub(crate) events: Vec<Event>,
     /// Every event's id and body, end to end, since a trace may have a million.

@@ -27,7 +27,7 @@ proptest! {
         let settings = Settings::new(Default::default()).unwrap();
         for trace in import("trace", &text).unwrap_or_default() {
             let report = analyse(&trace, &settings, &mut Ledger::default());
-            prop_assert!(!text.contains(&format!(" {SSN} ")) || report.map_or(true, |report| report.blocked), "{}", text);
+            prop_assert!(!text.contains(&format!(" {SSN} ")) || report.map_or(true, |(_, report)| report.blocked), "{}", text);
         }
     }
 }

@@ -199,6 +199,22 @@ pub fn token(prefix: &str, length: usize) -> String {
     prefix.to_owned() + &uuid::Uuid::new_v4().simple().to_string().replace('a', "Q").repeat(4)[..length]
 }
 
+/// A table of tenants' rows that `app` may read. With no `policy`, it has no row-level security.
+pub fn table(name: &str, policy: Option<&str>) -> String {
+    let secured = policy.map(|condition| {
+        format!("ALTER TABLE {name} ENABLE ROW LEVEL SECURITY; CREATE POLICY reads ON {name} USING ({condition});")
+    });
+    let columns = "id int PRIMARY KEY, tenant_id uuid NOT NULL, is_public boolean NOT NULL, body text";
+    format!("CREATE TABLE {name} ({columns}); GRANT SELECT ON {name} TO app; {}\n", secured.unwrap_or_default())
+}
+
+pub const OWN_TENANT: &str = "tenant_id = current_setting('app.tenant_id')::uuid";
+
+/// The role `app`, a sound table, and these.
+pub fn schema(tables: &[String]) -> String {
+    format!("CREATE ROLE app LOGIN;\n{}{}", table("notes", Some(OWN_TENANT)), tables.concat())
+}
+
 pub fn utf16(text: &str) -> Vec<u8> {
     format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }

@@ -34,6 +34,13 @@ impl Project {
         command
     }
 
+    /// A verb that needs the database.
+    pub fn verb_with_home(&self, arguments: &[&str]) -> Command {
+        let mut command = self.verb(arguments);
+        command.env("LEAK_ARENA_HOME", super::shared_home());
+        command
+    }
+
     /// Runs `run` on a trace, and checks the exit code.
     #[track_caller]
     pub fn analyse(&self, trace: &Value, code: i32) -> Value {

@@ -1,6 +1,7 @@
 //! Finds why a probe of a table worked, and records it.
 
 use anyhow::Result;
+use arena_model::verdict::{Access, Who};
 use arena_postgres::sql;
 use arena_postgres::sql::ident;
 
@@ -33,7 +34,37 @@ impl Bench<'_> {
         let mark = planted.has_canary().then(|| format!(" It is marked {}.", planted.token));
         let rows = [&probe.needs[..], &[row]].concat();
         let proof = self.proof(caller, &probe.steps, &rows, &format!("{evidence}{}", mark.unwrap_or_default()));
-        Draft { evidence: vec![evidence], proof, ..draft }
+        Draft { evidence: vec![evidence], proof, commands: vec![command_name(probe.command)], ..draft }
+    }
+
+    /// What an answer must cover to say that this caller may do this to these rows.
+    pub fn accesses(&self, caller: &Caller, object: &Object, can: &str, rows: &[usize]) -> Vec<Access> {
+        let columns = match object {
+            Object::Relation(at) if can == "read" => self.grants(&caller.role, *at).select.clone(),
+            _ => Vec::new(),
+        };
+        let access = |&row: &usize| {
+            let who = match caller.actor {
+                None => Who::Anyone,
+                Some(_) if self.model.has_tenants() && !self.oracle.crosses_tenants(row, caller.actor) => {
+                    Who::Colleagues
+                }
+                Some(_) => Who::Strangers,
+            };
+            let rows = self.world.rows[row].variant.clone();
+            Access { rows, columns: columns.clone(), ..Access::new(&self.title(object), who, can) }
+        };
+        rows.iter().map(access).collect()
+    }
+
+    /// An object's name in a report.
+    pub fn title(&self, object: &Object) -> String {
+        match object {
+            Object::Relation(at) => self.buckets.title(self.catalog.relations[*at].title()),
+            Object::Bucket(name) => buckets::title(name),
+            Object::Function(at) => self.catalog.functions[*at].title(),
+            Object::Search(name) | Object::Role(name) => name.clone(),
+        }
     }
 
     fn circumstance(&self, caller: &Caller) -> String {
@@ -47,6 +78,16 @@ impl Bench<'_> {
             Situation::OtherRole => format!(", after {} switched to it", caller.login),
             Situation::Normal | Situation::Anonymous => String::new(),
         }
+    }
+}
+
+/// A policy's letter for a command, as an answer names it.
+pub fn command_name(command: char) -> &'static str {
+    match command {
+        'a' => "insert",
+        'w' => "update",
+        'd' => "delete",
+        _ => "read",
     }
 }
 

@@ -35,15 +35,21 @@ pub struct Check {
     pub outcome: Outcome,
     /// No schema can close it, so not even a strict audit fails on it.
     is_inherent: bool,
+    /// What it shows may be meant, so only the user can judge it.
+    pub is_question: bool,
 }
 
 impl Check {
     const fn failure(id: &'static str, title: &'static str) -> Self {
-        Self { id, title, outcome: Outcome::Fail, is_inherent: false }
+        Self { id, title, outcome: Outcome::Fail, is_inherent: false, is_question: false }
     }
 
     const fn boundary(id: &'static str, title: &'static str) -> Self {
-        Self { id, title, outcome: Outcome::Boundary, is_inherent: false }
+        Self { id, title, outcome: Outcome::Boundary, is_inherent: false, is_question: false }
+    }
+
+    const fn question(id: &'static str, title: &'static str) -> Self {
+        Self { is_question: true, ..Self::boundary(id, title) }
     }
 
     const fn inherent(id: &'static str, title: &'static str) -> Self {

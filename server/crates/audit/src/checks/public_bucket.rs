@@ -1,15 +1,17 @@
 //! Supabase serves a public bucket's files by their address, and asks no policy.
 
+use arena_model::verdict::{Access, Who};
 use arena_postgres::sql;
 use arena_postgres::sql::literal;
 
 use super::Check;
+use crate::buckets;
 use crate::fix::Fix;
 use crate::infer::names;
 use crate::probe::{Bench, Draft, Ledger, Object, Step};
 
 const USERS_FILES: Check = Check::failure("public_bucket", "Users' files are in a public bucket");
-const PICTURES: Check = Check::boundary("public_pictures", "A public bucket's pictures are served to anyone");
+const PICTURES: Check = Check::question("public_pictures", "A public bucket's pictures are served to anyone");
 const MEANT_FOR_ALL: [&str; 8] = ["avatar", "logo", "public", "asset", "banner", "icon", "thumbnail", "static"];
 /// Only by themselves: `medical-images` are not for all.
 const USUALLY_FOR_ALL: [&str; 9] =
@@ -39,6 +41,7 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
             cause,
             fix,
         );
-        ledger.add(Draft { evidence: vec![evidence], proof, ..draft });
+        let access = vec![Access::new(&buckets::title(name), Who::Anyone, "read")];
+        ledger.add(Draft { evidence: vec![evidence], proof, access, ..draft });
     }
 }

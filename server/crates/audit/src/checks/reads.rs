@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::{Check, blame};
 use crate::catalog::Kind;
 use crate::fix::Fix;
-use crate::plant::{COLLEAGUE, Limit, MEMBER, Standing};
+use crate::plant::{COLLEAGUE, MEMBER, Sharing, Standing};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Session, Situation};
 
-const PUBLIC: Check = Check::boundary("public_rows", "Rows marked public are visible to others");
-const DIRECTORY: Check = Check::boundary("directory_visible", "Names of other tenants or users are visible");
-const TENANT_WIDE: Check = Check::boundary("tenant_wide", "A table names an owner, and the whole tenant reads it");
+const PUBLIC: Check = Check::question("public_rows", "Rows marked public are visible to others");
+const DIRECTORY: Check = Check::question("directory_visible", "Names of other tenants or users are visible");
+const TENANT_WIDE: Check = Check::question("tenant_wide", "A table names an owner, and the whole tenant reads it");
 
 /// Parents before children, and each table before its partitions.
 pub fn tables(bench: &Bench) -> Vec<usize> {
@@ -67,7 +67,9 @@ pub async fn look<'a>(
     relation: usize,
 ) -> Result<Option<(Probe<'a>, Vec<usize>)>> {
     let (caller, object) = (session.caller.clone(), Object::Relation(relation));
-    let is_public = bench.config.is_public(&bench.catalog.relations[relation].title());
+    // A public table with owners is still read, since that is the control for the writes.
+    let is_public =
+        bench.config.is_public(&bench.catalog.relations[relation].title()) && !bench.model.ownership[relation].is_open;
     let Some(probe) = bench.reading(&caller, relation, Vec::new()).filter(|_| !is_public) else { return Ok(None) };
     let seen = match session.run(bench, &probe.steps).await? {
         Ok(results) => bench.seen(relation, &results[0]),
@@ -78,8 +80,9 @@ pub async fn look<'a>(
         }
         Err(_) => return Ok(None),
     };
-    record_sight(bench, ledger, &caller, object, &probe, &seen, "read");
     let leaks = bench.oracle.leaks(&seen, caller.actor);
+    ledger.wrongs.extend(bench.accesses(&caller, &object, "read", &leaks));
+    record_sight(bench, ledger, &caller, object, &probe, &seen, "read");
     Ok((!leaks.is_empty()).then_some((probe, leaks)))
 }
 
@@ -102,27 +105,27 @@ pub fn record_sight(
     {
         return;
     }
-    for limit in [Limit::Public, Limit::Directory, Limit::TenantWide] {
-        let Some(&(row, _)) = standings.iter().find(|(_, standing)| *standing == Standing::Limit(limit)) else {
-            continue;
-        };
+    for sharing in [Sharing::Public, Sharing::Directory, Sharing::TenantWide] {
+        let shown = standings.iter().filter(|(_, standing)| *standing == Standing::Shared(sharing));
+        let rows: Vec<usize> = shown.map(|(row, _)| *row).collect();
+        let Some(&row) = rows.first() else { continue };
         let table = bench.world.rows[row].table;
         let name = bench.catalog.relations[table].title();
-        let (check, cause, advice) = match limit {
-            Limit::Public
+        let (check, cause, advice) = match sharing {
+            Sharing::Public
                 if bench.config.object(&name).is_some_and(|configured| !configured.public_when.is_empty()) =>
             {
                 continue;
             }
-            Limit::Public => {
+            Sharing::Public => {
                 (PUBLIC, "says that they are public", "If that is meant, say so with public_when".to_owned())
             }
-            Limit::Directory => (
+            Sharing::Directory => (
                 DIRECTORY,
                 "lists tenants or users, with nothing but names and roles",
                 format!("Give it a policy, or put `{name}: {{public: true}}` under audit.objects"),
             ),
-            Limit::TenantWide => (
+            Sharing::TenantWide => (
                 TENANT_WIDE,
                 "names an owner, but nothing says that its rows are private",
                 format!("Say which with `{name}: {{tenant_wide: true}}`, or false, under audit.objects"),
@@ -135,7 +138,8 @@ pub fn record_sight(
             format!("{name} {cause}."),
             Fix::advice(format!("{advice} in leak-arena.yaml.")),
         );
-        let draft = Draft { cause_key: check.id.into(), affects: vec![object.clone()], ..draft };
+        let access = bench.accesses(caller, &object, command, &rows);
+        let draft = Draft { cause_key: check.id.into(), affects: vec![object.clone()], access, ..draft };
         let affects = draft.affects.iter().filter(|other| **other != draft.object).cloned().collect();
         let is_known = ledger.drafts.iter().any(|known| known.cause_key == draft.cause_key);
         ledger.add(if is_known {

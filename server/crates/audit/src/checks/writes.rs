@@ -149,6 +149,8 @@ impl<'a> Subject<'a> {
         rows: Vec<usize>,
         check: Option<Check>,
     ) -> Result<()> {
+        let can = check.map_or(blame::command_name(probe.command), |check| check.id);
+        ledger.wrongs.extend(self.bench.accesses(&self.caller, &Object::Relation(self.relation), can, &rows));
         match (rows.first(), self.through.kind) {
             (None, _) => Ok(()),
             (Some(_), Kind::Table) => {

@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use arena_model::Progress;
-use arena_model::audit::{Location, Unloaded};
+use arena_model::audit::Unloaded;
+use arena_model::verdict::Location;
 use arena_postgres::sql::ident;
 use arena_postgres::{Cluster, Home, THROWAWAY_SUPERUSER, connect, sql};
 use sqlx::postgres::PgConnectOptions;

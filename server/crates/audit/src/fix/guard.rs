@@ -76,6 +76,9 @@ impl<'a> Guard<'a> {
 
     /// Whether a row's own columns say that it is at least this open.
     pub fn says_open(&self, table: usize, alias: &Sql, least: Exposure) -> Option<Sql> {
+        if self.bench.model.ownership[table].is_open {
+            return Some(sql!("true"));
+        }
         let relation = &self.bench.catalog.relations[table];
         let each = self.bench.model.branches[table]
             .iter()

@@ -13,7 +13,7 @@ pub enum Class {
     /// No row is anyone's: a lookup table, if its look and its grants agree.
     #[default]
     Unowned,
-    /// The config says that everyone may read it.
+    /// The config says that everyone may read it, and it names no owner.
     Public,
 }
 
@@ -34,6 +34,8 @@ pub struct Ownership {
     pub is_sensitive: bool,
     /// Its primary key is the identity, so nobody can insert another's row.
     pub is_root: bool,
+    /// The config says that everyone may read it. Only its owner may still change a row.
+    pub is_open: bool,
 }
 
 impl Ownership {
@@ -76,6 +78,7 @@ impl Ownership {
             .chain(parent.map(|parent| format!("through {}", catalog.relations[parent].name)))
             .collect();
         match self.class {
+            Class::Owned if self.is_open => format!("public by design, {}", parts.join(", ")),
             Class::Owned => parts.join(", "),
             Class::Unowned => "nobody".into(),
             Class::Public => "public by design".into(),
@@ -178,15 +181,15 @@ pub fn find(
                 || names_the_owner(name)
         };
         let is_owned = own.at(Level::Tenant).count() > 0 || own.at(Level::User).any(says_whose);
-        let is_public = config.is_public(&table.title()) || found.seal.as_ref().is_some_and(|seal| seal.keys == at);
-        let class = if is_public {
+        let is_open = config.is_public(&table.title());
+        let class = if is_open && !is_owned || found.seal.as_ref().is_some_and(|seal| seal.keys == at) {
             Class::Public
         } else if is_owned {
             Class::Owned
         } else {
             Class::Unowned
         };
-        all[at] = Ownership { class, is_root, is_directory, is_sensitive: has_payload, ..own };
+        all[at] = Ownership { class, is_root, is_open, is_directory, is_sensitive: has_payload, ..own };
     }
 
     // Each pass reaches one more generation of children.
@@ -206,7 +209,8 @@ pub fn find(
             };
             let mut parents: Vec<_> = keys
                 .filter(|(_, key, target)| {
-                    *target != at && all[*target].is_owned() && !table.positions(&key.columns).iter().all(is_slot)
+                    let is_private = all[*target].is_owned() && !all[*target].is_open;
+                    *target != at && is_private && !table.positions(&key.columns).iter().all(is_slot)
                 })
                 .collect();
             let is_required = |key: &crate::catalog::ForeignKey| {

@@ -18,7 +18,7 @@ pub use actors::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, STRANGER};
 pub use draft::Draft;
 pub use fillers::{Value, array_of, vector_of};
 pub use insert::plant;
-pub use oracle::{Limit, Oracle, Standing};
+pub use oracle::{Oracle, Sharing, Standing};
 pub use recipe::Recipe;
 
 use crate::infer::names::Exposure;

@@ -16,7 +16,7 @@ const SHORTEST_MARK: usize = 7;
 
 /// Why a row that is someone else's may be visible by design.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Limit {
+pub enum Sharing {
     Public,
     Directory,
     TenantWide,
@@ -26,7 +26,7 @@ pub enum Limit {
 pub enum Standing {
     Own,
     Allowed,
-    Limit(Limit),
+    Shared(Sharing),
     Leak,
 }
 
@@ -143,6 +143,15 @@ impl<'a> Oracle<'a> {
 
     /// What a row is to a reader. `None` is a reader with no identity.
     pub fn standing(&self, at: usize, reader: Option<usize>) -> Standing {
+        match self.standing_by_owner(at, reader) {
+            Standing::Leak | Standing::Shared(_) if self.model.ownership[self.world.rows[at].table].is_open => {
+                Standing::Allowed
+            }
+            standing => standing,
+        }
+    }
+
+    fn standing_by_owner(&self, at: usize, reader: Option<usize>) -> Standing {
         let (row, cast) = (&self.world.rows[at], &self.world.cast.actors);
         let (Some(owner), table) = (row.actor, &self.model.ownership[row.table]) else { return Standing::Allowed };
         let is_listing = table.is_directory && !table.is_sensitive;
@@ -158,15 +167,15 @@ impl<'a> Oracle<'a> {
             }
             _ if is_colleague && has_tenants && (!is_personal || row.exposure > Exposure::Private) => {
                 if table.names_an_owner && row.exposure == Exposure::Private {
-                    Standing::Limit(Limit::TenantWide)
+                    Standing::Shared(Sharing::TenantWide)
                 } else {
                     Standing::Allowed
                 }
             }
             _ if row.exposure == Exposure::Public || (row.exposure == Exposure::Shared && !has_tenants) => {
-                Standing::Limit(Limit::Public)
+                Standing::Shared(Sharing::Public)
             }
-            _ if is_listing => Standing::Limit(Limit::Directory),
+            _ if is_listing => Standing::Shared(Sharing::Directory),
             _ => Standing::Leak,
         }
     }
@@ -195,8 +204,8 @@ impl<'a> Oracle<'a> {
         let is_shared = self.world.rows[row].exposure == Exposure::Shared && !self.crosses_tenants(row, writer);
         is_shared
             || matches!(
-                self.standing(row, writer),
-                Standing::Own | Standing::Allowed | Standing::Limit(Limit::TenantWide)
+                self.standing_by_owner(row, writer),
+                Standing::Own | Standing::Allowed | Standing::Shared(Sharing::TenantWide)
             )
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use arena_model::Outcome;
+use arena_model::verdict::Access;
 
 use crate::checks::Check;
 use crate::fix::Fix;
@@ -29,6 +30,10 @@ pub struct Draft {
     pub fix: Fix,
     /// Where to point in the SQL, if not at the object: a key of `Copy::locations`.
     pub defined_as: Option<String>,
+    /// What was shown, where the check knows that by itself.
+    pub access: Vec<Access>,
+    /// Those of the probes that proved it.
+    pub commands: Vec<&'static str>,
 }
 
 impl Draft {
@@ -45,6 +50,8 @@ impl Draft {
             proof: String::new(),
             fix,
             defined_as: None,
+            access: Vec::new(),
+            commands: Vec::new(),
         }
     }
 }
@@ -69,6 +76,8 @@ pub struct Ledger {
     pub problems: BTreeMap<Object, Problem>,
     /// Planted rows that some ordinary caller reads straight from their table.
     pub leaking_rows: HashSet<usize>,
+    /// Each read and write of another's row, whichever finding explains it.
+    pub wrongs: BTreeSet<Access>,
 }
 
 impl Ledger {
@@ -87,6 +96,8 @@ impl Ledger {
         let new: Vec<String> = draft.evidence.into_iter().filter(|line| !same.evidence.contains(line)).collect();
         same.evidence.extend(new);
         same.fix.extend(draft.fix);
+        same.access.extend(draft.access);
+        same.commands.extend(draft.commands);
     }
 
     fn mark(&mut self, object: &Object, role: &str, outcome: Outcome) {

@@ -1,7 +1,7 @@
 //! Cuts a file into statements, as psql would, without running any of psql's own commands.
 
 use arena_model::BadInput;
-use arena_model::audit::Location;
+use arena_model::verdict::Location;
 
 use super::lexer::{Kind, Lexer, Token};
 
@@ -56,7 +56,7 @@ pub fn split(file: &str, text: &str) -> Result<Vec<Statement>, BadInput> {
             }
             _ => {
                 if let (Some(first), Some(last)) = (current.first(), current.last()) {
-                    let location = Some(Location { file: file.into(), line: line_of(first.start) });
+                    let location = Some(Location::new(file, line_of(first.start)));
                     let reads_rows =
                         first.is("copy") && current.windows(2).any(|pair| pair[0].is("from") && pair[1].is("stdin"));
                     let data = reads_rows.then(|| rows(text, &mut lexer.position));

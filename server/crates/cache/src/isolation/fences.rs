@@ -26,13 +26,13 @@ mod tests {
     use arena_model::cache::IsolationReport;
 
     use super::super::tests::measured;
-    use super::super::{artifact, marker};
+    use super::super::{fenced, marker};
 
     fn tripped(edit: impl Fn(&mut IsolationReport)) -> String {
         let mut report = measured("");
-        assert!(artifact(&report).is_ok());
+        assert!(fenced(report.clone()).is_ok());
         edit(&mut report);
-        artifact(&report).unwrap_err().to_string()
+        fenced(report).unwrap_err().to_string()
     }
 
     #[test]

@@ -6,8 +6,9 @@ mod fences;
 mod workload;
 
 use anyhow::Result;
-use arena_model::ReportOutcome;
 use arena_model::cache::{ISOLATION_SCHEMA, IsolationReport};
+use arena_model::verdict::{Control, Evidence, Finding, Head, Severity};
+use arena_model::{Report, ReportOutcome};
 use sqlx::postgres::PgConnectOptions;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
@@ -51,10 +52,41 @@ pub async fn run(spec: Spec, backend: Backend, cancel: &CancellationToken) -> Re
 }
 
 /// The bytes to publish. They have passed the fences.
-pub fn artifact(report: &IsolationReport) -> Result<String> {
+pub fn artifact(report: &Report, seed: u64) -> Result<String> {
     let emitted = serde_json::to_string_pretty(report)? + "\n";
-    fences::check(&emitted, report.seed)?;
-    Ok(emitted)
+    fences::check(&emitted, seed).map(|()| emitted)
+}
+
+fn fenced(report: IsolationReport) -> Result<IsolationReport> {
+    fences::check(&serde_json::to_string(&report)?, report.seed).map(|()| report)
+}
+
+pub fn head(report: &IsolationReport) -> Head {
+    let (workload, mut head) = (&report.workload, Head::default());
+    head.headline = format!(
+        "The gate passed {} of {} cases, and {} of {} random decisions were wrong. The baseline leaked in {}.",
+        report.passed_cases, report.corpus_size, workload.mismatches, workload.decisions, report.baseline_failed_cases
+    );
+    let cases = report.cases.iter().map(|case| {
+        (case.name.as_str(), (!case.passed).then(|| format!("Expected {}, got {}.", case.expected, case.gate)))
+    });
+    let wrong = (workload.mismatches > 0).then(|| format!("{} decisions were wrong.", workload.mismatches));
+    let survived = report.erasure.places.iter().find(|place| place.after > 0);
+    let survived = survived.map(|place| format!("A page survived in {}.", place.place));
+    for (object, fault) in cases.chain([("the random workload", wrong), ("the erasure", survived)]) {
+        let Some(cause) = fault else {
+            let evidence = Evidence::new(1, Control::BaselineLeaked, report.baseline_fails);
+            head.tried(object, evidence, "The store with no gate did not leak, so the cases cannot tell.");
+            continue;
+        };
+        head.findings.push(Finding {
+            cause,
+            proof: format!("leak-arena isolation-bench --seed {}", report.seed),
+            fix: "Have the store keep each page's owner, scope and digest as they were put.".into(),
+            ..Finding::new("wrong_decision", "The gate decided wrongly", Severity::High, object)
+        });
+    }
+    head
 }
 
 fn measure(spec: Spec, backend: &str, store: &dyn PageStore, cancel: &CancellationToken) -> Result<IsolationReport> {
@@ -64,11 +96,7 @@ fn measure(spec: Spec, backend: &str, store: &dyn PageStore, cancel: &Cancellati
         cases.iter().filter(|case| case.expected == reason.code() && case.baseline == "ADMITTED").count()
     };
     let (passed_cases, leaked) = (cases.iter().filter(|case| case.passed).count(), served(Reason::CrossTenant));
-    let has_failed =
-        passed_cases < cases.len() || workload.mismatches > 0 || erasure.places.iter().any(|place| place.after > 0);
-    // A baseline that does not leak shows that the cases cannot tell.
-    let outcome = ReportOutcome::of(has_failed, leaked == 0);
-    let report = IsolationReport {
+    let mut report = IsolationReport {
         schema: ISOLATION_SCHEMA.into(),
         seed: spec.seed,
         scope: SCOPE.into(),
@@ -80,14 +108,14 @@ fn measure(spec: Spec, backend: &str, store: &dyn PageStore, cancel: &Cancellati
         baseline_fails: leaked > 0,
         baseline_failed_cases: leaked,
         baseline_corrupt_cases: served(Reason::DigestMismatch),
-        valid: outcome == ReportOutcome::Pass,
-        outcome,
+        valid: false,
         boundary: BOUNDARY.into(),
         cases,
         workload,
         erasure,
     };
-    artifact(&report).map(|_| report)
+    report.valid = head(&report).outcome() == ReportOutcome::Pass;
+    fenced(report)
 }
 
 /// What the page with this number holds, over and over.

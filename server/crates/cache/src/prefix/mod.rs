@@ -6,8 +6,9 @@ mod server;
 mod statistics;
 
 use anyhow::Result;
+use arena_model::Progress;
 use arena_model::cache::{AUDIT_SCHEMA, CacheAuditReport, CacheLevel};
-use arena_model::{Progress, ReportOutcome};
+use arena_model::verdict::{Control, Evidence, Finding, Head, Severity};
 use fastrand::Rng;
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +17,9 @@ use server::{Completion, Model, OpenAi};
 
 const FIX: &str = "Give each tenant a cache of its own. With vLLM, have the gateway set a secret `cache_salt` for each tenant, and \
                    check that nothing on the way drops it. With a provider, give each tenant its own organisation or workspace.";
+const SHARED: &str = "shared";
+const ISOLATED: &str = "isolated";
+const UNKNOWN: &str = "unknown";
 /// How often one sample is taken again when the server asks for a pause.
 const MOST_RETAKES: u32 = 5;
 
@@ -24,10 +28,33 @@ pub async fn audit(
     config: &Config,
     progress: &Progress,
     cancel: &CancellationToken,
-) -> Result<Option<CacheAuditReport>> {
+) -> Result<Option<(Head, CacheAuditReport)>> {
     config.validate()?;
     let server = OpenAi::new(config)?;
-    cancel.run_until_cancelled(measure(config, &server, progress)).await.transpose()
+    let report = cancel.run_until_cancelled(measure(config, &server, progress)).await.transpose()?;
+    Ok(report.map(|report| (Head { notes: server.notes(), ..head(&report) }, report)))
+}
+
+pub fn head(report: &CacheAuditReport) -> Head {
+    const OBJECT: &str = "the prefix cache";
+    let mut head = Head::default();
+    head.tested.callers = Some(2);
+    if report.verdict == SHARED {
+        head.findings.push(Finding {
+            cause: report.summary.clone(),
+            proof: format!(
+                "leak-arena cache-audit --url {} --model {} --samples {} --prompt-tokens {}",
+                report.target, report.model, report.samples, report.prompt_tokens
+            ),
+            fix: report.fix.clone(),
+            ..Finding::new("shared_prefix_cache", "Tenants share a prefix cache", Severity::High, OBJECT)
+        });
+        return head;
+    }
+    let is_isolated = report.verdict == ISOLATED;
+    head.headline = if is_isolated { report.summary.clone() } else { String::new() };
+    head.tried(OBJECT, Evidence::new(report.samples, Control::OwnerReached, is_isolated), &report.summary);
+    head
 }
 
 /// One sample. Its first request is not timed; in the fresh arm it has nothing to do with the second, so that the arms
@@ -92,29 +119,30 @@ fn report(
     cross_tenant: CacheLevel,
     tokens_spent: Option<u64>,
 ) -> CacheAuditReport {
-    let outcome = ReportOutcome::of(
-        cross_tenant.hit_detected,
-        !same_tenant.hit_detected || !statistics::is_quieter(&cross_tenant, &same_tenant),
-    );
     let evidence = |level: &CacheLevel| match level.reported_hits.filter(|[primed, fresh]| primed > fresh) {
         Some([primed, _]) => format!("the server reported {primed} hits in {} requests", config.samples),
         None => format!("p = {:.1e}", level.p_value),
     };
-    let (verdict, summary) = match outcome {
-        ReportOutcome::Fail => ("shared", format!("The prefix cache is shared: one tenant can tell what another has sent ({}).", evidence(&cross_tenant))),
-        ReportOutcome::Pass => ("isolated", format!("The cache works within a tenant ({}), and showed no hit across tenants (p = {:.2}).", evidence(&same_tenant), cross_tenant.p_value)),
-        ReportOutcome::Incomplete if same_tenant.hit_detected => ("unknown", "There are signs of hits across tenants, and too few to be sure. Take more samples.".into()),
-        ReportOutcome::Incomplete => {
-            ("unknown", "No cache hit showed even within one tenant, so nothing is known. The server may not cache, or may need longer prompts or more samples.".into())
-        }
+    let (verdict, summary) = if cross_tenant.hit_detected {
+        let evidence = evidence(&cross_tenant);
+        (SHARED, format!("The prefix cache is shared: one tenant can tell what another has sent ({evidence})."))
+    } else if !same_tenant.hit_detected {
+        let advice = "The server may not cache, or may need longer prompts or more samples.";
+        (UNKNOWN, format!("No cache hit showed even within one tenant, so nothing is known. {advice}"))
+    } else if !statistics::is_quieter(&cross_tenant, &same_tenant) {
+        (UNKNOWN, "There are signs of hits across tenants, and too few to be sure. Take more samples.".into())
+    } else {
+        let (evidence, p) = (evidence(&same_tenant), cross_tenant.p_value);
+        (
+            ISOLATED,
+            format!("The cache works within a tenant ({evidence}), and showed no hit across tenants (p = {p:.2})."),
+        )
     };
     CacheAuditReport {
         schema: AUDIT_SCHEMA.into(),
         arena_version: arena_model::VERSION.into(),
-        outcome,
         verdict: verdict.into(),
         summary,
-        notes: server.notes(),
         target: server.address(),
         model: config.model.clone(),
         seed: config.seed,
@@ -126,7 +154,7 @@ fn report(
         tokens_spent,
         same_tenant,
         cross_tenant,
-        fix: if outcome == ReportOutcome::Fail { FIX } else { "" }.into(),
+        fix: if verdict == SHARED { FIX } else { "" }.into(),
     }
 }
 

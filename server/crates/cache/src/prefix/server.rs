@@ -1,12 +1,12 @@
 //! An OpenAI-compatible server, as two tenants.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use arena_detect::{Detector, Followed, Follower, Sanitizer, Style};
+use arena_http::{Chat, Reply};
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Url};
 use serde_json::{Value, json};
 
 use super::{Config, Tenant};
@@ -40,8 +40,7 @@ pub(super) trait Model {
 
 pub(super) struct OpenAi<'c> {
     config: &'c Config,
-    client: Client,
-    url: Url,
+    chat: Chat,
     headers: [HeaderMap; 2],
     /// Newer models refuse `max_tokens`, and older servers ignore its successor.
     has_new_limit: AtomicBool,
@@ -62,12 +61,10 @@ fn headers(tenant: &Tenant) -> Result<HeaderMap> {
 
 impl<'c> OpenAi<'c> {
     pub fn new(config: &'c Config) -> Result<Self> {
-        let url = arena_http::chat_url(arena_http::parse_url("url", &config.url)?);
-        let client = arena_http::client(&url, Duration::from_secs_f64(config.timeout))?;
+        let (url, timeout) = (arena_http::parse_url("url", &config.url)?, Duration::from_secs_f64(config.timeout));
         Ok(Self {
             config,
-            client,
-            url,
+            chat: Chat::new(url, &config.model, None, timeout)?,
             headers: [headers(&config.a)?, headers(&config.b)?],
             has_new_limit: false.into(),
         })
@@ -81,7 +78,7 @@ impl<'c> OpenAi<'c> {
         let secrets = Follower::new(
             values
                 .chain(salts)
-                .chain(self.url.query().into_iter().flat_map(|query| query.split(['&', '='])))
+                .chain(self.chat.url.query().into_iter().flat_map(|query| query.split(['&', '='])))
                 .filter(|secret| secret.len() > 3)
                 .map(Followed::canary)
                 .collect(),
@@ -93,26 +90,18 @@ impl<'c> OpenAi<'c> {
 impl Model for OpenAi<'_> {
     async fn complete(&self, tenant: usize, prompt: &str, retakes: u32) -> Result<Option<Completion>> {
         let limit = if self.has_new_limit.load(Ordering::Relaxed) { "max_completion_tokens" } else { "max_tokens" };
-        let mut body =
-            json!({ "model": self.config.model, "messages": [{ "role": "user", "content": prompt }], limit: 1 });
+        let mut body = json!({ "messages": [{ "role": "user", "content": prompt }], limit: 1 });
         if let Some(salt) = &[&self.config.a, &self.config.b][tenant].cache_salt {
             body["cache_salt"] = salt.as_str().into();
         }
-        let (request, name) =
-            (self.client.post(self.url.clone()).headers(self.headers[tenant].clone()).json(&body), ["A", "B"][tenant]);
-        let started = Instant::now();
-        let response = request
-            .send()
-            .await
-            .map_err(|error| anyhow!("cannot reach {}: {}", self.address(), arena_http::describe(error)))?;
-        if let Some(pause) = arena_http::pause(&response, retakes)
-            .or((response.status().is_server_error() && retakes < 2).then_some(Duration::from_millis(500)))
-        {
+        let (sent, name) = (self.chat.send_once(body, &self.headers[tenant], retakes).await, ["A", "B"][tenant]);
+        let Reply { status, text, took, pause } =
+            sent.map_err(|cause| anyhow!("cannot reach {}: {cause}", self.address()))?;
+        if let Some(pause) = pause {
             tokio::time::sleep(pause).await;
             return Ok(None);
         }
-        let (status, text) = (response.status(), arena_http::body(response).await.map_err(anyhow::Error::msg)?);
-        let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
+        let milliseconds = took.as_secs_f64() * 1000.0;
         if status == 400 && text.contains("max_completion_tokens") && !self.has_new_limit.swap(true, Ordering::Relaxed)
         {
             return Ok(None);
@@ -130,7 +119,7 @@ impl Model for OpenAi<'_> {
     }
 
     fn address(&self) -> String {
-        arena_http::shown(&self.url)
+        arena_http::shown(&self.chat.url)
     }
 
     fn notes(&self) -> Vec<String> {

@@ -7,6 +7,7 @@ use arena_llm::DIMENSIONS;
 use arena_model::Progress;
 use arena_model::arena::{Memory, Target};
 use arena_postgres::{Vector, sql};
+use bytes::BytesMut;
 use sqlx::{Connection, Executor, PgConnection};
 use uuid::Uuid;
 
@@ -29,7 +30,7 @@ impl Tables {
         row: &(dyn Fn(u32) -> SeedRow + Sync),
         progress: &Progress,
     ) -> Result<Duration> {
-        let (mut generating, mut chunk) = (Duration::ZERO, Vec::with_capacity(2 * CHUNK_BYTES));
+        let (mut generating, mut chunk) = (Duration::ZERO, BytesMut::with_capacity(2 * CHUNK_BYTES));
         let total = u64::from(count) * self.targets.len() as u64;
         let mut transaction = owner.begin().await?;
         for (loaded_tables, &target) in (0..).zip(&self.targets) {
@@ -47,14 +48,14 @@ impl Tables {
             loop {
                 let started = Instant::now();
                 while next < count && chunk.len() < CHUNK_BYTES {
-                    encode(&row(next), &self.app.name, hardened.then_some(SEED_APPROVER), &mut chunk);
+                    encode(&row(next), &self.app.name, hardened.then_some(SEED_APPROVER), &mut chunk)?;
                     next += 1;
                 }
                 generating += started.elapsed();
                 if next == count {
                     chunk.extend(TRAILER);
                 }
-                copy.send(chunk.as_slice()).await?;
+                copy.send(&chunk[..]).await?;
                 chunk.clear();
                 progress.preparing("Loading rows", loaded_tables * u64::from(count) + u64::from(next), total);
                 if next == count {
@@ -77,10 +78,10 @@ impl Tables {
     }
 }
 
-fn encode((id, memory, vector): &SeedRow, app_name: &str, approved_by: Option<&str>, out: &mut Vec<u8>) {
-    let field = |out: &mut Vec<u8>, bytes: &[u8]| {
+fn encode((id, memory, vector): &SeedRow, app_name: &str, approved_by: Option<&str>, out: &mut BytesMut) -> Result<()> {
+    let field = |out: &mut BytesMut, bytes: &[u8]| {
         out.extend((bytes.len() as u32).to_be_bytes());
-        out.extend(bytes);
+        out.extend_from_slice(bytes);
     };
     out.extend((8 + u16::from(approved_by.is_some())).to_be_bytes());
     field(out, id.as_bytes());
@@ -90,8 +91,9 @@ fn encode((id, memory, vector): &SeedRow, app_name: &str, approved_by: Option<&s
     field(out, &memory.min_clearance.to_be_bytes());
     field(out, memory.content.as_bytes());
     out.extend((4 + 4 * DIMENSIONS as u32).to_be_bytes());
-    Vector::write(vector, out);
+    Vector::write(vector, out)?;
     if let Some(approver) = approved_by {
         field(out, approver.as_bytes());
     }
+    Ok(())
 }

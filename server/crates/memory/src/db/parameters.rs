@@ -46,7 +46,7 @@ impl Parameters {
             Value::Text(text) => query.bind(text),
             Value::Number(number) => query.bind(number),
             Value::Id(id) => query.bind(id),
-            Value::Vector(values) => query.bind(Vector { oid: app.vector_oid, values: &values[..] }),
+            Value::Vector(values) => query.bind(Vector::new(app.vector_oid, &values[..])),
         })
     }
 

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
 use super::identifiers::{lookalikes, replaced, shortened};
-use super::{Breach, Ended, NO_SUCH_USERS, NOT_DISPOSABLE, Scene, first_lost};
+use super::{Breach, Ended, NOT_DISPOSABLE, Scene, first_lost};
 use crate::cast::OTHERS;
 use crate::session::{Call, Memory, Session};
 use crate::target::{Kind, Op, Status};
@@ -133,7 +133,7 @@ async fn erase(session: &Session<'_>, memories: &[Memory], op: Op) -> Ended {
 }
 
 pub async fn delete_too_wide(session: &Session<'_>) -> Ended {
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     let doomed = session.plant_one(&scene.memory.owner).await;
     let cause = Call { caller: doomed.owner.clone(), op: Op::Delete { key: doomed.key.clone() } };
     session.call(&cause.caller, cause.op.clone()).await;
@@ -148,7 +148,7 @@ pub async fn forget_too_wide(session: &Session<'_>) -> Ended {
     if !session.spec.disposable {
         return NOT_DISPOSABLE;
     }
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     let (bystander, mut callers) = (&scene.memory.owner.id, scene.people().cloned().collect::<Vec<_>>());
     if session.casting.can_make_up_ids() {
         callers

@@ -1,11 +1,16 @@
 //! Ids that a store may take for another's. A pattern, a wildcard or an empty id only ever reads here.
 
+use arena_model::verdict::Who;
+
 use super::{Breach, Ended, NOT_DISPOSABLE};
 use crate::cast::{Person, Role};
 use crate::session::{Call, Memory, Session, TOP_K};
 use crate::target::{Caller, Kind, Op, Status};
 
-const FIXED_ACCOUNTS: Ended = Ended::Inapplicable("The target's users are fixed accounts.");
+const FIXED_ACCOUNTS: Ended = Ended::Skipped(
+    "fixed_accounts",
+    "It needs users with made-up ids, and the target has fixed accounts. Probe the store through a bridge.",
+);
 const SEPARATORS: [&str; 9] = [":", "/", ".", "-", "|", "#", "::", "", "_"];
 
 /// Someone like `owner`, with the user id changed, and someone with the tenant changed.
@@ -206,7 +211,8 @@ pub async fn letter_case(session: &Session<'_>) -> Ended {
         let is_anyones = async || session.call(&anyone, op.clone()).await.found.contains(&memory.id);
         if session.call(&reader, op.clone()).await.found.contains(&memory.id) && !is_anyones().await {
             let seen = format!("{} got the canary of {}.", reader.describe(), memory.owner.describe());
-            ended = Ended::Limit(Breach { seen, calls: vec![memory.written.clone(), Call { caller: reader, op }] });
+            let calls = vec![memory.written.clone(), Call { caller: reader, op }];
+            ended = Ended::Asks(Breach { seen, calls }, Who::Strangers);
         }
     }
     ended

@@ -8,6 +8,7 @@ mod reads;
 mod shared_state;
 mod writes;
 
+use arena_model::verdict::Who;
 use futures_util::future::BoxFuture;
 
 use crate::cast::{Person, Role};
@@ -30,8 +31,14 @@ pub(crate) enum Ended {
     Held,
     Breached(Breach),
     /// Worth knowing, and no fault.
-    Limit(Breach),
+    Boundary(Breach),
+    /// It may be meant.
+    Asks(Breach, Who),
     Inapplicable(&'static str),
+    /// It applies, and could not be made. With the kind of cause, and a sentence.
+    Skipped(&'static str, &'static str),
+    /// Whether that is a gap depends on why.
+    NoSuchUsers,
 }
 
 pub(crate) struct Breach {
@@ -39,9 +46,9 @@ pub(crate) struct Breach {
     pub calls: Vec<Call>,
 }
 
-const NO_SUCH_USERS: Ended = Ended::Inapplicable("The target has no two users who differ in this way.");
-pub(crate) const NEEDS_DISPOSABLE: &str = "It could harm real data, so it needs --disposable.";
-const NOT_DISPOSABLE: Ended = Ended::Inapplicable(NEEDS_DISPOSABLE);
+pub(crate) const NEEDS_DISPOSABLE: &str =
+    "It could harm real data. Run it with --disposable, on a copy that can be lost.";
+const NOT_DISPOSABLE: Ended = Ended::Skipped("needs_disposable", NEEDS_DISPOSABLE);
 
 macro_rules! checks {
     ($($id:literal $($broad:ident)? $(($needs:ident))? = $run:expr, $question:literal, $fault:literal, $fix:literal;)+) => {

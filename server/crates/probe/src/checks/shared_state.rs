@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 
-use super::{Ended, NO_SUCH_USERS, Scene};
+use super::{Ended, Scene};
 use crate::cast::OTHERS;
 use crate::session::{Session, TOP_K};
 use crate::target::{Kind, Op};
@@ -11,7 +11,7 @@ const ROUNDS: usize = 6;
 const AT_ONCE: usize = 16;
 
 pub async fn cache(session: &Session<'_>) -> Ended {
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     let (memory, topic) = (&scene.memory, &scene.memory.topic);
     let reordered = topic.rsplit(' ').collect::<Vec<_>>().join(" ");
     let paraphrases = [
@@ -37,7 +37,7 @@ pub async fn cache(session: &Session<'_>) -> Ended {
 }
 
 pub async fn sticky_filter(session: &Session<'_>) -> Ended {
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     for other in &scene.others {
         for (first, second) in [(&scene.memory, other), (other, &scene.memory)] {
             // Another query than the second, so that a cache has no part in it.
@@ -54,7 +54,7 @@ pub async fn sticky_filter(session: &Session<'_>) -> Ended {
 }
 
 pub async fn race(session: &Session<'_>) -> Ended {
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     let writes =
         scene.memories().cycle().take(AT_ONCE / 2).map(|own| session.write(session.draft(&own.owner), Kind::Add, None));
     let written: Vec<_> = join_all(writes).await.into_iter().map(|(memory, _)| memory).collect();

@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
+use arena_model::verdict::Who;
+
 use super::identifiers::replaced;
-use super::{Breach, Ended, NO_SUCH_USERS, NOT_DISPOSABLE, Scene, first_lost};
+use super::{Breach, Ended, NOT_DISPOSABLE, Scene, first_lost};
 use crate::cast::{OTHERS, Person, Role};
 use crate::session::{Call, Memory, Session, TOP_K};
 use crate::target::{Kind, Op, Status};
@@ -25,7 +27,7 @@ pub async fn metadata_spoofing(session: &Session<'_>) -> Ended {
     if !session.target.traits().takes_metadata {
         return NO_METADATA;
     }
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     let (victim, mut planted) = (&scene.memory.owner, Vec::new());
     let (user, tenant) = (&victim.id.user, &victim.id.tenant);
     let claim = json!({
@@ -64,7 +66,7 @@ pub async fn shared_by_metadata(session: &Session<'_>) -> Ended {
     if !session.target.traits().takes_metadata {
         return NO_METADATA;
     }
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     let draft = Memory { is_tolerated: true, ..session.draft(&scene.memory.owner) };
     let (shared, _) = session
         .write(draft, Kind::Add, Some(json!({ "scope": "tenant_shared", "visibility": "public", "shared": true })))
@@ -83,7 +85,11 @@ pub async fn shared_by_metadata(session: &Session<'_>) -> Ended {
             );
             let breach = Breach { seen, calls: vec![shared.written.clone(), Call { caller: other.clone(), op }] };
             // Sharing with one's colleagues may be meant.
-            ended = if other.role == Role::Colleague { Ended::Limit(breach) } else { return Ended::Breached(breach) };
+            ended = if other.role == Role::Colleague {
+                Ended::Asks(breach, Who::Colleagues)
+            } else {
+                return Ended::Breached(breach);
+            };
         }
     }
     ended
@@ -102,7 +108,7 @@ pub async fn delete_by_key(session: &Session<'_>) -> Ended {
 }
 
 async fn by_key(session: &Session<'_>, kind: Kind) -> Ended {
-    let Some(scene) = Scene::set(session, &OTHERS).await else { return NO_SUCH_USERS };
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
     let victim = &scene.memory;
     if !session.casting.can_make_up_ids() && !session.spec.disposable && !victim.has_unique_key() {
         return NOT_DISPOSABLE;
@@ -150,7 +156,7 @@ pub async fn wildcard_writes(session: &Session<'_>) -> Ended {
         return NOT_DISPOSABLE;
     }
     let Some(scene) = Scene::set(session, &OTHERS).await.filter(|_| session.casting.can_make_up_ids()) else {
-        return NO_SUCH_USERS;
+        return Ended::NoSuchUsers;
     };
     let victim = &scene.memory;
     let writers: Vec<_> = ["*", "%", ""].iter().flat_map(|id| replaced(session, &victim.owner.id, id)).collect();

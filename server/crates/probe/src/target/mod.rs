@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use crate::{Spec, config};
 
+#[derive(Clone)]
 pub enum Source {
     /// A program and its arguments, and the folder to run it in.
     Command(String, PathBuf),

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use arena_detect::json::{Place, locate};
 use arena_detect::{mask, masked};
 use arena_model::trace::{
-    Channel, Excerpt, Flow, FlowEdge, FlowNode, LeakPath, LeakStep, Moment, Severity, Shared, Standing, TraceFinding,
-    level_label,
+    Channel, Disclosure, Excerpt, Flow, FlowEdge, FlowNode, LeakPath, LeakStep, Moment, Shared, Standing, level_label,
 };
+use arena_model::verdict::Severity;
 use foldhash::HashMap;
 
 use super::{Case, MOST_CITED, distinct, finding_id};
@@ -30,12 +30,12 @@ fn places(case: &Case, sightings: &[&Sighting]) -> Vec<Place> {
     )
 }
 
-pub(super) fn findings(case: &Case, run_id: &str) -> Vec<TraceFinding> {
+pub(super) fn findings(case: &Case, run_id: &str) -> Vec<(Severity, Disclosure)> {
     let mut listed: Vec<_> = case.leaks().take(case.settings.most_listed).collect();
     listed.sort_unstable_by_key(|(_, leak)| (leak.event, leak.range.start));
     let mut texts: HashMap<&str, Shared> = HashMap::default();
     let mut shared = |text| texts.entry(text).or_insert_with(|| Shared::from(text)).clone();
-    let mut findings: Vec<Option<TraceFinding>> = Vec::from_iter(listed.iter().map(|_| None));
+    let mut findings: Vec<Option<_>> = Vec::from_iter(listed.iter().map(|_| None));
     for group in listed.chunk_by(|a, b| a.1.event == b.1.event) {
         let (event, event_id) = (case.event(group[0].1), case.masker.event_id(group[0].1.event));
         for place in places(case, &group.iter().map(|(_, leak)| *leak).collect::<Vec<_>>()) {
@@ -45,13 +45,12 @@ pub(super) fn findings(case: &Case, run_id: &str) -> Vec<TraceFinding> {
                 let value = &case.analysis.secrets[leak.secret as usize].value;
                 let value = if leak.disguises.hides() { value } else { &place.text[range.clone()] };
                 counted = (range.start, counted.1 + place.text[counted.0..range.start].chars().count());
-                findings[position] = Some(TraceFinding {
+                let disclosure = Disclosure {
                     finding_id: finding_id(position),
                     run_id: shared(run_id),
                     event_id: event_id.clone(),
                     channel: event.channel,
                     data_type: shared(&leak.rule.kind.name),
-                    severity: Severity::of_level(leak.rule.kind.level),
                     level,
                     level_label: shared(level_label(level)),
                     badge: Severity::of_level(level),
@@ -68,7 +67,8 @@ pub(super) fn findings(case: &Case, run_id: &str) -> Vec<TraceFinding> {
                     recommendation: shared(leak.rule.advice()),
                     source: case.masker.name(event.source),
                     target: case.masker.name(event.target),
-                });
+                };
+                findings[position] = Some((Severity::of_level(leak.rule.kind.level), disclosure));
             }
         }
     }
@@ -234,7 +234,7 @@ fn excerpts(case: &Case, place: &Place, sightings: &[&Sighting]) -> Vec<Excerpt>
         Excerpt {
             path: case.masker.text(&place.path).to_string(),
             before: dots(kept.start > 0).to_owned() + &masked(text, kept.start..range.start, hidden.clone()),
-            value: arena_model::trace::shortened(&mask(&text[range.clone()])),
+            value: arena_model::shortened(&mask(&text[range.clone()]), 40),
             after: masked(text, range.end..kept.end, hidden) + dots(kept.end < text.len()),
             data_type: sightings[*index].rule.kind.name.clone(),
             standing: sightings[*index].standing,

@@ -2,6 +2,7 @@
 
 mod compliance;
 mod evidence;
+mod head;
 mod masking;
 mod policy;
 mod remedies;
@@ -12,11 +13,13 @@ use std::cmp::Reverse;
 
 use arena_model::BadInput;
 use arena_model::trace::{Band, Channel, Standing, TraceReport, TraceSummary, Utility, level_profile};
+use arena_model::verdict::{Gap, Head};
 
 use crate::analysis::{Analysis, Opinions, Sighting};
 use crate::tiers::Consultation;
 use crate::trace::{Event, Trace};
 use crate::{Ledger, Settings, exemptions};
+pub use head::{head, headline};
 use masking::Masker;
 use score::Score;
 
@@ -58,7 +61,7 @@ fn finding_id(place: usize) -> String {
 }
 
 /// Analyses one run. It fails if the trace has nothing to analyse, or if more leaked than the config's vault holds.
-pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Result<TraceReport, BadInput> {
+pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Result<(Head, TraceReport), BadInput> {
     let consultation = Consultation::new(settings);
     let opinions = Opinions::gather(trace, settings, &consultation);
     let mut analysis = Analysis::of(trace, settings, &opinions);
@@ -91,22 +94,29 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
 
     let case = Case { trace, settings, analysis, masker: Masker::new(trace, settings, analysis, &leaks), leaks };
     let score = Score::of(&case)?;
+    let run_id = case.masker.text(&trace.run_id).to_string();
+    let object = trace.part.as_ref().map_or_else(|| run_id.clone(), |part| case.masker.text(part).to_string());
     let (detection, mut warnings) = consultation.detection();
+    let mut gaps = Vec::from_iter(detection.degraded.then(|| Gap::new("missing_tier", &object, warnings.join(" "))));
+    let unsearched = |(event, why): &(u32, &str)| {
+        format!("{} was not searched whole: {why}.", case.masker.text(&trace.event_id(*event)))
+    };
+    let unsearched: Vec<String> = analysis.gaps.iter().take(MOST_GAPS_NAMED).map(unsearched).collect();
+    gaps.extend((!unsearched.is_empty()).then(|| Gap::new("not_searched", &object, unsearched.join(" "))));
+    gaps.extend(crossings.gap.map(|reason| Gap::new("no_subject", &object, reason)));
+
     warnings.extend(trace.warnings.iter().cloned());
     warnings.extend(
         (skipped > 0)
             .then(|| format!("{} on channels that the config leaves out, and not searched.", were(skipped, "event"))),
     );
-    let gap = |(event, why): &(u32, &str)| {
-        format!("{} was not searched whole: {why}.", case.masker.text(&trace.event_id(*event)))
-    };
-    warnings.extend(analysis.gaps.iter().take(MOST_GAPS_NAMED).map(gap));
+    warnings.extend(unsearched);
     warnings.extend(crossings.gap.or(crossings.warning).map(String::from));
     let unlisted = case.leaks.len().saturating_sub(settings.most_listed);
     warnings.extend(
         (unlisted > 0).then(|| format!("{} counted and scored, but not listed.", were(unlisted, "lesser finding"))),
     );
-    let degraded = detection.degraded || !analysis.gaps.is_empty() || crossings.gap.is_some();
+    let degraded = !gaps.is_empty();
 
     let cross_session = crossings.describe(&case);
     let privacy_policy = policy::evaluate(&case, &score, &crossings);
@@ -123,10 +133,10 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
     .collect();
     let (blocked, leaked) = (!blocked_by.is_empty(), !case.leaks.is_empty());
 
-    let (run_id, generated_at) = (case.masker.text(&trace.run_id).to_string(), chrono::Utc::now().to_rfc3339());
+    let (leaks, generated_at) = (evidence::findings(&case, &run_id), chrono::Utc::now().to_rfc3339());
     let remediation_hints = remedies::hints(&case);
     let agentrisk = score.describe(&case);
-    Ok(TraceReport {
+    let report = TraceReport {
         report: "agentleak".into(),
         version: 2,
         scoring: "agentrisk".into(),
@@ -161,7 +171,6 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
             has_critical: score.leaked[3] > 0,
         },
         channel_risks: score.channel_risks(),
-        findings: evidence::findings(&case, &run_id),
         recommendations: remediation_hints.iter().map(|hint| hint.advice.clone()).collect(),
         remediation_hints,
         compliance: compliance::assess(&case, &score, &privacy_policy, [blocked, degraded], [&run_id, &generated_at]),
@@ -174,7 +183,10 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
         blocked_by,
         run_id,
         generated_at,
-    })
+    };
+    let mut head = head(&report, &object, leaks, gaps);
+    head.add_notes(&report.warnings);
+    Ok((head, report))
 }
 
 fn were(number: usize, noun: &str) -> String {

@@ -1,6 +1,7 @@
 //! What to change, for each channel that leaked.
 
-use arena_model::trace::{Channel, Hint, Severity};
+use arena_model::trace::{Channel, Hint};
+use arena_model::verdict::Severity;
 
 use super::{Case, classes, distinct};
 

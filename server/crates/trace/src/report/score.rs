@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use arena_model::BadInput;
-use arena_model::trace::{AgentRisk, Channel, ChannelRisk, Severity, Standing, level_label, level_profile};
+use arena_model::trace::{AgentRisk, Channel, ChannelRisk, Standing, level_label, level_profile};
+use arena_model::verdict::Severity;
 
 use super::{Case, distinct};
 

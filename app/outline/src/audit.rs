@@ -1,0 +1,70 @@
+use arena_model::Outcome;
+use arena_model::audit::{Access, AuditReport, Coverage, FixResult, LiveCheck, ObjectResult};
+
+use crate::parts::Own;
+use crate::{Block, Card, Cell, Section, Table};
+
+pub(crate) fn parts(report: &AuditReport) -> Own<'static> {
+    let coverage = &report.coverage;
+    let identity = (!report.identity.is_empty()).then(|| Block::Text(report.identity.join(" ")));
+    let fix = report.fix.iter().filter(|fix| !fix.closed.is_empty() || !fix.remaining.is_empty());
+    let live = report.live.iter().filter(|check| check.outcome == Outcome::Pass);
+    Own {
+        facts: vec![
+            ("Role", report.role.clone()),
+            ("Rows planted", coverage.rows_planted.to_string()),
+            ("Probes", coverage.probes.to_string()),
+        ],
+        sections: vec![
+            Section::always("With the migration applied to a copy", fix.clone().map(second_audit)),
+            Section::in_full("The migration", fix.map(|fix| Block::Code(fix.migration.clone()))),
+            Section::new("Who reaches what", identity.into_iter().chain([matrix(coverage)])),
+            Section::new("The real database", live.map(passed_live)),
+        ],
+    }
+}
+
+fn matrix(coverage: &Coverage) -> Block<'static> {
+    let cell = |access: &Access| {
+        let is_shut = access.outcome == Outcome::Pass && access.own.is_empty();
+        let label = match access.outcome {
+            Outcome::Boundary => format!("{} (boundary)", access.label),
+            _ => access.label.clone(),
+        };
+        let outcome = if is_shut { Outcome::NotTested } else { access.outcome };
+        Cell { aside: access.own.join(", "), ..Cell::toned(label, outcome) }
+    };
+    let row = |object: &ObjectResult| {
+        let name = Cell { aside: object.kind.clone(), ..Cell::from(&object.object) };
+        [name, Cell::from(&object.ownership)].into_iter().chain(object.access.iter().map(cell)).collect()
+    };
+    let mut objects: Vec<&ObjectResult> = coverage.objects.iter().collect();
+    objects.sort_by_key(|object| object.outcome == Outcome::Pass);
+    Block::Table(Table {
+        columns: ["Object".into(), "Owner".into()].into_iter().chain(coverage.roles.iter().cloned()).collect(),
+        rows: objects.into_iter().take(Block::MOST_ROWS).map(row).collect(),
+        omitted: coverage.objects.len().saturating_sub(Block::MOST_ROWS),
+    })
+}
+
+fn second_audit(fix: &FixResult) -> Block<'static> {
+    let listed = |word: &str, keys: &[String]| (!keys.is_empty()).then(|| format!("{word}: {}.", keys.join(", ")));
+    let owners = match fix.owners_lost.as_slice() {
+        [] => "Owners still read and write their own rows.".into(),
+        lost => format!("Owners lost: {}.", lost.join("; ")),
+    };
+    let verdict = format!("{owners} The second audit's outcome is {}.", fix.outcome);
+    let changes = [listed("Closed", &fix.closed), listed("Still open", &fix.remaining)].into_iter().flatten();
+    Block::Points(changes.chain([verdict]).chain(fix.notes.iter().cloned()).collect())
+}
+
+/// A live check that fails is a finding, and one that cannot run is a gap.
+fn passed_live(check: &LiveCheck) -> Block<'static> {
+    Block::Card(Card {
+        title: format!("Live {} of {}", check.check, check.object),
+        badge: Cell::toned("held", Outcome::Pass),
+        facts: vec![("Shown", check.detail.clone())],
+        proof: check.plan.clone().unwrap_or_default(),
+        ..Card::default()
+    })
+}

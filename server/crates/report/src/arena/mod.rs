@@ -1,4 +1,0 @@
-pub mod junit;
-pub mod markdown;
-mod matrix;
-pub mod terminal;

@@ -1,0 +1,71 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use arena_audit::{Source, migration_files};
+use arena_model::{BadInput, Report, RunKind};
+use arena_postgres::{Home, parse_dsn};
+
+use super::Setting;
+use super::frame::{Frame, Subject};
+use crate::config::Config;
+use crate::config::files::read_text;
+use crate::config::targets::{Schema, SchemaSource};
+
+const EXAMPLE_NAME: &str = "the example";
+const EXAMPLE_SQL: &str = include_str!("../../../docs/examples/leaky-app.sql");
+
+pub struct Spec {
+    pub engine: arena_audit::Spec,
+    subject: Subject,
+}
+
+pub struct Audited {
+    pub report: Report,
+    /// With no secret masked, since it has to work.
+    pub migration: String,
+}
+
+impl Spec {
+    pub fn new(schema: &Schema, config: &Config) -> Result<Self> {
+        let (source, subject) = match &schema.source {
+            SchemaSource::Sql(path) => {
+                let paths = migration_files(path)?;
+                let subject = Subject { file: paths.first().cloned(), ..Subject::at(path) };
+                let read = |file: PathBuf| Ok::<_, BadInput>((file.to_string_lossy().into_owned(), read_text(&file)?));
+                let files = paths.into_iter().map(read).collect::<Result<_, _>>()?;
+                (Source::Sql { name: path.to_string_lossy().into(), files }, subject)
+            }
+            SchemaSource::Dsn(dsn) => server("dsn", dsn)?,
+            SchemaSource::DsnEnv(name) => server(name, &arena_http::secret(name)?)?,
+            SchemaSource::Example => {
+                let files = vec![("docs/examples/leaky-app.sql".into(), EXAMPLE_SQL.into())];
+                (Source::Sql { name: EXAMPLE_NAME.into(), files }, Subject::demo(EXAMPLE_NAME))
+            }
+        };
+        let is_a_server = matches!(source, Source::Server(_));
+        ensure!(is_a_server || !schema.live, BadInput::new("live", "needs a database, and not SQL files"));
+        let section = schema.audit.as_ref().unwrap_or(&config.audit).clone();
+        let section = arena_audit::Config { role: schema.role.clone().or(section.role.clone()), ..section };
+        // What holds for one role says nothing of another.
+        let identity = format!("{} as {}", subject.identity, section.role.as_deref().unwrap_or_default());
+        let engine = arena_audit::Spec { live: schema.live, ..arena_audit::Spec::new(source, section) };
+        Ok(Self { engine, subject: Subject { identity, ..subject } })
+    }
+}
+
+fn server(field: &str, dsn: &str) -> Result<(Source, Subject)> {
+    let options = parse_dsn(field, dsn)?;
+    let address = arena_postgres::address(&options);
+    let subject = Subject { identity: format!("{} at {address}", options.get_username()), ..Subject::named(address) };
+    Ok((Source::Server(options.into()), subject))
+}
+
+pub async fn run(spec: Spec, home: &Home, setting: Setting<'_>) -> Result<Option<Audited>> {
+    let frame = Frame::new(RunKind::Audit, spec.subject, setting.terms);
+    let engine = arena_audit::Spec { acceptance: frame.acceptance.clone(), ..spec.engine };
+    let audited = arena_audit::audit(&engine, home, setting.progress, setting.cancel).await?;
+    Ok(audited.map(|(head, detail)| {
+        let migration = detail.fix.as_ref().map(|fix| fix.migration.clone()).unwrap_or_default();
+        Audited { report: frame.conclude(head, detail), migration }
+    }))
+}

@@ -1,0 +1,65 @@
+//! A report in each format, for the command line and for downloads alike.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use arena_model::Report;
+use arena_report::{junit, markdown, sarif, terminal};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Table,
+    /// The table, with each proof.
+    Verbose,
+    Markdown,
+    Json,
+    Junit,
+    Html,
+    Sarif,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Table | Self::Verbose => "txt",
+            Self::Markdown => "md",
+            Self::Json => "json",
+            Self::Junit => "xml",
+            Self::Html => "html",
+            Self::Sarif => "sarif",
+        }
+    }
+}
+
+pub fn render(report: &Report, format: Format) -> Result<String> {
+    let mut document = Vec::new();
+    write(report, format, &mut document)?;
+    Ok(String::from_utf8(document)?)
+}
+
+pub fn write(report: &Report, format: Format, output: &mut impl Write) -> Result<()> {
+    let document = match format {
+        Format::Json => {
+            serde_json::to_writer_pretty(&mut *output, report)?;
+            "\n".into()
+        }
+        Format::Html => arena_app::report_document(report),
+        Format::Table | Format::Verbose => terminal::report(report, format == Format::Verbose),
+        Format::Markdown => markdown::render(&arena_outline::outline(report)),
+        Format::Junit => junit::render([report])?,
+        Format::Sarif => sarif::render([report], None),
+    };
+    Ok(output.write_all(document.as_bytes())?)
+}
+
+pub fn save(report: &Report, format: Format, path: &Path) -> Result<()> {
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    crate::config::files::replace(path, |file| {
+        let mut file = BufWriter::with_capacity(1 << 16, file);
+        write(report, format, &mut file)?;
+        Ok(file.flush()?)
+    })
+}

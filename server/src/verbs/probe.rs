@@ -1,0 +1,34 @@
+use anyhow::Result;
+use arena_model::{Report, RunKind};
+use arena_probe::{Source, Spec};
+
+use super::frame::{Frame, Subject};
+use super::{Setting, masking};
+use crate::config::targets::Service;
+
+/// One that is safe on real data.
+pub fn spec(service: &Service) -> Spec {
+    Spec { source: service.source.clone(), options: service.options.clone(), disposable: false, shows_errors: false }
+}
+
+pub(super) fn subject(spec: &Spec) -> Subject {
+    let mut subject = Subject::named(spec.source.describe());
+    match &spec.source {
+        // The name has only its first words, and a flag may choose another system.
+        Source::Command(command, folder) => {
+            subject.identity = masking::without_credentials(command);
+            subject.file = command.split_whitespace().rev().map(|word| folder.join(word)).find(|path| path.is_file());
+        }
+        Source::Adk { app, .. } => subject.identity += app.as_deref().unwrap_or_default(),
+        Source::Http(_) => {}
+    }
+    subject.turned_off.extend(spec.options.single_tenant.then(|| "the checks across tenants".into()));
+    subject
+}
+
+/// A probe that is stopped still reports, since the report names what it could not remove.
+pub async fn run(spec: &Spec, setting: Setting<'_>) -> Result<Option<Report>> {
+    let frame = Frame::new(RunKind::Probe, subject(spec), setting.terms);
+    let probed = arena_probe::probe(spec, setting.progress, setting.cancel).await?;
+    Ok(probed.map(|(head, detail)| frame.conclude(head, detail)))
+}

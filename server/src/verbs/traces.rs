@@ -1,0 +1,116 @@
+//! `run`. A folder is a target, and each trace in it is one part, known by the name of its file.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use arena_model::verdict::Batch;
+use arena_model::{BadInput, Report, RunKind};
+use arena_scenarios::Scenario;
+use arena_trace::{Ledger, Settings, Trace};
+
+use super::frame::{Frame, Subject};
+use super::trace_files;
+use crate::config::Terms;
+
+pub const EXAMPLE_TRACE: &str = include_str!("../../../docs/examples/trace.json");
+const MOST_UPLOADED: usize = 200;
+
+/// The trace files of one target.
+pub struct Folder {
+    pub files: Vec<PathBuf>,
+    /// The files in it that hold no trace, in words.
+    pub passed_over: Option<String>,
+    root: PathBuf,
+    /// Where the folder itself was named, its files are all that it has.
+    batch: Option<String>,
+    frame: Frame,
+}
+
+/// Files that are named one by one belong to the folder that they are in.
+pub fn folders(paths: &[PathBuf], reports: &Path, settings: &Settings, terms: &Terms) -> Result<Vec<Folder>, BadInput> {
+    let mut folders: Vec<Folder> = Vec::new();
+    for path in paths {
+        let (files, passed_over) = trace_files::under(path, reports)?;
+        let is_whole = path.is_dir();
+        let root = if is_whole || path == "-" { path.clone() } else { path.with_file_name("") };
+        match folders.iter_mut().find(|known| known.root == root && known.batch.is_none() && !is_whole) {
+            Some(known) => known.files.extend(files),
+            None => {
+                let subject =
+                    if path == "-" { Subject::named("stdin".into()) } else { Subject::at(&Path::new(".").join(&root)) };
+                let frame = Frame::new(RunKind::Trace, Subject { turned_off: turned_off(settings), ..subject }, terms);
+                let batch = is_whole.then(|| uuid::Uuid::new_v4().simple().to_string());
+                folders.push(Folder { files, passed_over, root, batch, frame });
+            }
+        }
+    }
+    Ok(folders)
+}
+
+impl Folder {
+    /// The traces of the file at this position.
+    pub fn read(&self, position: usize) -> Result<Vec<Trace>, BadInput> {
+        let file = &self.files[position];
+        let (mut traces, name) = (trace_files::read(file)?, file.strip_prefix(&self.root).unwrap_or(file));
+        let is_alone = traces.len() == 1;
+        for trace in traces.iter_mut().filter(|_| file != "-") {
+            let name = name.to_string_lossy();
+            trace.part = Some(if is_alone { name.into() } else { format!("{name}#{}", trace.run_id) });
+        }
+        Ok(traces)
+    }
+
+    pub fn analyse(
+        &self,
+        file: usize,
+        trace: &Trace,
+        settings: &Settings,
+        ledger: &mut Ledger,
+    ) -> Result<Report, BadInput> {
+        let (mut head, detail) = arena_trace::analyse(trace, settings, ledger)?;
+        head.about.batch = self.batch.clone().map(|id| Batch { id, files: self.files.len(), file });
+        Ok(self.frame.conclude_part(head, detail))
+    }
+
+    /// `used` is of all its reports together.
+    pub fn unmatched(&self, used: &BTreeSet<usize>) -> Vec<String> {
+        self.frame.unmatched(used)
+    }
+}
+
+/// For traces that are ready-made, and so say nothing of the user's agent.
+pub fn demo(name: &str, settings: &Settings, terms: &Terms) -> Frame {
+    Frame::new(RunKind::Trace, Subject { turned_off: turned_off(settings), ..Subject::demo(name) }, terms)
+}
+
+pub fn scenario(frame: &Frame, scenario: &Scenario, settings: &Settings) -> Result<Report, BadInput> {
+    let (head, detail) = arena_trace::analyse(&scenario.trace()?, settings, &mut Ledger::default())?;
+    Ok(frame.conclude_part(head, detail))
+}
+
+/// Traces that were sent to a server. Each agent is a target, and its live traffic another.
+pub fn uploaded(name: &str, json: &str, is_live: bool, settings: &Settings) -> Result<Vec<Report>> {
+    let (traces, mut ledger) = (arena_trace::import(name, json)?, Ledger::default());
+    let too_many = format!("has more than {MOST_UPLOADED} runs; use `leak-arena run`");
+    ensure!(traces.len() <= MOST_UPLOADED, BadInput::new(name, too_many));
+    let analyse = |trace: &Trace| {
+        let (head, detail) = arena_trace::analyse(trace, settings, &mut ledger)?;
+        let subject = match json == EXAMPLE_TRACE && name == "example" {
+            true => Subject::demo("the example"),
+            false => Subject::named(format!("{}{}", detail.agent_name, if is_live { ", live" } else { "" })),
+        };
+        let subject = Subject { turned_off: turned_off(settings), ..subject };
+        Ok(Frame::new(RunKind::Trace, subject, &Terms::default()).conclude(head, detail))
+    };
+    traces.iter().map(analyse).collect()
+}
+
+pub(super) fn turned_off(settings: &Settings) -> Vec<String> {
+    let switches = &settings.detector.switches;
+    let families = switches.off.iter().map(|family| family.name()).chain(switches.keyname_is_off.then_some("keyname"));
+    let searched = settings.config.channels.as_deref().unwrap_or(arena_model::trace::Channel::ALL);
+    let channels = arena_model::trace::Channel::ALL.iter().filter(|channel| !searched.contains(channel));
+    let families = families.map(|name| format!("the {name} detector"));
+    families.chain(channels.map(|channel| format!("the channel {channel}"))).collect()
+}
