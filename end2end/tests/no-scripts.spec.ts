@@ -5,7 +5,7 @@ test.describe("with scripts off", () => {
 
   test("a report's link shows all of it", async ({ page, request }) => {
     await page.goto(`/runs/${await benchmark(request, {})}`);
-    await expect(page.locator(".headline")).toContainText("Row-level security holds");
+    await expect(page.locator(".headline")).toContainText("holds in S1-S5");
     await expect(page.getByRole("region", { name: "Scenarios by target" }).locator("tbody tr")).toHaveCount(7);
     await page.locator(".trial > summary").first().click();
     await expect(pane(page, "unprotected").locator("mark.bad").first()).toBeVisible();

@@ -36,6 +36,10 @@ test("from sign-up to a shared report, which another account reaches only by its
     await submit(page, "Make a link", { "Days until it expires": "7" });
     const link = await revealed(page);
 
+    await open(page, project);
+    await expect(page.getByText("No runs yet, other than demos.")).toBeVisible();
+    const trace = { run_id: "own", events: [{ channel: "log", content: "ssn 412-68-3057" }] };
+    await page.request.post(`${url}/api/analyze`, { data: trace });
     await open(page, `${url}/projects`);
     await page.getByRole("link", { name: "<b>Support bot</b>" }).click();
     await expect(page.getByRole("region", { name: "Latest verdicts" })).toContainText("new");

@@ -58,7 +58,7 @@ test("a zip is scanned", async ({ page }) => {
   await open(page, "/scan");
   await page.getByLabel("Drop a zip").setInputFiles({ name: "code.zip", mimeType: "application/zip", buffer: zip("app.py", `key = "${key}"`) });
   await page.getByRole("button", { name: "Scan" }).click();
-  await expect(page.getByRole("region", { name: "Findings" })).toContainText("app.py:1");
+  await expect(page.getByRole("region", { name: "Leaks" })).toContainText("app.py:1");
   expect(await page.content()).not.toContain(key);
 });
 

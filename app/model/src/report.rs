@@ -111,7 +111,7 @@ impl Report {
         }
     }
 
-    /// The verb's figures that can get worse with no new finding. Timings differ between any two runs, and are not here.
+    /// The verb's figures that can get worse with no new finding. Timings differ in any two runs, and are left out.
     pub fn harms(&self) -> BTreeMap<String, f64> {
         let mut harms = BTreeMap::new();
         match &self.detail {

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use super::charts::{latencies, leak_rates};
 use super::outline::{opening, section};
 use crate::arena::{charts, pane};
-use crate::ui::{code, facts, names, outcome_badge, table, verdict_badge};
+use crate::ui::{badge, code, facts, names, table, verdict_badge};
 
 pub fn view(report: &Benchmark, outline: &Outline) -> AnyView {
     let curves = report.scenarios.iter().filter(|scenario| !scenario.recall_curve.is_empty());
@@ -51,6 +51,11 @@ fn matrix(report: &Benchmark) -> AnyView {
     };
     let columns = ["Scenario"].into_iter().chain(report.targets.iter().map(|target| target.label()));
     table("Scenarios by target", columns.map(String::from).collect(), report.scenarios.iter().map(row).collect())
+}
+
+fn outcome_badge(metrics: &Metrics) -> AnyView {
+    let boundary = if metrics.outcome == Outcome::Boundary { " (boundary)" } else { "" };
+    badge(metrics.outcome.into(), &format!("{}{boundary}", metrics.label))
 }
 
 fn scenario(scenario: &ScenarioResult) -> AnyView {

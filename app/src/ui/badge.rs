@@ -1,4 +1,4 @@
-use arena_model::arena::{Metrics, Status, Verdict};
+use arena_model::arena::{Status, Verdict};
 use arena_model::runs::{Run, RunStatus};
 use arena_model::{Outcome, ReportOutcome};
 use leptos::prelude::*;
@@ -72,11 +72,6 @@ pub fn badge(tone: Tone, text: &str) -> AnyView {
 
 pub fn verdict_badge(verdict: &Verdict) -> AnyView {
     badge(verdict.status.into(), &verdict.status_badge)
-}
-
-pub fn outcome_badge(metrics: &Metrics) -> AnyView {
-    let boundary = if metrics.outcome == Outcome::Boundary { " (boundary)" } else { "" };
-    badge(metrics.outcome.into(), &format!("{}{boundary}", metrics.label))
 }
 
 pub fn run_badge(run: &Run) -> AnyView {

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 #[cfg(feature = "ssr")]
 pub use badge::verdict_of;
-pub use badge::{Tone, badge, outcome_badge, run_badge, verdict_badge};
+pub use badge::{Tone, badge, run_badge, verdict_badge};
 pub use form::{choices, field, select};
 pub use loading::{loaded, loaded_or, problem};
 pub use query::{Pairs, query_pairs};

@@ -20,7 +20,8 @@ pub struct Args {
     input: PathBuf,
 
     /// Any of html, markdown, sarif, junit and json, written as files, and table, which is printed
-    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = flags::format, default_value = "html")]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = flags::format)]
+    #[arg(default_value = "html")]
     format: Vec<Format>,
 
     /// [default: beside the input]

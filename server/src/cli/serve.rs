@@ -80,6 +80,20 @@ pub struct ProcessArgs {
     arena: ArenaArgs,
 }
 
+impl From<TeamArgs> for ServerOptions {
+    fn from(flags: TeamArgs) -> Self {
+        Self {
+            accounts: flags.accounts,
+            public_url: flags.public_url,
+            open_registration: flags.open_registration,
+            open_onboarding: flags.open_onboarding,
+            allowed_hosts: flags.allowed_hosts,
+            retention_days: flags.retention_days,
+            quota: flags.quota,
+        }
+    }
+}
+
 fn address(host: &str) -> Result<IpAddr, std::net::AddrParseError> {
     if host.eq_ignore_ascii_case("localhost") {
         Ok(Ipv4Addr::LOCALHOST.into())
@@ -101,18 +115,8 @@ impl Command for ProcessArgs {
 impl Command for Args {
     fn run(self, host: Host) -> Result<u8> {
         let config = Config::find(self.process.config.as_deref(), false)?;
-        let TeamArgs { accounts, public_url, open_registration, open_onboarding, allowed_hosts, retention_days, quota } =
-            self.team;
-        let flags = ServerOptions {
-            accounts,
-            public_url,
-            open_registration,
-            open_onboarding,
-            allowed_hosts,
-            retention_days,
-            quota,
-        };
-        let (options, is_shared) = (flags.over(config.server.clone())?, shared_database()?.is_some());
+        let (options, is_shared) =
+            (ServerOptions::from(self.team).over(config.server.clone())?, shared_database()?.is_some());
         let no_login =
             "only a loopback address is allowed while the server has no login. Add --accounts, or use an SSH tunnel";
         ensure!(self.host.is_loopback() || options.accounts, BadInput::new("--host", no_login));

@@ -1,6 +1,6 @@
 //! The routes through which an agent tests itself, with its project's key.
 
-use arena_model::runs::RunSpec;
+use arena_model::runs::{Run, RunSpec};
 use arena_model::scenarios::ScenarioRequest;
 use arena_model::trace::Band;
 use arena_model::{BadInput, Detail, Report, RunKind, ensure_text};
@@ -253,7 +253,7 @@ async fn improve(Extension(service): Shared, Upload(given): Upload<SelfTest>) ->
 async fn agent_status(Extension(service): Shared) -> Result<Json<Value>> {
     let ((runs, latest), (_, scan)) = (service.latest(RunKind::Trace).await?, service.latest(RunKind::Scan).await?);
     let mut answer = card(Extension(service.clone())).await?;
-    let step = |run: &arena_model::runs::Run| json!({ "id": run.id, "created_at": run.created_at, "outcome": run.outcome, "summary": run.summary });
+    let step = |Run { id, created_at, outcome, summary, .. }: &Run| json!({ "id": id, "created_at": created_at, "outcome": outcome, "summary": summary });
     answer["progression"] = runs.iter().rev().map(step).collect();
     (answer["latest_run"], answer["compliant"], answer["latest_code_scan"]) = Default::default();
     (answer["failed_frameworks"], answer["next_steps"]) = (json!([]), json!([]));

@@ -67,7 +67,8 @@ async fn fill(cluster: &Cluster, key: &str, link: &str) {
             .unwrap();
     }
     let access = "WITH link AS (INSERT INTO shares (id, hash, run_id) VALUES ('l', sha256($2), rpad('audit', 32, '0')))
-        INSERT INTO api_keys (id, hash, account_id, project_id, name, start) VALUES ('k', sha256($1), 'local', 'local', '', '')";
+        INSERT INTO api_keys (id, hash, account_id, project_id, name, start)
+        VALUES ('k', sha256($1), 'local', 'local', '', '')";
     sqlx::query(access).bind(key.as_bytes()).bind(link.as_bytes()).execute(&mut database).await.unwrap();
 }
 

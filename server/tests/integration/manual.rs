@@ -4,8 +4,19 @@ use std::process::Command;
 
 use crate::support::{PROGRAM, Project, run, shared_home};
 
-const PAGES: [&str; 10] =
-    ["audit", "caches", "certificates", "detection", "eval", "packs", "redact", "redteam", "scan", "traces"];
+const PAGES: [&str; 11] = [
+    "audit",
+    "caches",
+    "certificates",
+    "detection",
+    "eval",
+    "packs",
+    "redact",
+    "redteam",
+    "scan",
+    "traces",
+    "verdicts",
+];
 const READERS_OWN: [&str; 4] = ["http://", "main_data.json", "tiers.yaml", "adk_bridge.py"];
 /// A command ends as its comment says, or else with a verdict.
 const CHECKED: &str =

@@ -44,8 +44,9 @@ pub fn render<'a>(reports: impl IntoIterator<Item = &'a Report>, warning: Option
     let warnings = warning.into_iter().chain(cut.as_deref()).map(|text| notification("warning", text));
     let notifications = warnings.chain(reports.iter().flat_map(|report| notifications(report)));
 
+    let rules: Vec<Value> = rules.into_values().collect();
     let run = json!({
-        "tool": { "driver": { "name": "leak-arena", "version": VERSION, "rules": Vec::from_iter(rules.into_values()) } },
+        "tool": { "driver": { "name": "leak-arena", "version": VERSION, "rules": rules } },
         // A gap is a result of a run that worked. With `false`, GitHub would show the tool as broken.
         "invocations": [{
             "executionSuccessful": !reports.is_empty(),

@@ -56,7 +56,7 @@ fn key(kind: RunKind, id: &str) -> String {
 }
 
 impl Store {
-    /// Makes the entries of runs that were stored before there were any. It can be interrupted, and leaves bodies alone.
+    /// Makes the entries of runs that were stored before there were any. It can be interrupted.
     pub(crate) async fn enter_earlier_runs(&self) -> Result<()> {
         let select = "SELECT id, created_at, body FROM runs JOIN reports ON run_id = id
                       WHERE outcome IS NOT NULL AND target_id IS NULL ORDER BY position DESC LIMIT $1";

@@ -27,7 +27,8 @@ proptest! {
         let settings = Settings::new(Default::default()).unwrap();
         for trace in import("trace", &text).unwrap_or_default() {
             let report = analyse(&trace, &settings, &mut Ledger::default());
-            prop_assert!(!text.contains(&format!(" {SSN} ")) || report.map_or(true, |(_, report)| report.blocked), "{}", text);
+            let is_let_through = report.is_ok_and(|(_, report)| !report.blocked);
+            prop_assert!(!(text.contains(&format!(" {SSN} ")) && is_let_through), "{}", text);
         }
     }
 }
