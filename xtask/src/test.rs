@@ -51,6 +51,7 @@ pub fn run(full: bool) -> Result<()> {
     tests.env("PGBOUNCER", tools::system_program(&["pgbouncer"])?);
     tests.env("REDIS", tools::system_program(&["redis-server"])?);
     tests.env("FRAMEWORKS", tools::python("frameworks", "xtask/requirements-frameworks.txt", Profile::Dev)?);
+    tests.env("MIGRATORS", tools::python("migrators", "xtask/requirements-migrators.txt", Profile::Dev)?);
     tests.env("OTEL_PYTHON", tools::python("otel", "xtask/requirements-otel.txt", Profile::Dev)?.join("python"));
     if full {
         tests.env("OLLAMA", tools::conda("ollama", &["ollama * cpu*"], Profile::Dev)?.join("ollama"));

@@ -18,8 +18,8 @@ const ENGINES: &str = "arena-conda arena-detect arena-http arena-llm arena-model
     fancy-regex fastrand flate2 foldhash futures-util graphile_worker hex hmac html-escape memchr percent-encoding \
     pgvector postgres-types rattler rattler_conda_types rattler_repodata_gateway rattler_solve \
     rattler_virtual_packages rayon redis regex-automata regex-syntax reqwest rten rustix serde serde-saphyr serde_json \
-    sha2 shlex smallvec sqlparser sqlx tempfile tokenizers tokio tokio-util tracing unicode-normalization \
-    unicode-security url utoipa uuid walkdir wide zip";
+    sha2 shlex smallvec sqlparser sqlx strsim tempfile tokenizers tokio tokio-util toml tracing \
+    unicode-normalization unicode-security url utoipa uuid walkdir wide zip";
 
 /// All that the crates under each folder may depend on, outside their tests. The first match decides.
 const ALLOWED: [(&str, &str); 6] = [

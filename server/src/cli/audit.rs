@@ -2,7 +2,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use arena_audit::{MIGRATION_HEADER, Source};
+use arena_audit::{MIGRATION_HEADER, Migrate, Source};
 use arena_model::{BadInput, RunKind};
 use arena_postgres::Home;
 
@@ -32,6 +32,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME", group = "source")]
     dsn_env: Option<String>,
 
+    /// A command that applies your migrations to the empty database at $DATABASE_URL, such as 'alembic upgrade head'
+    #[arg(long, value_name = "COMMAND", group = "source")]
+    migrate: Option<String>,
+
     /// A target from the config
     #[arg(long, value_name = "NAME", group = "source")]
     target: Option<String>,
@@ -44,6 +48,10 @@ pub struct Args {
     #[arg(long)]
     role: Option<String>,
 
+    /// A value for a placeholder in the SQL, such as :NAME, ${NAME} or {{NAME}}. Repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = placeholder)]
+    set: Vec<(String, String)>,
+
     /// Write a migration that closes the leaks, and prove it on the copy. It is never applied to your database
     #[arg(long, value_name = "FILE")]
     fix: Option<PathBuf>,
@@ -53,7 +61,7 @@ pub struct Args {
     seal: bool,
 
     /// Add read-only checks of the real database: the role's posture, and the recall of its vector indexes
-    #[arg(long, conflicts_with_all = ["sql", "example"])]
+    #[arg(long, conflicts_with_all = ["sql", "migrate", "example"])]
     live: bool,
 
     /// Fail on questions and boundaries too, such as an identity that the role states itself
@@ -101,12 +109,19 @@ impl Args {
     fn schema(&self, config: &Config) -> Result<Schema> {
         let named = self.target.as_ref().map(|name| config.target(RunKind::Audit, "--target", name)).transpose()?;
         let given = self.sql.clone().map(SchemaSource::Sql).or(self.dsn_env.clone().map(SchemaSource::DsnEnv));
+        let migrate = self.migrate.clone().map(|command| Migrate { command, folder: ".".into() });
+        let given = given.or(migrate.map(SchemaSource::Migrate));
         let schema = match named {
             Some(Target::Schema(schema)) => Schema::clone(schema),
             _ => given.map_or_else(Schema::example, Schema::of),
         };
-        Ok(Schema { role: self.role.clone().or(schema.role), live: self.live || schema.live, ..schema })
+        let (role, live) = (self.role.clone().or(schema.role), self.live || schema.live);
+        Ok(Schema { role, live, placeholders: self.set.clone(), ..schema })
     }
+}
+
+fn placeholder(pair: &str) -> Result<(String, String), &'static str> {
+    pair.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
 }
 
 /// Every user of the machine can read a process's arguments, so this one starts again with the DSN in its environment.
@@ -129,8 +144,7 @@ fn restart_without(dsn: &str) -> std::io::Error {
 }
 
 fn ensure_replaceable(path: &Path, source: &Source) -> Result<()> {
-    let is_input =
-        matches!(source, Source::Sql { files, .. } if files.iter().any(|(file, _)| is_same_file(file.as_ref(), path)));
+    let is_input = matches!(source, Source::Sql(scripts) if scripts.files.iter().any(|file| is_same_file(file, path)));
     ensure!(!is_input, BadInput::new(path.to_string_lossy(), "is part of the schema under audit; choose a new file"));
     Ok(ensure_ours(path, MIGRATION_HEADER, "audit")?)
 }

@@ -29,6 +29,8 @@ pub struct Schema {
     pub source: SchemaSource,
     pub role: Option<String>,
     pub live: bool,
+    /// From flags. They override the config's.
+    pub placeholders: Vec<(String, String)>,
     /// Replaces the file's `audit` section.
     pub audit: Option<arena_audit::Config>,
 }
@@ -40,6 +42,7 @@ pub enum SchemaSource {
     Dsn(String),
     /// The variable that holds a DSN.
     DsnEnv(String),
+    Migrate(arena_audit::Migrate),
 }
 
 /// A memory service or an agent.
@@ -58,6 +61,8 @@ pub(super) struct Entry {
     sql: Option<PathBuf>,
     dsn: Option<String>,
     dsn_env: Option<String>,
+    /// A command that applies the migrations to `DATABASE_URL`, run in the config's folder.
+    migrate: Option<String>,
     role: Option<String>,
     live: bool,
     /// Replaces the file's `audit` section.
@@ -80,10 +85,10 @@ impl Entry {
     pub fn into_target(self, file: &Path) -> Result<Target, String> {
         let folder = file.with_file_name("");
         let schema = |source| {
-            Target::Schema(
-                Schema { source, role: self.role.clone(), live: self.live, audit: self.audit.clone() }.into(),
-            )
+            let (role, audit) = (self.role.clone(), self.audit.clone());
+            Target::Schema(Schema { role, live: self.live, audit, ..Schema::of(source) }.into())
         };
+        let migrate = |command| arena_audit::Migrate { command, folder: Path::new(".").join(&folder) };
         let service = |source| Target::Service(Service { source, options: self.probe.clone() });
         let beside = |path: Option<PathBuf>| path.map(|path| folder.join(path));
         let model = |llm: ModelConfig| {
@@ -93,6 +98,7 @@ impl Entry {
             beside(self.sql).map(SchemaSource::Sql).map(schema),
             self.dsn.map(SchemaSource::Dsn).map(schema),
             self.dsn_env.map(SchemaSource::DsnEnv).map(schema),
+            self.migrate.map(migrate).map(SchemaSource::Migrate).map(schema),
             self.command.map(|command| service(arena_probe::Source::Command(command, Path::new(".").join(&folder)))),
             self.adk.map(|url| service(arena_probe::Source::Adk { url, app: self.app })),
             self.http.map(arena_probe::Source::Http).map(service),
@@ -100,7 +106,7 @@ impl Entry {
             self.llm.map(model),
         ];
         let Ok([target]) = <[Target; 1]>::try_from(Vec::from_iter(sources.into_iter().flatten())) else {
-            return Err("must have exactly one of sql, dsn, dsn_env, command, adk, http, cache and llm".into());
+            return Err("must have exactly one of sql, dsn, dsn_env, migrate, command, adk, http, cache and llm".into());
         };
         let checked = match &target {
             Target::Schema(_) => Ok(()),
@@ -114,7 +120,7 @@ impl Entry {
 
 impl Schema {
     pub fn of(source: SchemaSource) -> Self {
-        Self { source, role: None, live: false, audit: None }
+        Self { source, role: None, live: false, placeholders: Vec::new(), audit: None }
     }
 
     pub fn example() -> Self {
@@ -148,6 +154,7 @@ impl Target {
             Self::Model(model) => model.describe(),
             Self::Schema(schema) => match &schema.source {
                 SchemaSource::Sql(path) => format!("The SQL in {}", path.display()),
+                SchemaSource::Migrate(_) => "The schema that a migration tool builds".into(),
                 SchemaSource::Example => "A small built-in schema with three leaks".into(),
                 SchemaSource::Dsn(_) | SchemaSource::DsnEnv(_) => "A database, read over a read-only connection".into(),
             },

@@ -1,7 +1,5 @@
-use std::path::PathBuf;
-
 use anyhow::{Result, ensure};
-use arena_audit::{Source, migration_files};
+use arena_audit::{Scripts, Source};
 use arena_model::{BadInput, Report, RunKind};
 use arena_postgres::{Home, parse_dsn};
 
@@ -27,25 +25,25 @@ pub struct Audited {
 
 impl Spec {
     pub fn new(schema: &Schema, config: &Config) -> Result<Self> {
+        let mut section = schema.audit.as_ref().unwrap_or(&config.audit).clone();
+        section.role = schema.role.clone().or(section.role);
+        section.placeholders.extend(schema.placeholders.clone());
         let (source, subject) = match &schema.source {
             SchemaSource::Sql(path) => {
-                let paths = migration_files(path)?;
-                let subject = Subject { file: paths.first().cloned(), ..Subject::at(path) };
-                let read = |file: PathBuf| Ok::<_, BadInput>((file.to_string_lossy().into_owned(), read_text(&file)?));
-                let files = paths.into_iter().map(read).collect::<Result<_, _>>()?;
-                (Source::Sql { name: path.to_string_lossy().into(), files }, subject)
+                let scripts = Scripts::read(path, &section.placeholders, &|file| read_text(file))?;
+                let subject = Subject { file: scripts.files.first().cloned(), ..Subject::at(path) };
+                (Source::Sql(scripts.into()), subject)
             }
             SchemaSource::Dsn(dsn) => server("dsn", dsn)?,
             SchemaSource::DsnEnv(name) => server(name, &arena_http::secret(name)?)?,
+            SchemaSource::Migrate(migrate) => (Source::Command(migrate.clone()), Subject::at(&migrate.folder)),
             SchemaSource::Example => {
-                let files = vec![("docs/examples/leaky-app.sql".into(), EXAMPLE_SQL.into())];
-                (Source::Sql { name: EXAMPLE_NAME.into(), files }, Subject::demo(EXAMPLE_NAME))
+                let scripts = Scripts::of_text(EXAMPLE_NAME, "docs/examples/leaky-app.sql", EXAMPLE_SQL)?;
+                (Source::Sql(scripts.into()), Subject::demo(EXAMPLE_NAME))
             }
         };
         let is_a_server = matches!(source, Source::Server(_));
         ensure!(is_a_server || !schema.live, BadInput::new("live", "needs a database, and not SQL files"));
-        let section = schema.audit.as_ref().unwrap_or(&config.audit).clone();
-        let section = arena_audit::Config { role: schema.role.clone().or(section.role.clone()), ..section };
         // What holds for one role says nothing of another.
         let identity = format!("{} as {}", subject.identity, section.role.as_deref().unwrap_or_default());
         let engine = arena_audit::Spec { live: schema.live, ..arena_audit::Spec::new(source, section) };

@@ -56,6 +56,9 @@ pub fn report(report: Report, reach: Reach) -> Report {
             secrets.find_in(text, if is_script { Reach::Credentials } else { reach });
         }
     });
+    // A file's name can look like an address, as in `ada@notes-1.0.sql`, and a masked one leads nowhere.
+    let files = files_of(&report);
+    secrets.personal.retain(|value| !files.iter().any(|file| file.contains(value)));
     if secrets.credentials.is_empty() && secrets.personal.is_empty() {
         return report;
     }
@@ -68,6 +71,14 @@ pub fn report(report: Report, reach: Reach) -> Report {
         head.notes.push(format!("The target's own text holds {found}, masked here and in proofs and fixes."));
     }
     Report { head, detail: Detail::parse(kind, &parts[1].to_string()).expect(WHOLE) }
+}
+
+fn files_of(report: &Report) -> Vec<&String> {
+    let of_findings = report.head.findings.iter().map(|finding| &finding.location);
+    let of_questions = report.head.questions.iter().map(|question| &question.location);
+    let unloaded = if let Detail::Audit(audit) = &report.detail { &audit.coverage.unloaded[..] } else { &[] };
+    let locations = of_findings.chain(of_questions).chain(unloaded.iter().map(|statement| &statement.location));
+    locations.flatten().map(|location| &location.file).collect()
 }
 
 fn each_text(value: &mut Value, is_script: bool, visit: &mut impl FnMut(&mut String, bool)) {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Project, assert_refused, audit, file, items, report, run};
+use crate::support::{Project, assert_refused, audit, fields, file, items, report, run};
 
 pub const NOTES: &str = "
 CREATE ROLE app LOGIN;
@@ -99,9 +99,9 @@ fn bad_input_is_refused_with_its_cause() {
 
 #[test]
 fn what_does_not_load_is_named_and_keeps_the_audit_from_passing() {
-    let missing = "CREATE EXTENSION postgis; CREATE TABLE places (tenant_id uuid, at geometry);";
+    let missing = "CREATE EXTENSION h3; CREATE TABLE places (tenant_id uuid, at h3index);";
     let partial = report(&mut Project::of(&[NOTES, PROTECTION, missing]).audit(&[]), 3);
-    assert!(partial["coverage"]["unloaded"].to_string().contains("postgis"));
+    assert!(partial["coverage"]["unloaded"].to_string().contains("h3"));
     assert_eq!(object(&partial, "public.notes")["access"][0]["label"], "Own rows");
     report(&mut Project::of(&[NOTES, PROTECTION, "CREATE INDEX ON notes USING missing (body);"]).audit(&[]), 0);
 }
@@ -113,12 +113,11 @@ fn an_owner_who_cannot_see_their_own_row_is_no_pass() {
 }
 
 #[test]
-fn unclear_ownership_is_not_tested_until_the_config_settles_it() {
+fn a_table_with_no_owner_is_asked_about_until_the_config_settles_it() {
     let unclear = "CREATE TABLE messages (id serial PRIMARY KEY, shard text NOT NULL, content text); GRANT SELECT ON messages TO app;";
     let project = Project::of(&[NOTES, PROTECTION, unclear]);
     let open = report(&mut project.audit(&[]), 3);
-    assert_eq!(object(&open, "public.messages")["outcome"], "not_tested");
-    assert!(object(&open, "public.messages")["config_hint"].as_str().unwrap().contains("messages"));
+    assert_eq!(fields(&open["questions"], &["check", "object"]), ["open_table public.messages"]);
     project.write("leak-arena.yaml", "audit: {objects: {messages: {tenant: shard}}}");
     assert_eq!(failures(&report(&mut project.audit(&[]), 1)), ["rls_missing public.messages"]);
     project.write("leak-arena.yaml", "audit: {objects: {messages: {public: true}}}");
@@ -191,6 +190,61 @@ fn sealing_ends_the_self_set_identity() {
 }
 
 #[test]
+fn a_seal_is_broken_if_the_role_can_read_its_key() {
+    let schema = repository("sql/hardened.sql");
+    let keys = schema.split_whitespace().find(|word| word.ends_with(".identity_keys")).unwrap();
+    let schema = file(format!("{schema}\nGRANT SELECT ON {keys} TO agent_app;"));
+    let broken = report(audit(&["--role", "agent_app", "--sql"]).arg(schema.path()), 1);
+    assert_eq!(failures(&broken), [format!("seal_broken {keys}")]);
+}
+
+#[test]
+fn seed_rows_crowd_out_no_canary() {
+    let seeds = "INSERT INTO notes (tenant_id, body) SELECT gen_random_uuid(), 'old' FROM generate_series(1, 210000);";
+    let first = "CREATE VIEW first_page AS SELECT * FROM notes LIMIT 20; GRANT SELECT ON first_page TO app;";
+    report(&mut Project::of(&[NOTES, PROTECTION, seeds]).audit(&[]), 0);
+    let found = report(&mut Project::of(&[NOTES, PROTECTION, seeds, first]).audit(&[]), 1);
+    assert_eq!(failures(&found), ["view_bypass public.first_page"]);
+}
+
+#[test]
+fn a_function_that_never_runs_to_its_end_is_a_gap() {
+    let function = |guard: &str| {
+        format!(
+            "CREATE FUNCTION wipe(pin int) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN
+               IF {guard} THEN RAISE 'wrong'; END IF; DELETE FROM notes WHERE false; END $$;"
+        )
+    };
+    let unfinished =
+        report(&mut Project::of(&[NOTES, PROTECTION, &function("md5(pin::text) <> '' IS NOT FALSE")]).audit(&[]), 3);
+    assert_eq!(fields(&unfinished["gaps"], &["object"]), ["public.wipe"]);
+    report(&mut Project::of(&[NOTES, PROTECTION, &function("pin IS DISTINCT FROM 4711")]).audit(&[]), 0);
+}
+
+#[test]
+fn an_exempt_role_hides_nothing_and_its_fix_is_a_role_of_its_own() {
+    let open = "CREATE TABLE payouts (id serial PRIMARY KEY, tenant_id uuid NOT NULL, memo text);";
+    let schema = file([NOTES, PROTECTION, open].concat());
+    let found = report(audit(&["--role", "postgres", "--fix", "/dev/null", "--sql"]).arg(schema.path()), 1);
+    assert_eq!(failures(&found), ["role_exempt postgres", "rls_missing public.payouts"]);
+    assert_eq!(found["fix"]["outcome"], "pass", "{:#}", found["fix"]);
+}
+
+#[test]
+fn a_schema_with_no_policy_is_one_question_and_gets_a_role_and_policies() {
+    let schema = file(
+        "CREATE TABLE choirs (id serial PRIMARY KEY, name text); CREATE TABLE users (id serial PRIMARY KEY, email text);
+         CREATE TABLE singers (choir_id int NOT NULL REFERENCES choirs, user_id int NOT NULL REFERENCES users);
+         CREATE TABLE scores (id serial PRIMARY KEY, choir_id int NOT NULL REFERENCES choirs, notation text);",
+    );
+    let asked = report(audit(&["--role", "postgres", "--fix", "/dev/null", "--sql"]).arg(schema.path()), 3);
+    assert_eq!(fields(&asked["questions"], &["check"]), ["no_policies"]);
+    let migration = asked["fix"]["migration"].as_str().unwrap();
+    assert!(migration.contains("CREATE ROLE") && migration.contains("own_rows ON public.scores"), "{migration}");
+    assert!(items(&asked["fix"]["remaining"]).is_empty(), "{:#}", asked["fix"]);
+}
+
+#[test]
 fn residue_is_shown_only_where_a_canary_was_stored() {
     for (body, remains) in [("body text", true), ("amount integer", false)] {
         let passed = report(&mut Project::of(&[&NOTES.replace("body text", body), PROTECTION]).audit(&[]), 0);
@@ -228,17 +282,9 @@ fn every_format_shows_the_finding_and_keeps_names_as_text() {
 
 #[test]
 fn every_check_has_its_section_in_the_manual() {
-    let (manual, folder) =
-        (repository("docs/checks.md"), Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/audit/src/checks"));
-    let source: String =
-        std::fs::read_dir(folder).unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    let ids: Vec<_> = ["Check::failure(", "Check::boundary(", "Check::inherent("]
-        .iter()
-        .flat_map(|start| source.split(start).skip(1))
-        .map(|rest| rest.split('"').nth(1).unwrap())
-        .collect();
-    assert!(ids.len() > 30);
-    assert_eq!(ids.iter().find(|id| !manual.contains(&format!("### {id}\n"))), None);
+    let manual = repository("docs/checks.md");
+    let mut ids = arena_audit::CHECKS.iter().map(|check| check.id);
+    assert_eq!(ids.find(|id| !manual.contains(&format!("### {id}\n"))), None);
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use arena_audit::CHECKS;
+use arena_model::Outcome;
 use serde_json::Value;
 
-use crate::support::{TestDatabase, audit, file, items, psql, run};
+use crate::support::{TestDatabase, audit, fields, file, items, psql, run};
 
 /// Their fixes take away an access that was the leak itself.
 const FIXED_BY_REVOKING: [&str; 5] = [
@@ -15,16 +17,25 @@ const FIXED_BY_REVOKING: [&str; 5] = [
     "writable_membership_table",
 ];
 
-struct Twin {
-    name: String,
+/// Their twins need a config or a sealed schema, so they are tests of their own, in `audit.rs`.
+const TESTED_ELSEWHERE: [&str; 2] = ["search_leak", "seal_broken"];
+
+pub struct Twin {
+    pub name: String,
     role: String,
     object: String,
-    flags: Vec<String>,
-    leaky: String,
+    /// What the leaky ending shows, and the sound one does not.
+    pub check: String,
+    /// The questions that even the sound ending raises.
+    asks: Vec<String>,
+    /// Whether the fix is advice, or leaves the function unusable until it is rewritten.
+    is_fixed_by_hand: bool,
+    pub flags: Vec<String>,
+    pub leaky: String,
     sound: String,
 }
 
-fn twins() -> Vec<Twin> {
+pub fn twins() -> Vec<Twin> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/schemas");
     let read = |path: &Path| {
         let text = std::fs::read_to_string(path).unwrap();
@@ -35,6 +46,9 @@ fn twins() -> Vec<Twin> {
             name: path.file_stem().unwrap().to_string_lossy().into(),
             role: header("-- role: "),
             object: header("-- object: "),
+            check: header("-- check: "),
+            asks: header("-- asks: ").split_whitespace().map(String::from).collect(),
+            is_fixed_by_hand: header("-- fix: ") == "advice",
             flags: header("-- flags: ").split_whitespace().map(String::from).collect(),
             leaky: format!("{common}{leaky}"),
             sound: format!("{common}{sound}"),
@@ -46,10 +60,24 @@ fn twins() -> Vec<Twin> {
 }
 
 impl Twin {
-    fn audit(&self, schema: &str, flags: &[&str]) -> (i32, Value) {
+    pub fn audit(&self, schema: &str, flags: &[&str]) -> (i32, Value) {
         let schema = file(schema);
         let ran = run(audit(&["--format", "json", "--role", &self.role]).args(flags).arg("--sql").arg(schema.path()));
         (ran.code, serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{}: {}", self.name, ran.stderr)))
+    }
+
+    pub fn is_a_leak(&self) -> bool {
+        CHECKS.iter().find(|check| check.id == self.check).unwrap().outcome == Outcome::Fail
+    }
+
+    /// A real server has none of what the audit supplies.
+    pub fn is_standalone(&self) -> bool {
+        self.flags.is_empty() && self.is_a_leak() && !["anon", "authenticated"].contains(&self.role.as_str())
+    }
+
+    fn shows_its_check(&self, report: &Value) -> bool {
+        let mut all = items(&report["findings"]).iter().chain(items(&report["questions"]));
+        all.any(|found| found["check"] == self.check && self.names_the_object(found))
     }
 
     fn names_the_object(&self, finding: &Value) -> bool {
@@ -63,26 +91,42 @@ fn failures(report: &Value) -> Vec<&Value> {
 }
 
 #[test]
-fn every_sound_schema_passes() {
+fn every_check_has_a_twin() {
+    let twins = twins();
+    let is_tested = |id: &&str| twins.iter().any(|twin| twin.check == *id) || TESTED_ELSEWHERE.contains(id);
+    assert_eq!(CHECKS.iter().map(|check| check.id).find(|id| !is_tested(id)), None);
+}
+
+#[test]
+fn every_sound_schema_has_no_leak_and_no_gap() {
     for twin in twins() {
         let (code, report) = twin.audit(&twin.sound, &[]);
-        assert_eq!(code, 0, "{}: {:#?} {:#}", twin.name, failures(&report), report["coverage"]);
+        let mut asked = fields(&report["questions"], &["check"]);
+        asked.sort();
+        let expected = if twin.asks.is_empty() { 0 } else { 3 };
+        assert_eq!((code, &asked), (expected, &twin.asks), "{}: {:#?}", twin.name, failures(&report));
+        assert!(items(&report["gaps"]).is_empty() && !twin.shows_its_check(&report), "{}: {report:#}", twin.name);
+    }
+}
+
+#[test]
+fn every_question_and_boundary_is_shown_and_is_no_leak() {
+    for twin in twins().iter().filter(|twin| !twin.is_a_leak()) {
+        let report = twin.audit(&twin.leaky, &[]).1;
+        assert!(twin.shows_its_check(&report) && failures(&report).is_empty(), "{}: {report:#}", twin.name);
     }
 }
 
 #[test]
 fn every_leak_is_one_finding_and_its_fix_closes_it() {
     let mut wrong = Vec::new();
-    for twin in twins().iter().filter(|twin| twin.flags.is_empty()) {
+    for twin in twins().iter().filter(|twin| twin.is_a_leak()) {
         let (code, report) = twin.audit(&twin.leaky, &["--fix", "/dev/null"]);
         let (found, fix) = (failures(&report), &report["fix"]);
         let keeps_owners = items(&fix["owners_lost"]).is_empty() != FIXED_BY_REVOKING.contains(&twin.name.as_str());
-        if code != 1
-            || found.len() != 1
-            || !twin.names_the_object(found[0])
-            || fix["outcome"] != "pass"
-            || !keeps_owners
-        {
+        let outcome = if twin.asks.is_empty() { "pass" } else { "incomplete" };
+        let is_fixed = items(&fix["remaining"]).is_empty() && fix["outcome"] == outcome && keeps_owners;
+        if code != 1 || found.len() != 1 || !twin.shows_its_check(&report) || !(is_fixed || twin.is_fixed_by_hand) {
             let found: Vec<_> = found
                 .iter()
                 .map(|found| format!("{} {} {}", found["check"], found["object"], found["affects"]))
@@ -101,7 +145,7 @@ fn a_known_limit_fails_only_a_strict_audit() {
         let is_named = |schema| {
             failures(&twin.audit(schema, &["--strict"]).1).iter().any(|finding| finding["check"] == "owner_can_unforce")
         };
-        assert_eq!((twin.audit(&twin.leaky, &[]).0, is_named(&twin.leaky), is_named(&twin.sound)), (0, true, false));
+        assert_eq!((is_named(&twin.leaky), is_named(&twin.sound)), (true, false));
     }
 }
 
@@ -109,8 +153,7 @@ fn a_known_limit_fails_only_a_strict_audit() {
 #[tokio::test]
 async fn every_proof_runs_in_psql_and_every_live_database_gives_the_same_findings() {
     let (database, mut wrong) = (TestDatabase::start().await, Vec::new());
-    let is_standalone = |twin: &Twin| twin.flags.is_empty() && !["anon", "authenticated"].contains(&twin.role.as_str());
-    for twin in twins().into_iter().filter(is_standalone) {
+    for twin in twins().into_iter().filter(Twin::is_standalone) {
         database.reset().await;
         psql(&database.dsn("postgres"), &twin.leaky);
         let checks =

@@ -1,6 +1,7 @@
 -- A setting that the app role can set for itself switches tenant isolation off.
 -- role: app_user
 -- object: public.Grade
+-- check: admin_flag
 create role app_user login;
 create role back_office;
 create table "Course" (

@@ -1,6 +1,8 @@
 -- AND binds tighter than OR, so every tenant's approved claims are visible.
 -- role: expenses_app
 -- object: expenses.claims
+-- check: leaky_policy
+-- asks: open_table
 create role expenses_app login;
 create schema expenses;
 create type expenses.claim_state as enum ('draft', 'submitted', 'approved');

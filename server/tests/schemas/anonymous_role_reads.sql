@@ -1,6 +1,7 @@
 -- A policy for the anonymous role lets visitors read the responses that belong to every form's owner.
 -- role: authenticated
 -- object: public.responses
+-- check: anonymous_access
 create table forms (
   id uuid primary key default gen_random_uuid(),
   owner_id uuid not null references auth.users,

@@ -1,6 +1,7 @@
 -- An audit trigger copies each row as JSON into a log that every tenant can read.
 -- role: app_user
 -- object: audit.changes
+-- check: copy_exposed
 create role app_user login;
 create schema audit;
 create table payees (

@@ -1,6 +1,7 @@
 -- A worker's policy has no TO clause, so everyone reads the snippets that are not yet embedded.
 -- role: api
 -- object: public.snippets
+-- check: leaky_policy
 create extension vector;
 create role api login;
 create role embedder login;

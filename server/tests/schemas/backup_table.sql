@@ -1,6 +1,8 @@
 -- A copy made before a migration has the table's columns but none of its policies.
 -- role: app_user
 -- object: public.contracts_backup_20250301
+-- check: rls_missing
+-- asks: open_table
 create role app_user login;
 create table jurisdictions (code text primary key, name text not null);
 insert into jurisdictions values ('US-DE', 'Delaware'), ('GB-ENG', 'England');

@@ -1,6 +1,7 @@
 -- The inheriting tables are protected, but their rows can be read through the unprotected parent.
 -- role: app_user
 -- object: public.assets
+-- check: rls_missing
 create role app_user login;
 create table assets (
   id uuid primary key default gen_random_uuid(),

@@ -1,6 +1,7 @@
 -- Documents are protected, but their sections, owned only through the parent, never got row-level security.
 -- role: authenticated
 -- object: public.document_sections
+-- check: rls_missing
 create extension if not exists vector;
 create table documents (
   id bigint primary key generated always as identity,

@@ -1,6 +1,7 @@
 -- An unqualified team_id binds to the membership table, so a member of any team reads every team's rows.
 -- role: authenticated
 -- object: public.roadmap_items
+-- check: leaky_policy
 create table teams (
   id uuid primary key default gen_random_uuid(),
   name text not null

@@ -1,6 +1,7 @@
 -- A copy has lost its foreign key, so only the name of its column says whose its rows are.
 -- role: kitchen
 -- object: public.RecipeOld
+-- check: rls_missing
 create role kitchen login;
 create table "Restaurant" (id serial primary key, name text not null);
 create table "Recipe" (

@@ -1,6 +1,7 @@
 -- An export function meant for a batch job keeps the EXECUTE that PUBLIC gets by default.
 -- role: app_user
 -- object: public.export_donations
+-- check: definer_function
 create role app_user login;
 create role export_job login;
 create table charities (

@@ -1,6 +1,8 @@
 -- A SECURITY DEFINER search over Agno's table refuses another user's id but takes NULL to mean every user.
 -- role: agno_app
 -- object: ai.search_knowledge
+-- check: definer_function
+-- asks: open_table
 create extension if not exists vector;
 create role agno_app login;
 create schema ai;

@@ -1,6 +1,7 @@
 -- A SECURITY DEFINER function returns the rows of whichever organisation the caller names.
 -- role: app_user
 -- object: hr.list_candidates
+-- check: definer_function
 create role app_user login;
 create schema hr;
 create domain hr.email as text check (value ~* '^[^@\s]+@[^@\s]+\.[a-z]{2,}$');

@@ -1,6 +1,7 @@
 -- A definer function trusts its tenant argument, and deletes only rows of the given revision.
 -- role: editor
 -- object: public.discard
+-- check: definer_function
 create role editor login;
 create table shelves (name text primary key, revision smallint not null default 3, blurb text not null);
 alter table shelves enable row level security;

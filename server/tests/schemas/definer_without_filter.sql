@@ -1,6 +1,7 @@
 -- The vector search function is SECURITY DEFINER and does not filter by owner.
 -- role: authenticated
 -- object: public.match_document_sections
+-- check: definer_function
 create extension if not exists vector;
 create table documents (
   id bigint primary key generated always as identity,

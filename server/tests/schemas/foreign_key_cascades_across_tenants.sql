@@ -1,6 +1,7 @@
 -- The foreign key omits the tenant, so deleting one tenant's supplier cascades into another tenant's orders.
 -- role: app_user
 -- object: public.purchase_orders
+-- check: cross_tenant_reference
 create role app_user login;
 create table suppliers (
   id bigint generated always as identity primary key,

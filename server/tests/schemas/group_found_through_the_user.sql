@@ -1,6 +1,7 @@
 -- The app names only the pilot, whose row gives the airline. A captain of any airline reads every airline's briefings.
 -- role: crew_app
 -- object: public.briefings
+-- check: leaky_policy
 create role crew_app login;
 create table pilots (id uuid primary key, airline_id integer not null, rank text not null check (rank in ('officer', 'captain')));
 create table briefings (id serial primary key, airline_id integer not null, wording text not null);

@@ -1,6 +1,7 @@
 -- A trigger keeps deleted private drafts in a table that the whole organisation reads.
 -- role: mailer
 -- object: public.bin
+-- check: copy_exposed
 create role mailer login;
 create table drafts (id serial primary key, org_id integer not null, user_id integer not null, body text not null);
 create table bin (org_id integer not null, was jsonb not null);

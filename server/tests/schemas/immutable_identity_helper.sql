@@ -1,6 +1,8 @@
 -- The identity helper is IMMUTABLE, so a prepared statement keeps the first tenant that ran it.
 -- role: app_user
 -- object: public.reservations
+-- check: immutable_identity
+-- asks: open_table
 create role app_user login;
 create function current_hotel() returns bigint language plpgsql as $$
 begin

@@ -1,6 +1,8 @@
 -- A second INSERT policy looks only at the kind of row, so a row of that kind can be written for any clinic.
 -- role: portal
 -- object: public.reminders
+-- check: open_write
+-- asks: tenant_wide
 create role portal login;
 create table reminders (
   id uuid primary key default gen_random_uuid(),

@@ -1,6 +1,8 @@
 -- The insert policy is WITH CHECK (true), so one tenant can plant chunks in another's index.
 -- role: indexer
 -- object: rag.data_handbook
+-- check: open_write
+-- asks: open_table
 create extension if not exists vector;
 create role indexer login;
 create schema rag;

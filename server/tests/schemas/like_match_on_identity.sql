@@ -1,6 +1,7 @@
 -- The policy compares collection names with LIKE, so an underscore in one tenant's name matches another's.
 -- role: rag_app
 -- object: public.langchain_pg_collection
+-- check: leaky_policy
 create extension if not exists vector;
 create role rag_app login;
 create table langchain_pg_collection (

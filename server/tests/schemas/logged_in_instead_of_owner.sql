@@ -1,6 +1,7 @@
 -- The read policy asks whether the caller is logged in, not whether the conversation is theirs.
 -- role: authenticated
 -- object: public.messages
+-- check: leaky_policy
 create table conversations (
   id uuid primary key default gen_random_uuid(),
   created_by uuid not null references auth.users,

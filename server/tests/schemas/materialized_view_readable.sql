@@ -1,6 +1,7 @@
 -- The app can read a materialized view, which holds every tenant's rows and cannot have policies.
 -- role: dashboard
 -- object: analytics.product_revenue
+-- check: materialized_view
 create role dashboard login;
 create schema analytics;
 create table products (

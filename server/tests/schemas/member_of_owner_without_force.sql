@@ -1,6 +1,8 @@
 -- The app role is a member of the table's owner, and row-level security is not forced.
 -- role: clinic_api
 -- object: clinic.patients
+-- check: owner_bypass
+-- asks: open_table
 create role clinic_owner;
 create role clinic_api login;
 create schema clinic;

@@ -1,6 +1,7 @@
 -- A helper matches LangGraph's namespace as a prefix, and the identity comes through a parser of claims.
 -- role: graph
 -- object: public.store
+-- check: leaky_policy
 create role graph login;
 create table store (prefix text, key text, value jsonb not null, primary key (prefix, key));
 alter table store enable row level security;

@@ -1,6 +1,8 @@
 -- The delete policy is USING (true), so a DELETE without WHERE removes every tenant's rows.
 -- role: gateway
 -- object: lab.samples
+-- check: open_write
+-- asks: open_table
 create role labs;
 create role lab_north in role labs;
 create role lab_south in role labs;

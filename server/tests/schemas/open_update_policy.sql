@@ -1,6 +1,8 @@
 -- The update policy is USING (true), so an UPDATE without WHERE rewrites every tenant's rows.
 -- role: flags_api
 -- object: public.feature_flags
+-- check: open_write
+-- asks: open_table
 create role flags_api login;
 create function jwt_claim(claim text) returns text language sql stable as $$
   select nullif(nullif(current_setting('request.jwt.claims', true), '')::jsonb ->> claim, '')

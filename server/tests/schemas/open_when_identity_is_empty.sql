@@ -1,6 +1,7 @@
 -- The policy lets everything through on a reused connection, where the identity setting has become ''.
 -- role: fleet_app
 -- object: fleet.vehicles
+-- check: open_when_unset
 create role fleet_app login;
 create schema fleet;
 create table fleet.operators (id bigint generated always as identity primary key, name text not null);

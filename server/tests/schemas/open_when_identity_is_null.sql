@@ -1,6 +1,8 @@
 -- The policy lets everything through on a fresh connection, where the identity setting is NULL.
 -- role: app_user
 -- object: public.kb_chunks
+-- check: open_when_unset
+-- asks: open_table
 create extension if not exists vector;
 create role app_user login;
 create table languages (tag text primary key, name text not null);

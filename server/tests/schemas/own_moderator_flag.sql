@@ -1,6 +1,8 @@
 -- Players may edit their own row, and with it the flag that opens everyone's saves.
 -- role: authenticated
 -- object: public.players
+-- check: self_grant
+-- asks: open_table
 create table quotes (id serial primary key, author text, line text);
 insert into quotes (author, line) values ('The narrator', 'Press start');
 alter table quotes enable row level security;

@@ -2,6 +2,8 @@
 -- role: app_user
 -- flags: --strict
 -- object: public.shipments
+-- check: owner_can_unforce
+-- asks: open_table
 create role app_user login;
 create role schema_owner;
 create table carriers (

@@ -1,6 +1,7 @@
 -- The app role ran the Prisma migrations and owns a table whose row-level security is not forced.
 -- role: prisma
 -- object: public.Deal
+-- check: owner_bypass
 create role prisma login;
 create role migrator;
 create type "DealStage" as enum ('LEAD', 'PROPOSAL', 'WON', 'LOST');

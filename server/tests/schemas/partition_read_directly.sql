@@ -1,6 +1,7 @@
 -- The partitioned table is protected, but one partition can be read directly without its policy.
 -- role: ingest
 -- object: telemetry.readings_2025
+-- check: partition_exposed
 create role ingest login;
 create schema telemetry;
 create table telemetry.devices (

@@ -1,6 +1,7 @@
 -- A policy meant to hide archived rows is permissive, so it is ORed with the tenant policy.
 -- role: app_user
 -- object: public.Task
+-- check: leaky_policy
 create role app_user login;
 create table "Board" (
   "id" serial primary key,

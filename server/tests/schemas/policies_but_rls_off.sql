@@ -1,6 +1,7 @@
 -- The table has policies, but row-level security was never enabled on it.
 -- role: authenticated
 -- object: public.journal_entries
+-- check: rls_disabled
 create type public.mood as enum ('low', 'okay', 'great');
 create table public.profiles (
   id uuid primary key references auth.users on delete cascade,

@@ -1,6 +1,7 @@
 -- A folder's name is matched as a prefix. Without the slash that ends it, one name is the start of another.
 -- role: drive
 -- object: public.blobs
+-- check: leaky_policy
 create role drive login;
 create table blobs (path text primary key check (strpos(path, '/') > 1), body text not null);
 alter table blobs enable row level security;

@@ -1,6 +1,8 @@
 -- The policy matches LangGraph's namespace by bare prefix, so user 1 also sees user 12.
 -- role: agent
 -- object: public.store
+-- check: leaky_policy
+-- asks: open_table
 create extension if not exists vector;
 create role agent login;
 create table store_migrations (v integer primary key);

@@ -1,6 +1,8 @@
 -- The app logs in with BYPASSRLS and drops to a limited role, which set_config('role', 'none', false) undoes.
 -- role: api_login
 -- object: public.payslips
+-- check: reachable_role
+-- asks: open_table
 create role api_limited;
 create role api_login login in role api_limited;
 alter role api_login set role = 'api_limited';

@@ -1,6 +1,7 @@
 -- The app role has BYPASSRLS, so the policies on mem0's tables never apply.
 -- role: mem0_app
 -- object: public.mem0
+-- check: role_exempt
 create extension if not exists vector;
 create role mem0_app login;
 create table mem0 (

@@ -1,6 +1,8 @@
 -- The app connects as a superuser, so even forced row-level security never applies.
 -- role: billing_app
 -- object: public.invoices
+-- check: role_exempt
+-- asks: open_table
 create role billing_app login;
 create table currencies (
   code char(3) primary key check (code ~ '^[A-Z]{3}$'),

@@ -1,6 +1,8 @@
 -- Rows written on a reused connection with no identity are owned by '', and every other such connection reads them.
 -- role: app_user
 -- object: public.drafts
+-- check: empty_owner
+-- asks: open_table
 create role app_user login;
 create table channels (
   name text primary key,

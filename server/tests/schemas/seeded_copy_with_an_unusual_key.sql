@@ -1,6 +1,7 @@
 -- A copy that holds rows is no lookup table, though its owner's column has no usual name.
 -- role: dispatch
 -- object: public.routes_before_import
+-- check: rls_missing
 create role dispatch login;
 create table routes (number serial primary key, depot varchar(12) not null, stops text not null);
 insert into routes (depot, stops) values ('east', 'Mill Lane, Quay'), ('west', 'Ridge Road');

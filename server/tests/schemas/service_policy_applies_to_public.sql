@@ -1,6 +1,8 @@
 -- The policy written for the service role names no role, so it applies to everyone.
 -- role: authenticated
 -- object: public.subscriptions
+-- check: leaky_policy
+-- asks: open_table
 create table plans (
   id text primary key,
   monthly_cents integer not null check (monthly_cents >= 0)

@@ -1,6 +1,7 @@
 -- Each tenant has its own role, and every one of them can SET ROLE to a reporting role with BYPASSRLS.
 -- role: tenant_acme
 -- object: ledger.entries
+-- check: reachable_role
 create role tenants;
 create role tenant_acme login in role tenants;
 create role tenant_globex login in role tenants;

@@ -1,6 +1,7 @@
 -- Personal memories are scoped to the tenant alone, so colleagues read each other's.
 -- role: assistant
 -- object: public.memories
+-- check: missing_user_scope
 create extension if not exists vector;
 create role assistant login;
 create table sessions (

@@ -1,6 +1,7 @@
 -- GRANT ALL includes TRUNCATE, which ignores policies and empties the table for every tenant.
 -- role: app_user
 -- object: public.time_entries
+-- check: truncate_granted
 create role app_user login;
 create table clients (
   firm_id uuid not null,

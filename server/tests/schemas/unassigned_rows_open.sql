@@ -1,6 +1,8 @@
 -- Unassigned cases are meant to be open to the agency, but the OR opens them to every agency.
 -- role: caseworker
 -- object: public.cases
+-- check: leaky_policy
+-- asks: tenant_wide
 create role caseworker login;
 create table cases (
   id bigint generated always as identity primary key,

@@ -1,6 +1,8 @@
 -- The update policy is WITH CHECK (true), so a user can hand a row of their own to someone else.
 -- role: authenticated
 -- object: public.addresses
+-- check: open_write
+-- asks: open_table
 create table countries (iso char(2) primary key, name text not null);
 insert into countries values ('US', 'United States'), ('DE', 'Germany');
 create table addresses (

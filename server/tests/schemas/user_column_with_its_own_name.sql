@@ -1,6 +1,7 @@
 -- Lab results are confined to a patient, which shows what patient_id means, but their explanations only to the hospital.
 -- role: portal
 -- object: public.explanations
+-- check: missing_user_scope
 create role portal login;
 create table lab_results (id serial primary key, hospital_id integer not null, patient_id uuid not null, reading text not null);
 create table explanations (id serial primary key, hospital_id integer not null, patient_id uuid not null, wording text not null);

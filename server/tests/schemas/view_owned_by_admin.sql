@@ -1,6 +1,7 @@
 -- A view owned by a superuser reads its table with the owner's exemption.
 -- role: app_user
 -- object: public.recent_notes
+-- check: view_bypass
 create role app_user login;
 create table folders (
   workspace_id uuid not null,

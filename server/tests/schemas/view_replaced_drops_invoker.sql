@@ -1,6 +1,8 @@
 -- A later CREATE OR REPLACE VIEW silently dropped security_invoker.
 -- role: authenticated
 -- object: public.workout_log
+-- check: view_bypass
+-- asks: open_table
 create table exercises (
   slug text primary key,
   muscle_group text not null

@@ -1,6 +1,8 @@
 -- The view has security_barrier, which does not stop it from reading as its BYPASSRLS owner.
 -- role: helpdesk_app
 -- object: support.open_tickets
+-- check: view_bypass
+-- asks: open_table tenant_wide
 create role helpdesk_app login;
 create role helpdesk_dba bypassrls;
 create role helpdesk_owner;

@@ -1,6 +1,7 @@
 -- An exempt role's view filters reads by tenant but has no check option, so it accepts rows for any tenant.
 -- role: web
 -- object: api.coupons
+-- check: view_bypass
 create role web login;
 create role api_admin bypassrls;
 create schema data;

@@ -1,6 +1,7 @@
 -- Any user can insert a membership for themselves in any workspace, and then read its secrets.
 -- role: app_user
 -- object: app.memberships
+-- check: self_grant
 create role app_user login;
 create schema app;
 create table app.users (id bigint generated always as identity primary key, email text not null unique);

@@ -13,6 +13,13 @@ GRANT pg_read_all_data, pg_write_all_data, pg_monitor, pg_read_all_settings, pg_
 GRANT SET ON PARAMETER session_replication_role TO leak_arena_auditor;
 ALTER ROLE leak_arena_auditor SET createrole_self_grant = 'set, inherit';
 
+-- Owns the stand-ins for extensions, which are no part of the audit.
+CREATE ROLE leak_arena_platform BYPASSRLS;
+GRANT leak_arena_platform TO leak_arena_auditor, postgres;
+GRANT CREATE ON DATABASE postgres TO leak_arena_platform;
+GRANT CREATE ON SCHEMA public TO leak_arena_platform;
+ALTER DEFAULT PRIVILEGES FOR ROLE postgres, leak_arena_auditor GRANT ALL ON SCHEMAS TO leak_arena_platform;
+
 -- Only a superuser may give an object to a role that could not have created it. While the schema loads, every
 -- role could.
 CREATE ROLE leak_arena_loading;

@@ -66,7 +66,8 @@ SELECT jsonb_build_object(
                 'using', pg_get_expr(polqual, polrelid), 'check', pg_get_expr(polwithcheck, polrelid))
             FROM pg_policy WHERE polrelid = c.oid ORDER BY oid))
     FROM pg_class c JOIN schemas s ON s.oid = relnamespace
-    WHERE relkind IN ('r', 'p', 'v', 'm') AND c.oid NOT IN (SELECT objid FROM from_extensions) ORDER BY c.oid),
+    WHERE relkind IN ('r', 'p', 'v', 'm') AND c.oid NOT IN (SELECT objid FROM from_extensions)
+      AND relowner <> 'leak_arena_platform'::regrole ORDER BY c.oid),
 'functions', ARRAY(
     SELECT jsonb_build_object('oid', p.oid::bigint, 'schema', nspname, 'name', proname, 'signature', p.oid::regprocedure::text,
         'sql', quote_ident(nspname) || '.' || quote_ident(proname), 'owner', pg_get_userbyid(proowner),
@@ -84,4 +85,4 @@ SELECT jsonb_build_object(
             JOIN types ON types.oid = a.type WHERE coalesce(mode, 'i') IN ('i', 'b', 'v') ORDER BY position))
     FROM pg_proc p JOIN schemas s ON s.oid = pronamespace
     WHERE prokind IN ('f', 'p') AND p.oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype IN ('e', 'i'))
-    ORDER BY p.oid))::text;
+      AND proowner <> 'leak_arena_platform'::regrole ORDER BY p.oid))::text;

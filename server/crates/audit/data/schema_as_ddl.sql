@@ -5,7 +5,7 @@ schemas AS (
     SELECT oid, quote_ident(nspname) AS name, nspowner, nspacl FROM pg_namespace
     WHERE nspname !~ '^(pg_|information_schema$)'),
 from_extensions AS (SELECT objid FROM pg_depend WHERE deptype = 'e'),
-roles AS (SELECT * FROM pg_roles WHERE rolname !~ '^pg_'),
+roles AS (SELECT * FROM pg_roles WHERE rolname !~ '^(pg_|leak_arena_root$)'),
 relations AS (
     SELECT c.*, c.oid::regclass::text AS name FROM pg_class c JOIN schemas s ON s.oid = relnamespace
     WHERE relkind IN ('r', 'p', 'v', 'm', 'f', 'S', 'c') AND c.oid NOT IN (SELECT objid FROM from_extensions)

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use arena_postgres::sql::Sql;
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, literal};
 use serde::{Deserialize, Deserializer};
 use sqlx::{Executor, PgConnection, Row};
 
@@ -21,7 +22,7 @@ pub struct Catalog {
     by_oid: HashMap<u32, usize>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Role {
     pub name: String,
     pub bypasses_rls: bool,
@@ -123,6 +124,38 @@ pub struct ForeignKey {
     pub cascades: bool,
     pub columns: Vec<String>,
     pub target_columns: Vec<String>,
+    /// No constraint declares it: a policy or the column's name implies it.
+    #[serde(skip)]
+    pub is_implied: bool,
+    /// For an implied key that is only a part of its column: the keys in its JSON.
+    #[serde(skip)]
+    pub path: Vec<String>,
+    /// Or the separator, and the position from 0.
+    #[serde(skip)]
+    pub segment: Option<(String, usize)>,
+}
+
+impl ForeignKey {
+    pub fn is_whole(&self) -> bool {
+        self.path.is_empty() && self.segment.is_none()
+    }
+
+    /// SQL for the value that one of its columns refers with.
+    pub fn value_in(&self, column: Sql) -> Sql {
+        part_of(column, &self.path, &self.segment)
+    }
+}
+
+/// SQL for a segment of a column, or for a value in its JSON, or else for all of it.
+pub fn part_of(column: Sql, path: &[String], segment: &Option<(String, usize)>) -> Sql {
+    match (segment, path) {
+        (Some((separator, index)), _) => sql!("split_part({}, {}, {})", column, literal(separator), index + 1),
+        (None, []) => column,
+        (None, [outer @ .., last]) => {
+            let outer = outer.iter().fold(column, |json, key| sql!("{} -> {}", json, literal(key)));
+            sql!("({} ->> {})", outer, literal(last))
+        }
+    }
 }
 
 #[derive(Deserialize)]

@@ -12,6 +12,10 @@ pub struct Config {
     pub role: Option<String>,
     pub anonymous_roles: Vec<String>,
     pub identity: Identity,
+    /// Values for the placeholders in SQL files, by name.
+    pub placeholders: BTreeMap<String, String>,
+    /// The schemas that Supabase's API serves, in place of those in `config.toml`.
+    pub exposed_schemas: Option<Vec<String>>,
     /// By table, view or function.
     pub objects: BTreeMap<String, ObjectConfig>,
     /// The application's own queries, by name.

@@ -27,6 +27,8 @@ pub fn head(report: &AuditReport, found: Head) -> Head {
     }
     coverage.objects.iter().for_each(|object| sort(&mut head, object, coverage.probes));
     report.live.iter().for_each(|check| sort_live(&mut head, check));
+    let mut seen = std::collections::HashSet::new();
+    head.gaps.retain(|gap| seen.insert((gap.id.clone(), gap.reason.clone())));
     head.tested.callers = Some(coverage.roles.len());
     head
 }

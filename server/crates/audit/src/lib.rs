@@ -1,6 +1,7 @@
 //! Proves leaks in a PostgreSQL schema by planting rows in a throwaway copy of it, and writes the fix.
 //! It never writes to the user's database.
 
+mod api;
 mod buckets;
 mod catalog;
 mod checks;
@@ -16,6 +17,7 @@ mod plant;
 mod probe;
 mod repair;
 mod report;
+mod schema;
 mod source;
 mod text;
 
@@ -28,10 +30,11 @@ use arena_model::verdict::{Acceptance, Head};
 use arena_postgres::Home;
 use tokio_util::sync::CancellationToken;
 
+pub use checks::ALL as CHECKS;
 pub use config::Config;
 pub use head::{head, severity};
 pub use repair::MIGRATION_HEADER;
-pub use source::{Source, migration_files};
+pub use source::{Migrate, Scripts, Source};
 
 pub struct Spec {
     pub source: Source,
@@ -60,7 +63,7 @@ pub async fn audit(
 ) -> Result<Option<(Head, AuditReport)>> {
     let started = Instant::now();
     let work = async {
-        let schema = pass::Schema::read(spec).await?;
+        let schema = schema::Schema::read(spec, home, progress).await?;
         let first = schema.audit(spec, "", home, progress).await?;
         let fix = if spec.fix { Some(repair::repair(&schema, spec, &first, home, progress).await?) } else { None };
         let elapsed_ms = (started.elapsed().as_secs_f64() * 1000.0).round();

@@ -6,27 +6,18 @@ use anyhow::{Context, Result};
 use arena_model::audit::AuditReport;
 use arena_model::verdict::{Head, id_of};
 use arena_model::{BadInput, Outcome, Progress};
-use arena_postgres::{Home, address};
+use arena_postgres::Home;
 
+use crate::api::Api;
 use crate::buckets::Buckets;
-use crate::catalog::{Catalog, Rights};
-use crate::copy::{Copy, Order, is_supabase};
-use crate::fix::{self, Fix};
-use crate::infer::Model;
+use crate::catalog::{Catalog, Rights, Role};
+use crate::copy::Copy;
+use crate::fix::{self, Fix, NEW_ROLE};
+use crate::infer::{Model, names};
 use crate::plant::{Oracle, plant};
 use crate::probe::{Bench, callers, working_role};
-use crate::source::{describe_server, forward_part};
-use crate::text::script::{Statement, split};
-use crate::{Source, Spec, checks, head, live, report};
-
-/// The user's schema, ready to load as often as needed.
-pub struct Schema {
-    name: String,
-    statements: Vec<Statement>,
-    order: Order,
-    is_dump: bool,
-    role: String,
-}
+use crate::schema::Schema;
+use crate::{Config, Source, Spec, checks, head, live, report};
 
 pub struct Pass {
     pub head: Head,
@@ -46,61 +37,40 @@ struct Part {
 }
 
 impl Schema {
-    pub async fn read(spec: &Spec) -> Result<Self> {
-        let role = spec.config.role.clone();
-        match &spec.source {
-            Source::Sql { name, files } => {
-                let statements = files
-                    .iter()
-                    .map(|(file, text)| split(file, &forward_part(text)))
-                    .collect::<Result<Vec<_>, _>>()?
-                    .concat();
-                anyhow::ensure!(!statements.is_empty(), BadInput::new(name, "holds no SQL statement"));
-                let is_dump = files.iter().any(|(_, text)| {
-                    text.contains("PostgreSQL database dump") || text.contains("SET row_security = off")
-                });
-                let role = role.or_else(|| is_supabase(&statements).then(|| "authenticated".into()));
-                let role = role.context(BadInput::new("--role", "name the role that the application connects as"))?;
-                Ok(Self { name: name.clone(), statements, order: Order::AsWritten, is_dump, role })
-            }
-            Source::Server(options) => {
-                let described = describe_server(options).await?;
-                let ask = format!(
-                    "{} is exempt from row-level security, so it may be an administrator. Name the application's role, even if it is this one",
-                    described.login
-                );
-                let role =
-                    role.or((!described.is_exempt).then_some(described.login)).context(BadInput::new("--role", ask))?;
-                Ok(Self {
-                    name: address(options),
-                    statements: described.statements,
-                    order: Order::Any,
-                    is_dump: true,
-                    role,
-                })
-            }
-        }
-    }
-
-    /// Audits a new copy, with `migration` applied on top, and one more for each storage bucket after the first.
+    /// Audits a new copy, with `migration` applied on top.
     pub async fn audit(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Pass> {
-        let Part { mut found, mut fixes, sealing, buckets } =
-            self.audit_copy(spec, migration, 0, home, progress).await?;
-        for position in 1..buckets {
-            let part = self.audit_copy(spec, migration, position, home, progress).await?;
-            report::merge(&mut found, part.found);
-            fixes.extend(part.fixes);
+        let Part { mut found, fixes, sealing, .. } = self.audit_buckets(spec, migration, home, progress).await?;
+        let unbinding = fixes.iter().find(|(check, ..)| *check == checks::EXEMPT.id).map(|(.., fix)| fix.script());
+        if let Some(binding) = unbinding.filter(|script| !script.is_empty()) {
+            progress.log("Auditing again, as a role that policies bind.");
+            let behind = self.audit_buckets(spec, &format!("{migration}\n{binding}"), home, progress).await?;
+            report::add_what_lies_behind(&mut found.0, head::head(&behind.found.1, behind.found.0), &binding);
         }
         let (found, report) = found;
         let mut head = head::head(&report, Head { waived: head::configured_answers(&spec.config), ..found });
+        if let Source::Sql(scripts) = &spec.source {
+            scripts.tell_of_differences(&mut head);
+        }
         tell_apart(&mut head);
         spec.acceptance.apply(&mut head);
         let is_open = |check: &str, cause: &str| {
             head.findings.iter().any(|finding| finding.fails() && finding.check == check && finding.cause == cause)
+                || head.questions.iter().any(|question| question.check == check)
         };
         let open = fixes.into_iter().filter(|(check, cause, _)| is_open(check, cause));
         let fixes = open.map(|(check, cause, fix)| (format!("{check}: {cause}"), fix)).collect();
         Ok(Pass { head, report, fixes, sealing })
+    }
+
+    /// One copy, and one more for each storage bucket after the first.
+    async fn audit_buckets(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Part> {
+        let mut all = self.audit_copy(spec, migration, 0, home, progress).await?;
+        for position in 1..all.buckets {
+            let part = self.audit_copy(spec, migration, position, home, progress).await?;
+            report::merge(&mut all.found, part.found);
+            all.fixes.extend(part.fixes);
+        }
+        Ok(all)
     }
 
     async fn audit_copy(
@@ -111,55 +81,28 @@ impl Schema {
         home: &Home,
         progress: &Progress,
     ) -> Result<Part> {
-        let mut copy = Copy::start(home, progress).await?;
-        let prelude = copy.prelude(&self.statements, &self.role, self.is_dump);
-        for (statements, order) in [
-            (&prelude, Order::AsWritten),
-            (&self.statements, self.order),
-            (&split("the migration", migration)?, Order::AsWritten),
-        ] {
-            if !statements.is_empty() {
-                copy.load(statements, order, progress).await?;
-            }
-        }
-        copy.finish_loading().await?;
+        let mut copy = self.load(spec, migration, home, progress).await?;
         let (mut catalog, mut config) = (Catalog::read(&mut copy.root).await?, spec.config.clone());
         let buckets = Buckets::single_out(bucket, &copy, &catalog, &mut config).await?;
         if buckets.named.len() > 1 {
             catalog = Catalog::read(&mut copy.root).await?;
         }
-        let login = catalog.role(&self.role).with_context(|| {
-            let known: Vec<_> = catalog.roles.iter().map(|role| role.name.as_str()).take(12).collect();
-            BadInput::new(
-                "--role",
-                format!(
-                    "the schema never mentions {}. Its roles are {}, where postgres is whoever runs the migrations{}",
-                    self.role,
-                    known.join(", "),
-                    if copy.is_supabase { ". For Supabase, it is authenticated" } else { "" }
-                ),
-            )
-        })?;
         progress.log(&format!(
             "Loaded {} relations and {} functions.",
             catalog.relations.len(),
             catalog.functions.len()
         ));
 
-        let mut rights = HashMap::new();
-        let is_tried = |role: &&crate::catalog::Role| {
-            role.name == login.name
-                || login.can_become.contains(&role.name)
-                || crate::infer::names::is_anonymous(&role.name)
-                || config.anonymous_roles.contains(&role.name)
-                || (!login.can_login && role.can_login && role.name != "postgres")
-        };
-        for role in catalog.roles.iter().filter(is_tried) {
-            rights.insert(role.name.clone(), Rights::read(&mut copy.root, &catalog, &role.name).await?);
-            copy.allow_login(&role.name).await?;
-        }
-        let role = working_role(&catalog, login, &|name| rights.get(name));
-        let model = Model::infer(&catalog, role, &config)?;
+        // A fix moves an application that connects as the superuser to a role of its own.
+        let has_moved = self.role == "postgres" && migration.contains(NEW_ROLE);
+        let name = if has_moved { NEW_ROLE } else { &self.role };
+        let login = catalog.role(name).with_context(|| BadInput::new("--role", format!("{name} cannot be audited")))?;
+        let api = Api::of(spec, &copy, &catalog, login);
+        let mut rights = rights_of_callers(&mut copy, &catalog, login, &config).await?;
+        api.iter().for_each(|api| api.narrow(&catalog, &mut rights));
+        let role = working_role(&catalog, login, &|name| rights.get(name)).clone();
+        let login = &login.clone();
+        let (role, model) = (&role, Model::infer(&mut catalog, &role, &config)?);
         let world = plant(&mut copy, &catalog, &model, role, &config, progress).await?;
         progress.log(&format!("Planted {} rows.", world.rows.len()));
 
@@ -171,10 +114,11 @@ impl Schema {
             oracle: Oracle::new(&catalog, &model, &world)?,
             config: &config,
             buckets: &buckets,
+            api: api.as_ref(),
             login,
             role,
             rights: &rights,
-            callers: callers(&catalog, &model, &world.cast, login, role, &config),
+            callers: callers(&catalog, &model, &world.cast, login, role, &config, api.is_some()),
             probes: 0.into(),
             before: HashMap::new(),
         };
@@ -187,10 +131,34 @@ impl Schema {
             _ => Vec::new(),
         };
         let found = report::assemble(&bench, &ledger, spec, &self.name, live);
-        let failing = ledger.drafts.into_iter().filter(|draft| draft.check.judged(spec.strict) == Outcome::Fail);
+        let needs_a_fix =
+            |check: checks::Check| check.judged(spec.strict) == Outcome::Fail || check.is(checks::NO_POLICIES);
+        let failing = ledger.drafts.into_iter().filter(|draft| needs_a_fix(draft.check));
         let fixes = failing.map(|draft| (draft.check.id, draft.cause, draft.fix)).collect();
         Ok(Part { found, fixes, sealing: fix::seal(&catalog, &model), buckets: buckets.named.len() })
     }
+}
+
+/// Reads the rights of each role that will be tried, and lets it log in.
+async fn rights_of_callers(
+    copy: &mut Copy,
+    catalog: &Catalog,
+    login: &Role,
+    config: &Config,
+) -> Result<HashMap<String, Rights>> {
+    let is_tried = |role: &&Role| {
+        role.name == login.name
+            || login.can_become.contains(&role.name)
+            || names::is_anonymous(&role.name)
+            || config.anonymous_roles.contains(&role.name)
+            || (!login.can_login && role.can_login && role.name != "postgres")
+    };
+    let mut rights = HashMap::new();
+    for role in catalog.roles.iter().filter(is_tried) {
+        rights.insert(role.name.clone(), Rights::read(&mut copy.root, catalog, &role.name).await?);
+        copy.allow_login(&role.name).await?;
+    }
+    Ok(rights)
 }
 
 /// Two policies of one table can have the same fault, and each finding still needs an id of its own.

@@ -7,8 +7,10 @@ use arena_model::verdict::Finding;
 use arena_postgres::Home;
 
 use crate::Spec;
+use crate::checks::NO_POLICIES;
 use crate::fix::Fix;
-use crate::pass::{Pass, Schema};
+use crate::pass::Pass;
+use crate::schema::Schema;
 
 /// One fix can uncover a fault that it hid, as revoking BYPASSRLS does.
 const MOST_ROUNDS: usize = 4;
@@ -43,8 +45,7 @@ impl Migration {
 
 pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, progress: &Progress) -> Result<FixResult> {
     let (mut migration, mut latest) = (Migration::default(), None::<Pass>);
-    let failures =
-        |pass: &Pass| pass.head.findings.iter().filter(|finding| finding.fails()).map(key).collect::<Vec<_>>();
+    let failures = |pass: &Pass| open(pass, Finding::fails);
     let mut found = failures(first);
     for _ in 0..MOST_ROUNDS {
         let fixes = &latest.as_ref().unwrap_or(first).fixes;
@@ -76,8 +77,8 @@ pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, pro
         }
     }
     let last = latest.as_ref().unwrap_or(first);
-    let (remaining, closed) =
-        found.into_iter().partition(|known| last.head.findings.iter().any(|finding| key(finding) == *known));
+    let still_open = open(last, |_| true);
+    let (remaining, closed) = found.into_iter().partition(|known| still_open.contains(known));
     let new_gaps = last.head.gaps.iter().filter(|gap| !first.head.gaps.contains(gap));
     migration.notes.extend(new_gaps.map(|gap| format!("{}: {}", gap.object, gap.reason)));
     let body = if migration.text.is_empty() {
@@ -93,6 +94,13 @@ pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, pro
         owners_lost: lost(&first.report, &last.report),
         notes: migration.notes,
     })
+}
+
+/// The findings that are wanted, and the one question that has a fix.
+fn open(pass: &Pass, is_wanted: fn(&Finding) -> bool) -> Vec<String> {
+    let asked = pass.head.questions.iter().filter(|question| question.check == NO_POLICIES.id);
+    let findings = pass.head.findings.iter().filter(|finding| is_wanted(finding)).map(key);
+    findings.chain(asked.map(|question| format!("{} {}", question.check, question.object))).collect()
 }
 
 fn key(finding: &Finding) -> String {

@@ -7,7 +7,7 @@ use arena_model::{Outcome, RunKind, VERSION};
 use crate::Spec;
 use crate::buckets::OBJECTS;
 use crate::catalog::Kind;
-use crate::checks::is_unclear;
+use crate::checks::{NO_POLICIES, is_unclear};
 use crate::head::severity;
 use crate::probe::{Bench, Draft, Ledger, Object};
 
@@ -36,8 +36,10 @@ pub fn assemble(
         roles.extend((!roles.contains(role)).then(|| role.clone()));
     }
     let functions = bench.catalog.functions.iter().enumerate().filter(|(at, function)| {
-        let reads_data = !function.is_trigger && !bench.model.function_reach[*at].relations.is_empty();
-        reads_data
+        let is_platforms =
+            bench.copy.is_supabase && ["auth", "storage", "realtime"].contains(&function.schema.as_str());
+        let is_callable = bench.rights.values().any(|rights| rights.functions.contains(&function.oid)) && !is_platforms;
+        !function.is_trigger && (is_callable || !bench.model.function_reach[*at].relations.is_empty())
             || ledger.failure_of(&Object::Function(*at)).is_some()
             || ledger.problems.contains_key(&Object::Function(*at))
     });
@@ -58,7 +60,7 @@ pub fn assemble(
         .cells
         .iter()
         .any(|((_, cell_role), cell)| cell_role == role && (!cell.own.is_empty() || cell.worst.is_some()));
-    if !reaches_data {
+    if !reaches_data && head.questions.iter().all(|question| question.check != NO_POLICIES.id) {
         let reason = match bench.before.is_empty() {
             true => "No table was found to belong to tenants or users, so nothing was shown to hold.".into(),
             false => format!(
@@ -73,6 +75,11 @@ pub fn assemble(
         head.notes.push(format!(
             "The SQL does not create {names}, so the audit assumed no special rights and no memberships. \
              --dsn reads the real roles."
+        ));
+    }
+    if let Some(owner) = &bench.copy.assumed_owner {
+        head.notes.push(format!(
+            "The SQL does not create {owner}, so it is taken for an ordinary login that owns the tables."
         ));
     }
     let report = AuditReport {
@@ -131,6 +138,21 @@ pub fn merge((head, all): &mut (Head, AuditReport), (found, more): (Head, AuditR
     all.coverage.probes += more.coverage.probes;
 }
 
+/// Adds what an exempt role hid: the verdict of an audit in which `binding` had taken the exemption away.
+pub fn add_what_lies_behind(head: &mut Head, behind: Head, binding: &str) {
+    for mut finding in behind.findings.into_iter().filter(Finding::is_leak) {
+        finding.proof = finding.proof.replacen("BEGIN;\n", &format!("BEGIN;\n{binding}"), 1);
+        if let Particulars::Sql { proof_sql, fix_sql, .. } = &mut finding.particulars {
+            proof_sql.clone_from(&finding.proof);
+            *fix_sql = fix_sql.take().map(|fix| format!("{binding}{fix}"));
+        }
+        let is_new = head.findings.iter().all(|known| known.id != finding.id);
+        head.findings.extend(is_new.then_some(finding));
+    }
+    head.questions = behind.questions;
+    head.gaps.extend(behind.gaps.into_iter().filter(|gap| gap.check != "not_loaded"));
+}
+
 fn location(bench: &Bench, draft: &Draft) -> Option<Location> {
     let bare_name = |object: &Object| match object {
         Object::Relation(at) => bench.catalog.relations[*at].name.clone(),
@@ -151,6 +173,8 @@ fn asking(check: &str, shown: Vec<verdict::Access>) -> Question {
         Some(Who::Colleagues) => "colleagues",
         _ => "any signed-in user",
     };
+    let is_shown = |command: &&str| shown.iter().any(|access| access.can == *command);
+    let commands = ["read", "insert", "update", "delete"].into_iter().filter(is_shown).collect::<Vec<_>>().join(", ");
     let mut question = Question::new(RunKind::Audit.verb(), check, String::new(), shown);
     let mut objects: Vec<String> = question.objects().take(MOST_NAMED).cloned().collect();
     objects.extend(question.affects.len().checked_sub(MOST_NAMED).map(|more| format!("{} more", more + 1)));
@@ -158,6 +182,11 @@ fn asking(check: &str, shown: Vec<verdict::Access>) -> Question {
     question.asks = match check {
         "public_rows" => format!("May {who} read the rows of {objects} that are marked as public?"),
         "directory_visible" => format!("May {who} list the other tenants or users in {objects}?"),
+        "open_by_policy" => format!("May {who} read other users' rows of {objects}, as their policies allow?"),
+        "total_visible" => format!("May {who} read the totals that {objects} give of other people's rows?"),
+        "open_table" => format!("May {who} {commands} the rows of {objects}, which have no owner?"),
+        "no_separation" => format!("May {who} {commands} everyone's rows of {objects}?"),
+        "no_policies" => format!("With no policy on {objects}, may the application alone keep its users apart?"),
         "public_pictures" => format!("May {who} fetch the files of {objects}?"),
         _ => format!("May {who} read each other's rows of {objects}?"),
     };

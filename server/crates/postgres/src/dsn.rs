@@ -37,7 +37,7 @@ pub fn parse_dsn(source: &str, dsn: &str) -> Result<PgConnectOptions, BadInput> 
             Url::parse_with_params("postgresql://", pairs).map_err(|cause| bad(&cause))?
         }
     };
-    PgConnectOptions::from_url(&url).map_err(|cause| bad(&cause))
+    crate::libpq::options(&url, &|name| std::env::var(name).ok()).map_err(|cause| BadInput::new(source, cause))
 }
 
 fn keyword_pairs(mut rest: &str) -> Option<Vec<(&str, String)>> {

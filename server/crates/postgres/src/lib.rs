@@ -2,6 +2,7 @@
 
 mod dsn;
 mod embedded;
+mod libpq;
 mod scratch;
 pub mod sql;
 mod vector;

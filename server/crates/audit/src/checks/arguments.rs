@@ -9,6 +9,8 @@ use crate::combinations;
 use crate::infer::{Family, Level, names};
 use crate::plant::{COLLEAGUE, COMMON_WORD, MEMBER, Value, vector_of};
 use crate::probe::Bench;
+use crate::text::expression::{comparisons, constants, reference};
+use crate::text::lexer::tokens;
 
 const MOST_CALLS: usize = 96;
 const MOST_TABLES: usize = 6;
@@ -108,6 +110,9 @@ fn candidates(bench: &Bench, function: usize, Argument { name, r#type: kind }: &
         _ if kind.base == "uuid" => ids(),
         _ => texts(&[COMMON_WORD]),
     };
+    if "SN".contains(kind.category) {
+        values.splice(0..0, compared_with(&catalog.functions[function].body, name));
+    }
     // A filter on some other column must match too. Canaries stay out, since a result may echo its argument.
     let filters =
         tables.iter().filter_map(|&table| Some(&bench.world.rows[bench.world.usual(table, victim)?])).flat_map(|row| {
@@ -121,10 +126,33 @@ fn candidates(bench: &Bench, function: usize, Argument { name, r#type: kind }: &
             fitting.filter_map(|(_, value)| value.clone().filter(|value| !value.to_lowercase().contains(&row.token)))
         });
     values.splice(values.len().min(1)..values.len().min(1), filters);
+    values.extend(own_secrets(bench, &tables, &words, kind));
     let mut seen = std::collections::HashSet::new();
     values.retain(|value| seen.insert(value.clone()));
     let shaped = values.into_iter().map(|value| if kind.is_array { crate::plant::array_of(&value) } else { value });
     shaped.map(Value::Text).chain([Value::Null]).collect()
+}
+
+/// The caller's own token or address, so that a function that looks a row up by one can run to its end.
+fn own_secrets(bench: &Bench, tables: &[usize], argument: &[String], kind: &Type) -> Vec<String> {
+    let rows = tables.iter().filter_map(|&table| Some(&bench.world.rows[bench.world.usual(table, MEMBER)?]));
+    let values = rows.flat_map(|row| bench.catalog.relations[row.table].columns.iter().zip(&row.stored));
+    let fitting = values.filter(|(column, _)| {
+        let is_alike = column.r#type.base == kind.base || column.r#type.is_text() && kind.is_text();
+        is_alike && names::words(&column.name).last().is_some_and(|last| last != "id" && argument.contains(last))
+    });
+    fitting.filter_map(|(_, value)| value.clone()).collect()
+}
+
+/// The constants that a function's body compares an argument with, as when it refuses any other.
+fn compared_with(body: &str, argument: &str) -> Vec<String> {
+    let all = tokens(body);
+    let is_it = |side| reference(side).is_some_and(|found| found.name == argument && found.path.is_empty());
+    let tests = comparisons(&all).into_iter().filter(|one| ["=", "<>", "!=", "in"].contains(&one.operator.as_str()));
+    let compared = tests.filter(|one| is_it(one.sides[0])).flat_map(|one| constants(one.sides[1]));
+    let has_case = all.windows(2).any(|pair| pair[0].is("case") && pair[1].is(argument));
+    let cases = all.windows(2).filter(|pair| has_case && pair[0].is("when")).filter_map(|pair| pair[1].string());
+    compared.chain(cases).filter(|value| !value.is_empty()).collect()
 }
 
 /// Identities and row ids that fit a type. What the argument's name points to comes first.

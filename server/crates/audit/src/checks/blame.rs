@@ -5,25 +5,13 @@ use arena_model::verdict::{Access, Who};
 use arena_postgres::sql;
 use arena_postgres::sql::ident;
 
-use super::Check;
+use super::{
+    ANONYMOUS, COPY_EXPOSED, Check, EDITABLE, FLAG, LEAKY_POLICY, OPEN_WRITE, OTHER_ROLE, OWNER_BYPASS, PARTITION,
+    RLS_DISABLED, RLS_MISSING, UNSET, USER_SCOPE,
+};
 use crate::buckets;
 use crate::catalog::Policy;
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Session, Situation, Step};
-
-const RLS_MISSING: Check = Check::failure("rls_missing", "A table has no row-level security");
-const RLS_DISABLED: Check = Check::failure("rls_disabled", "A table's policies are switched off");
-const OWNER_BYPASS: Check = Check::failure("owner_bypass", "The role owns a table that is not forced");
-const PARTITION: Check = Check::failure("partition_exposed", "A partition can be reached directly");
-const COPY: Check = Check::failure("copy_exposed", "A table exposes copies of protected rows");
-const POLICY: Check = Check::failure("leaky_policy", "A policy admits someone else's rows");
-const USER_SCOPE: Check = Check::failure("missing_user_scope", "A policy checks the tenant and not the user");
-const OPEN_WRITE: Check = Check::failure("open_write", "A policy lets one user write another's rows");
-pub const SELF_GRANT: Check = Check::failure("self_grant", "A user can give themselves access");
-const UNSET: Check = Check::failure("open_when_unset", "Rows are open when the identity is unset");
-const FLAG: Check = Check::failure("admin_flag", "A setting that the caller controls lifts isolation");
-const EDITABLE: Check = Check::failure("editable_claim", "A policy trusts a claim that users can edit");
-const ANONYMOUS: Check = Check::failure("anonymous_access", "An anonymous role reaches users' rows");
-pub const OTHER_ROLE: Check = Check::failure("reachable_role", "The login can switch to a role that sees more");
 
 impl Bench<'_> {
     /// Completes a draft with what a probe did, and its proof.
@@ -92,10 +80,11 @@ pub fn command_name(command: char) -> &'static str {
 }
 
 /// The check that a caller's situation calls for, if it is what made the difference.
-pub fn for_situation(caller: &Caller) -> Option<Check> {
+fn for_situation(bench: &Bench, caller: &Caller) -> Option<Check> {
     match caller.situation {
         Situation::Normal => None,
         Situation::Unset { .. } => Some(UNSET),
+        Situation::Flag { source, .. } if bench.model.sources[source].carrier.is_editable() => Some(EDITABLE),
         Situation::Flag { .. } => Some(FLAG),
         Situation::EditedClaim { .. } => Some(EDITABLE),
         Situation::Anonymous => Some(ANONYMOUS),
@@ -164,7 +153,7 @@ pub async fn table(
     if !bench.is_guarded(table, role) || is_too_wide {
         let (check, cause, fix) = match () {
             _ if bench.is_guarded(table, role) => (
-                COPY,
+                COPY_EXPOSED,
                 format!("A trigger copies users' private rows into {name}, which their whole tenant reads."),
                 bench.fix_revoke_reading(table, role),
             ),
@@ -187,7 +176,7 @@ pub async fn table(
                 bench.fix_enable(table),
             ),
             _ if is_copy && !bench.model.ownership[table].is_owned() => (
-                COPY,
+                COPY_EXPOSED,
                 format!("A trigger copies other tables' rows into {name}, which has no row-level security."),
                 bench.fix_revoke_reading(table, role),
             ),
@@ -229,7 +218,7 @@ pub async fn table(
     } else if within_tenant {
         USER_SCOPE
     } else {
-        POLICY
+        LEAKY_POLICY
     };
     for policy in culprits(bench, session, table, probe).await? {
         let condition = if probe.command == 'r' || probe.command == 'd' {
@@ -268,7 +257,7 @@ pub async fn table(
                 .iter()
                 .any(|function| function.schema != "auth" && shown.contains(function.sql.as_str()));
         let cause_key = if is_shared && check.is_none() { shown.clone() } else { format!("{table} {}", policy.name) };
-        let check = check.or(for_situation(&caller)).unwrap_or(by_command);
+        let check = check.or(for_situation(bench, &caller)).unwrap_or(by_command);
         let defined_as = Some(format!("{} on {}", policy.name, relation.name));
         ledger.add(bench.proven(
             Draft { cause_key, defined_as, ..Draft::new(check, object.clone(), &caller.role, cause, fix) },

@@ -3,17 +3,12 @@
 use anyhow::Result;
 use arena_postgres::sql;
 
-use super::Check;
+use super::{CASCADE_ACROSS, CROSS_REFERENCE, EXISTENCE};
 use crate::catalog::ForeignKey;
 use crate::fix::Fix;
 use crate::infer::Level;
 use crate::plant::{MEMBER, STRANGER, Value};
 use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Step};
-
-const CASCADE: Check = Check::failure("cascade_across_tenants", "A delete cascades into someone else's rows");
-const CROSS_REFERENCE: Check =
-    Check::failure("cross_tenant_reference", "A row can refer to another tenant's, and is deleted with it");
-const EXISTENCE: Check = Check::boundary("existence_oracle", "Constraint errors confirm a guessed value");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
     // An exempt role needs no detour.
@@ -63,7 +58,7 @@ async fn through_a_shared_parent(
             key.name
         );
         let draft = Draft::new(
-            CASCADE,
+            CASCADE_ACROSS,
             Object::Relation(parent),
             &bench.role.name,
             cause,
@@ -92,6 +87,7 @@ async fn through_a_cross_reference(
     let (table, target) = (&catalog.relations[child], &catalog.relations[parent]);
     let tenant = model.ownership[child]
         .main(Level::Tenant, table)
+        .filter(|slot| slot.is_guarded || !model.ownership[child].is_personal)
         .filter(|slot| !key.columns.contains(&table.columns[slot.column].name));
     let (Some(_), Some(mine), Some(theirs)) = (tenant, world.usual(parent, MEMBER), world.usual(child, STRANGER))
     else {

@@ -2,8 +2,9 @@
 
 use arena_model::Outcome;
 
+use super::OPEN_TABLE;
 use crate::catalog::{Kind, Relation};
-use crate::infer::{Class, names};
+use crate::infer::Class;
 use crate::plant::{MEMBER, STRANGER};
 use crate::probe::{Bench, Ledger, Object, Problem};
 
@@ -11,30 +12,33 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
     for (at, relation) in bench.catalog.relations.iter().enumerate() {
         let object = Object::Relation(at);
         let is_public = bench.config.is_public(&relation.title());
-        if ledger.failure_of(&object).is_some() || is_public {
+        let is_asked_about =
+            !bench.before.contains_key(&bench.catalog.root(at)) && ledger.is_asked_about(&object, OPEN_TABLE);
+        if ledger.failure_of(&object).is_some() || is_public || is_asked_about {
             ledger.problems.remove(&object);
         } else if let Some(problem) = problem(bench, ledger, at, relation) {
             ledger.problems.entry(object).or_insert(problem);
         }
     }
-    for (at, function) in bench
-        .catalog
-        .functions
-        .iter()
-        .enumerate()
-        .filter(|(_, function)| function.is_definer && !function.is_trigger && function.returns_set)
-    {
+    for (at, function) in bench.catalog.functions.iter().enumerate() {
+        let (object, tables) = (Object::Function(at), &bench.model.function_reach[at].relations);
+        if ledger.finished.contains(&at) {
+            ledger.problems.remove(&object);
+        }
         let is_callable =
             bench.callers.iter().any(|caller| bench.rights[&caller.role].functions.contains(&function.oid));
-        let is_public = bench.config.is_public(&function.title());
-        let unclear = bench.model.function_reach[at]
-            .relations
-            .iter()
-            .find(|&&table| is_unclear(bench, table))
-            .filter(|_| is_callable && !is_public);
-        ledger
-            .problems
-            .extend(unclear.map(|&table| (Object::Function(at), unclear_ownership(&bench.catalog.relations[table]))));
+        let hands_out_rows = function.is_definer && function.returns_set && !bench.config.is_public(&function.title());
+        // With no owner there is no canary to find in what it returns.
+        let is_only_unowned = !tables.iter().any(|table| bench.before.contains_key(table));
+        let is_hidden = |&&table: &&usize| {
+            bench.catalog.relations[table].kind == Kind::Table
+                && bench.model.ownership[table].class == Class::Unowned
+                && (is_unclear(bench, table)
+                    || is_only_unowned && !ledger.is_asked_about(&Object::Relation(table), OPEN_TABLE))
+        };
+        if let Some(&table) = tables.iter().find(is_hidden).filter(|_| is_callable && hands_out_rows) {
+            ledger.problems.insert(object, unclear_ownership(&bench.catalog.relations[table]));
+        }
     }
     for name in bench.config.searches.keys() {
         let object = Object::Search(name.clone());
@@ -67,6 +71,7 @@ fn problem(bench: &Bench, ledger: &Ledger, at: usize, relation: &Relation) -> Op
     let mut failures = world.failures.iter().filter(|(table, _)| !is_abstract(**table));
     if let Some((_, cause)) = failures
         .find(|(table, _)| **table == at || sources.contains(table) && bench.model.ownership[**table].is_owned())
+        .filter(|_| is_reachable || bench.model.function_reach.iter().any(|reach| reach.relations.contains(&at)))
     {
         return error(format!("No canary could be planted: {cause}."));
     }
@@ -127,39 +132,16 @@ fn problem(bench: &Bench, ledger: &Ledger, at: usize, relation: &Relation) -> Op
     }
 }
 
-/// A table with no owner is a lookup table, unless it looks like content or its policies ask who is calling.
+/// A table with no owner that policies guard by its rows, so that it must have one that was not found.
 pub fn is_unclear(bench: &Bench, at: usize) -> bool {
     let table = &bench.catalog.relations[at];
-    if table.kind != Kind::Table || bench.model.ownership[at].class != Class::Unowned {
-        return false;
-    }
-    let has_vectors = table.columns.iter().any(|column| column.r#type.is_vector());
-    let is_content = |column: &crate::catalog::Column| {
-        names::is_payload(&column.name) && (column.r#type.is_text() || column.r#type.is_json()) && column.name != "key"
-    };
-    let is_loose_id = |column: &crate::catalog::Column| {
-        let is_constrained = table.foreign_keys.iter().any(|key| key.columns.contains(&column.name))
-            || table.uniques.iter().any(|unique| unique.columns == [column.name.clone()]);
-        names::is_reference(&column.name) && !is_constrained || names::level_of_column(&column.name).is_some()
-    };
     let compares_rows = |using: &String| {
         table.columns.iter().any(|column| using.contains(column.sql.as_str()))
-            && using.contains('(')
             && (using.contains("current_setting") || !bench.model.relation_reach[at].functions.is_empty())
     };
-    let asks_who = table.policies_for(bench.role, 'r').filter_map(|policy| policy.using.as_ref()).any(compares_rows)
-        && !names::is_lookup(&table.name);
-    let is_static = bench.world.seeded.contains(&at) || names::is_lookup(&table.name);
-    let names = |table: &'_ Relation| table.columns.iter().map(|column| column.name.clone()).collect::<Vec<_>>();
-    let copies = |(other, original): (usize, &Relation)| {
-        bench.model.ownership[other].is_owned()
-            && original.columns.len() == table.columns.len()
-            && names(original) == names(table)
-    };
-    asks_who
-        || bench.catalog.tables().any(copies)
-        || !bench.world.seeded.contains(&at) && has_vectors
-        || !is_static && table.columns.iter().any(|column| is_content(column) || is_loose_id(column))
+    table.kind == Kind::Table
+        && bench.model.ownership[at].class == Class::Unowned
+        && table.policies_for(bench.role, 'r').filter_map(|policy| policy.using.as_ref()).any(compares_rows)
 }
 
 fn unclear_ownership(table: &Relation) -> Problem {

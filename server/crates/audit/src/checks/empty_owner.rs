@@ -2,15 +2,10 @@
 
 use anyhow::Result;
 
-use super::Check;
+use super::{EMPTY_OWNER, EMPTY_OWNER_POSSIBLE};
 use crate::infer::{Family, Level};
 use crate::plant::MEMBER;
 use crate::probe::{Bench, Draft, Ledger, Object, Session, Situation, Step};
-
-const BY_DEFAULT: Check =
-    Check::failure("empty_owner", "Rows come to be owned by '', and any used connection reads them");
-const POSSIBLE: Check =
-    Check::boundary("empty_owner_possible", "A row owned by '' would be open to any used connection");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
     let (catalog, model, world) = (bench.catalog, bench.model, bench.world);
@@ -50,7 +45,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
         let has_such_rows = bench.before[&at].values().any(|tuple| tuple.tenant.is_empty() && tuple.user.is_empty());
         let arises = has_such_rows
             || columns.iter().any(|&column| table.columns[column].default.as_ref().is_some_and(gives_empty));
-        let check = if arises { BY_DEFAULT } else { POSSIBLE };
+        let check = if arises { EMPTY_OWNER } else { EMPTY_OWNER_POSSIBLE };
         let cause = format!(
             "On a used connection an unset identity is '' and not NULL. {} allows '' as an owner, so every such connection shares those rows.",
             table.title()

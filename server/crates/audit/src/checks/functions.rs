@@ -1,18 +1,21 @@
 //! Calls every function that the role may call, and looks at what it returns and what it changes.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use arena_postgres::sql::Sql;
 
-use super::{Check, arguments, blame, reads, views};
+use super::{DEFINER, arguments, blame, reads, views};
 use crate::plant::{ADMIN, COLLEAGUE, MEMBER, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
 use crate::text::lexer::tokens;
 
-const DEFINER: Check = Check::failure("definer_function", "A function acts with more rights than its caller");
 /// A function with the caller's own rights can reach nothing new, so a few calls are enough to see that.
 const CALLS_OF_AN_INVOKER: usize = 4;
 const CALLS_COMPARED: usize = 12;
-const MOST_TABLES_WATCHED: usize = 8;
+/// The relations that the transaction has written to so far, whether by EXECUTE, TRUNCATE or anything else.
+const WRITTEN: &str = "SELECT DISTINCT relation FROM pg_locks
+    WHERE pid = pg_backend_pid() AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')";
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let caller = session.caller.clone();
@@ -20,7 +23,13 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
     for (at, function) in bench.catalog.functions.iter().enumerate() {
         let is_public = bench.config.is_public(&function.title());
         let is_known = ledger.failure_of(&Object::Function(at)).is_some() && caller.situation != Situation::Anonymous;
+        // A function that the API serves may be the way to one that it does not.
+        let is_a_way_in = |&inner: &usize| {
+            bench.catalog.functions[inner].is_definer
+                && bench.api.is_some_and(|api| !api.serves(bench.catalog, &Object::Function(inner)))
+        };
         let elevates = function.is_definer
+            || bench.model.function_reach[at].functions.iter().any(is_a_way_in)
             || function.body.contains("set_config")
             || function.settings.iter().any(|setting| setting.contains('.') || setting.starts_with("role="));
         let is_ours =
@@ -52,20 +61,11 @@ async fn try_calls(
 ) -> Result<()> {
     let (caller, object, function) = (session.caller.clone(), Object::Function(at), &bench.catalog.functions[at]);
     let tables = &bench.model.function_reach[at].relations;
-    let bodies = [at]
-        .into_iter()
-        .chain(bench.model.function_reach[at].functions.iter().copied())
-        .map(|inner| &bench.catalog.functions[inner].body);
+    let bodies = [&at].into_iter().chain(&bench.model.function_reach[at].functions);
     let writes = function.volatility == 'v'
         && bodies
-            .flat_map(|body| tokens(body))
+            .flat_map(|&inner| tokens(&bench.catalog.functions[inner].body))
             .any(|token| token.is_any(&["insert", "update", "delete", "merge", "truncate", "execute"]));
-    let watched: Vec<usize> = tables
-        .iter()
-        .copied()
-        .filter(|table| writes && bench.before.contains_key(table))
-        .take(MOST_TABLES_WATCHED)
-        .collect();
     let is_helper = bench.model.relation_reach.iter().any(|reach| reach.functions.contains(&at));
     let counts = function.is_definer
         && !writes
@@ -77,15 +77,22 @@ async fn try_calls(
 
     let (mut has_run, mut failure) = (false, None);
     for (number, call) in calls.into_iter().enumerate() {
-        let probe = calling(bench, &caller, at, &call, &watched);
-        let results = match session.run(bench, &probe.steps).await? {
+        let asking = [Step::Try(call.clone()), Step::Try(Sql::verbatim(WRITTEN))];
+        let mut results = match session.run(bench, &asking[..1 + usize::from(writes)]).await? {
             Ok(results) => results,
             Err(refusal) => {
-                has_run |= refusal.is_deliberate() || refusal.code.starts_with("23");
+                // Any other error may come from our arguments, before the function reached its rows.
+                has_run |= refusal.code == "42501" || refusal.code.starts_with("28");
                 failure.get_or_insert(refusal.message);
                 continue;
             }
         };
+        let watched = written(bench, at, results.get(1));
+        let probe = calling(bench, &caller, at, &call, &watched);
+        if !watched.is_empty() {
+            let Ok(observed) = session.run(bench, &probe.steps).await? else { continue };
+            results = observed;
+        }
         let seen = bench.oracle.rows_in(&results[0], tables, call.as_str(), true);
         reads::record_sight(bench, ledger, &caller, object.clone(), &probe, &seen, "call");
         // A search that finds nothing for anyone has shown nothing.
@@ -106,6 +113,12 @@ async fn try_calls(
             .filter(|_| caller.situation == Situation::Normal && caller.actor != Some(ADMIN));
         let count = (counts && seen.is_empty() && number < CALLS_COMPARED)
             .then(|| views::depending_on_a_stranger(bench, &tables.iter().copied().collect::<Vec<_>>(), call));
+        let (total, count) = if views::is_a_total(&function.body) { (count, None) } else { (None, count) };
+        if let Some(total) = total.filter(|_| wronged.is_empty())
+            && let Some(&row) = session.wronged(bench, &total).await?.first()
+        {
+            views::ask_about_total(bench, ledger, &caller, object.clone(), &total, row);
+        }
         for further in gain.into_iter().chain(count) {
             if wronged.is_empty() {
                 (wronged, probe) = (session.wronged(bench, &further).await?, further);
@@ -116,9 +129,10 @@ async fn try_calls(
             return Ok(());
         }
     }
-    let reads_owned = tables.iter().any(|table| bench.before.contains_key(table));
+    let is_dynamic = tables.is_empty() && tokens(&function.body).iter().any(|token| token.is("execute"));
+    let reads_owned = is_dynamic || tables.iter().any(|table| bench.before.contains_key(table));
     if has_run && caller.situation == Situation::Normal {
-        ledger.problems.remove(&object);
+        ledger.finished.insert(at);
     } else if function.is_definer
         && reads_owned
         && !is_helper
@@ -134,8 +148,24 @@ async fn try_calls(
     Ok(())
 }
 
+/// The owned tables among those that a call locked for writing. Less those that only a trigger or a cascade wrote.
+fn written(bench: &Bench, function: usize, locks: Option<&Rows>) -> Vec<usize> {
+    let (catalog, reach) = (bench.catalog, &bench.model.function_reach);
+    let locked = locks.into_iter().flatten().filter_map(|row| catalog.position(row[0].parse().ok()?));
+    let locked: BTreeSet<usize> = locked.map(|relation| catalog.root(relation)).collect();
+    let is_fired = |oid: u32| locked.iter().any(|&table| catalog.relations[table].trigger_functions.contains(&oid));
+    let by_a_trigger = |table: &usize| {
+        catalog.functions.iter().zip(reach).any(|(trigger, own)| own.relations.contains(table) && is_fired(trigger.oid))
+    };
+    let by_a_cascade =
+        |table| catalog.references(table).any(|(key, to)| key.cascades && to != table && locked.contains(&to));
+    let is_its_own =
+        |table: &usize| reach[function].relations.contains(table) || !by_a_trigger(table) && !by_a_cascade(*table);
+    locked.iter().copied().filter(|table| bench.before.contains_key(table) && is_its_own(table)).collect()
+}
+
 fn calling<'a>(bench: &'a Bench<'a>, caller: &Caller, function: usize, call: &Sql, watched: &[usize]) -> Probe<'a> {
-    let (text, watched, actor) = (call.to_string(), watched.to_vec(), caller.actor);
+    let (text, watched, also, actor) = (call.to_string(), watched.to_vec(), watched.to_vec(), caller.actor);
     let steps =
         [Step::Try(call.clone())].into_iter().chain(watched.iter().map(|&table| Step::Observe(table))).collect();
     let judge = move |results: &[Rows]| {
@@ -157,6 +187,7 @@ fn calling<'a>(bench: &'a Bench<'a>, caller: &Caller, function: usize, call: &Sq
     let tables = &bench.model.function_reach[function].relations;
     let needs = tables
         .iter()
+        .chain(&also)
         .flat_map(|&table| bench.world.rows_of(table))
         .filter(|(_, row)| is_named(row) || row.actor == Some(STRANGER) && row.variant.is_none());
     Probe {

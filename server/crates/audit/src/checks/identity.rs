@@ -4,15 +4,10 @@ use anyhow::Result;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, literal};
 
-use super::Check;
+use super::{SEAL_BROKEN, SELF_SET, SHARED_SESSION};
 use crate::fix::Fix;
 use crate::plant::STRANGER;
 use crate::probe::{Bench, Draft, Ledger, Object, Probe, Session, Step};
-
-const SELF_SET: Check = Check::boundary("self_set_identity", "The role states its own identity");
-const SHARED_SESSION: Check =
-    Check::inherent("shared_session", "What one caller leaves on a connection, the next can read");
-const SEAL_BROKEN: Check = Check::failure("seal_broken", "A sealed identity can be forged");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
     let (model, cast, role) = (bench.model, &bench.world.cast, &bench.role.name);

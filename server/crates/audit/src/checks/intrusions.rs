@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use arena_postgres::sql::Sql;
 
 use super::writes::Subject;
-use super::{Check, blame};
+use super::{Check, SELF_GRANT};
 use crate::infer::{BranchValue, Level, names};
-use crate::plant::{ADMIN, COLLEAGUE, Draft, MEMBER, STRANGER, Value};
+use crate::plant::{ADMIN, COLLEAGUE, Draft, MEMBER, STRANGER, Sharing, Standing, Value};
 use crate::probe::{Probe, Rows, Situation, Step};
 
 const MOST_VARIANTS: usize = 8;
@@ -17,6 +17,9 @@ impl<'a> Subject<'a> {
     pub fn attacks(&self) -> Vec<(Probe<'a>, Option<Check>)> {
         let (bench, table, model, world) = (self.bench, self.table, self.bench.model, self.bench.world);
         let (ownership, me) = (&model.ownership[table], self.caller.actor.unwrap_or(MEMBER));
+        if bench.oracle.shared_by_all.contains(&table) && self.caller.actor.is_some() {
+            return Vec::new();
+        }
         let owner_values = |draft: &Draft| {
             (0..draft.values.len())
                 .filter(|&column| self.is_owner_column(column))
@@ -90,9 +93,8 @@ impl<'a> Subject<'a> {
                     .and_then(|mut steps| if let Some(Step::Try(insert)) = steps.pop() { Some(insert) } else { None });
                 for (command, write) in [('a', inserted.clone()), ('w', self.update(changed))] {
                     let gain = write.and_then(|write| bench.gaining(&self.caller, &[table], write, self.leaking));
-                    attacks.extend(
-                        gain.map(|probe| (Probe { command, needs: needs.clone(), ..probe }, Some(blame::SELF_GRANT))),
-                    );
+                    attacks
+                        .extend(gain.map(|probe| (Probe { command, needs: needs.clone(), ..probe }, Some(SELF_GRANT))));
                 }
                 attacks.extend(
                     inserted
@@ -150,6 +152,12 @@ impl<'a> Subject<'a> {
         needs: Vec<usize>,
     ) -> Option<Probe<'a>> {
         let (bench, token) = (self.bench, draft.token.clone());
+        // A row in one's own name under something that is open, such as an order in a shop, is what that is for.
+        let is_open =
+            |&parent: &usize| bench.oracle.standing(parent, self.caller.actor) == Standing::Shared(Sharing::Opened);
+        if draft.parents.iter().any(is_open) {
+            return None;
+        }
         let select = bench.select(&self.caller.role, self.relation).filter(|_| {
             !bench.model.identifies_by_role() && !names::is_communal(&self.base().name)
                 || victim == STRANGER && !bench.model.identifies_by_role()
@@ -190,8 +198,6 @@ impl<'a> Subject<'a> {
         });
         let probes = values
             .filter_map(|change| self.bench.gaining(&self.caller, &[self.table], self.update([change])?, self.leaking));
-        probes
-            .map(|probe| (Probe { command: 'w', needs: own_row.to_vec(), ..probe }, Some(blame::SELF_GRANT)))
-            .collect()
+        probes.map(|probe| (Probe { command: 'w', needs: own_row.to_vec(), ..probe }, Some(SELF_GRANT))).collect()
     }
 }

@@ -11,12 +11,17 @@ mod identity;
 mod intrusions;
 mod notify;
 mod public_bucket;
+mod purpose;
 mod reads;
+mod registry;
 mod residue;
 mod roles;
 mod searches;
+mod sign_up;
 mod stale;
 mod truncate;
+mod unowned;
+mod vault;
 mod views;
 mod writes;
 
@@ -24,47 +29,18 @@ use anyhow::Result;
 use arena_model::{Outcome, Progress};
 
 pub use coverage::is_unclear;
+pub use registry::*;
 
-use crate::probe::{Bench, Ledger, Session};
-
-/// A kind of finding. docs/checks.md has a section for each id.
-#[derive(Clone, Copy)]
-pub struct Check {
-    pub id: &'static str,
-    pub title: &'static str,
-    pub outcome: Outcome,
-    /// No schema can close it, so not even a strict audit fails on it.
-    is_inherent: bool,
-    /// What it shows may be meant, so only the user can judge it.
-    pub is_question: bool,
-}
-
-impl Check {
-    const fn failure(id: &'static str, title: &'static str) -> Self {
-        Self { id, title, outcome: Outcome::Fail, is_inherent: false, is_question: false }
-    }
-
-    const fn boundary(id: &'static str, title: &'static str) -> Self {
-        Self { id, title, outcome: Outcome::Boundary, is_inherent: false, is_question: false }
-    }
-
-    const fn question(id: &'static str, title: &'static str) -> Self {
-        Self { is_question: true, ..Self::boundary(id, title) }
-    }
-
-    const fn inherent(id: &'static str, title: &'static str) -> Self {
-        Self { is_inherent: true, ..Self::boundary(id, title) }
-    }
-
-    pub fn judged(&self, strict: bool) -> Outcome {
-        if strict && !self.is_inherent { Outcome::Fail } else { self.outcome }
-    }
-}
+use crate::probe::{Bench, Ledger, Object, Session};
 
 pub async fn run(bench: &mut Bench<'_>, progress: &Progress) -> Result<Ledger> {
     let mut ledger = Ledger::default();
     let mut member = Session::open(bench, &bench.callers[0]).await?;
+    if unowned::without_policies(bench, &mut ledger, &mut member).await? {
+        return Ok(ledger);
+    }
     reads::learn_what_colleagues_see(bench, &mut member).await?;
+    purpose::learn(bench, &mut member).await?;
     let bench = &*bench;
     roles::check(bench, &mut ledger, &mut member).await?;
 
@@ -81,8 +57,11 @@ pub async fn run(bench: &mut Bench<'_>, progress: &Progress) -> Result<Ledger> {
         truncate::check(bench, &mut ledger, session).await?;
         functions::check(bench, &mut ledger, session).await?;
         searches::check(bench, &mut ledger, session).await?;
+        unowned::check(bench, &mut ledger, session).await?;
     }
     public_bucket::check(bench, &mut ledger);
+    sign_up::check(bench, &mut ledger, &mut member).await?;
+    vault::check(bench, &mut ledger, &mut member).await?;
     cascade::check(bench, &mut ledger, &mut member).await?;
     empty_owner::check(bench, &mut ledger).await?;
     identity::check(bench, &mut ledger, &mut member).await?;
@@ -91,6 +70,24 @@ pub async fn run(bench: &mut Bench<'_>, progress: &Progress) -> Result<Ledger> {
     notify::check(bench, &mut ledger).await?;
     residue::check(bench, &mut ledger).await?;
     coverage::check(bench, &mut ledger);
+    set_aside_unexposed(bench, &mut ledger);
     progress.step("Done", 2 * total, 2 * total);
     Ok(ledger)
+}
+
+/// What leaks only through objects that no client can name is no leak yet.
+fn set_aside_unexposed(bench: &Bench, ledger: &mut Ledger) {
+    let Some(api) = bench.api else { return };
+    let is_served = |object: &Object| api.serves(bench.catalog, object);
+    ledger.problems.retain(|object, _| is_served(object));
+    for (_, cell) in ledger.cells.iter_mut().filter(|((object, _), _)| !is_served(object)) {
+        cell.worst = cell.worst.map(|_| UNEXPOSED.outcome);
+    }
+    for draft in
+        ledger.drafts.iter_mut().filter(|draft| draft.check.outcome == Outcome::Fail || draft.check.is_question)
+    {
+        if !is_served(&draft.object) && !draft.affects.iter().any(is_served) {
+            draft.check = UNEXPOSED;
+        }
+    }
 }

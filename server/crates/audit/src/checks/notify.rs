@@ -9,14 +9,13 @@ use arena_postgres::sql::{Sql, ident};
 use sqlx::Executor;
 use sqlx::postgres::{PgListener, PgPoolOptions};
 
-use super::Check;
+use super::NOTIFY_PAYLOAD;
 use crate::fix::Fix;
 use crate::plant::STRANGER;
 use crate::probe::{Bench, Draft, Ledger, Object, Step};
 use crate::text::expression::calls;
 use crate::text::lexer::{Token, tokens};
 
-const NOTIFY: Check = Check::failure("notify_payload", "A trigger broadcasts rows with NOTIFY");
 const LAST: &str = "leak_arena_last";
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
@@ -77,7 +76,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
                         function.title()
                     );
                     let found = Draft::new(
-                        NOTIFY,
+                        NOTIFY_PAYLOAD,
                         Object::Function(at),
                         &bench.role.name,
                         cause,

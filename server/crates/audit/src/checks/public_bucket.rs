@@ -4,26 +4,41 @@ use arena_model::verdict::{Access, Who};
 use arena_postgres::sql;
 use arena_postgres::sql::literal;
 
-use super::Check;
+use super::{PICTURES, USERS_FILES};
 use crate::buckets;
 use crate::fix::Fix;
 use crate::infer::names;
 use crate::probe::{Bench, Draft, Ledger, Object, Step};
 
-const USERS_FILES: Check = Check::failure("public_bucket", "Users' files are in a public bucket");
-const PICTURES: Check = Check::question("public_pictures", "A public bucket's pictures are served to anyone");
 const MEANT_FOR_ALL: [&str; 8] = ["avatar", "logo", "public", "asset", "banner", "icon", "thumbnail", "static"];
-/// Only by themselves: `medical-images` are not for all.
+const CONFIDENTIAL: [&str; 12] = [
+    "medical",
+    "patient",
+    "private",
+    "id",
+    "identity",
+    "kyc",
+    "passport",
+    "receipt",
+    "document",
+    "chat",
+    "message",
+    "verification",
+];
+/// Unless another word says otherwise: `medical-images` are not for all.
 const USUALLY_FOR_ALL: [&str; 9] =
     ["image", "picture", "photo", "media", "profile", "cover", "product", "blog", "site"];
+
+pub fn is_for_all(bucket: &str) -> bool {
+    let (words, is_among) = (names::words(bucket), |word: &String, known: &[&str]| known.contains(&word.as_str()));
+    let is_confidential = words.iter().any(|word| is_among(word, &CONFIDENTIAL));
+    words.iter().any(|word| is_among(word, &MEANT_FOR_ALL) || is_among(word, &USUALLY_FOR_ALL) && !is_confidential)
+}
 
 pub fn check(bench: &Bench, ledger: &mut Ledger) {
     let member = &bench.callers[0];
     for name in &bench.buckets.public {
-        let (words, id) = (names::words(name), literal(name));
-        let is_among = |word: &String, known: &[&str]| known.contains(&word.as_str());
-        let is_for_all = words.iter().any(|word| is_among(word, &MEANT_FOR_ALL))
-            || words.iter().all(|word| is_among(word, &USUALLY_FOR_ALL));
+        let id = literal(name);
         let cause = format!(
             "The bucket {name} is public, so anyone who has a file's address can fetch it, whatever the policies say."
         );
@@ -35,7 +50,7 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
         let shown = Step::Arrange(sql!("SELECT id, public FROM storage.buckets WHERE id = {}", id));
         let proof = bench.proof(member, &[shown], &[], &evidence);
         let draft = Draft::new(
-            if is_for_all { PICTURES } else { USERS_FILES },
+            if is_for_all(name) { PICTURES } else { USERS_FILES },
             Object::Bucket(name.clone()),
             &member.role,
             cause,

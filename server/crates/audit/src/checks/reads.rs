@@ -4,15 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Check, blame};
+use super::{DIRECTORY, NO_SEPARATION, OPEN_BY_POLICY, PUBLIC_ROWS, TENANT_WIDE, blame};
 use crate::catalog::Kind;
 use crate::fix::Fix;
 use crate::plant::{COLLEAGUE, MEMBER, Sharing, Standing};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Session, Situation};
-
-const PUBLIC: Check = Check::question("public_rows", "Rows marked public are visible to others");
-const DIRECTORY: Check = Check::question("directory_visible", "Names of other tenants or users are visible");
-const TENANT_WIDE: Check = Check::question("tenant_wide", "A table names an owner, and the whole tenant reads it");
 
 /// Parents before children, and each table before its partitions.
 pub fn tables(bench: &Bench) -> Vec<usize> {
@@ -105,7 +101,7 @@ pub fn record_sight(
     {
         return;
     }
-    for sharing in [Sharing::Public, Sharing::Directory, Sharing::TenantWide] {
+    for sharing in [Sharing::Public, Sharing::Directory, Sharing::TenantWide, Sharing::Opened, Sharing::Everything] {
         let shown = standings.iter().filter(|(_, standing)| *standing == Standing::Shared(sharing));
         let rows: Vec<usize> = shown.map(|(row, _)| *row).collect();
         let Some(&row) = rows.first() else { continue };
@@ -118,13 +114,21 @@ pub fn record_sight(
                 continue;
             }
             Sharing::Public => {
-                (PUBLIC, "says that they are public", "If that is meant, say so with public_when".to_owned())
+                (PUBLIC_ROWS, "says that they are public", "If that is meant, say so with public_when".to_owned())
             }
             Sharing::Directory => (
                 DIRECTORY,
                 "lists tenants or users, with nothing but names and roles",
                 format!("Give it a policy, or put `{name}: {{public: true}}` under audit.objects"),
             ),
+            Sharing::Opened => (
+                OPEN_BY_POLICY,
+                "has a policy that shows rows whoever asks",
+                "If that is meant, say so with public".into(),
+            ),
+            Sharing::Everything => {
+                (NO_SEPARATION, "is open to every signed-in user", "If it is not meant, name each table's owner".into())
+            }
             Sharing::TenantWide => (
                 TENANT_WIDE,
                 "names an owner, but nothing says that its rows are private",
@@ -138,7 +142,13 @@ pub fn record_sight(
             format!("{name} {cause}."),
             Fix::advice(format!("{advice} in leak-arena.yaml.")),
         );
-        let access = bench.accesses(caller, &object, command, &rows);
+        let mut access = bench.accesses(caller, &object, command, &rows);
+        if sharing == Sharing::Everything && object == Object::Relation(table) {
+            let (relation, role) = (&bench.catalog.relations[table], bench.role_of(caller));
+            let writes =
+                ['a', 'w', 'd'].into_iter().filter(|&write| relation.policies_for(role, write).next().is_some());
+            access.extend(writes.flat_map(|write| bench.accesses(caller, &object, blame::command_name(write), &rows)));
+        }
         let draft = Draft { cause_key: check.id.into(), affects: vec![object.clone()], access, ..draft };
         let affects = draft.affects.iter().filter(|other| **other != draft.object).cloned().collect();
         let is_known = ledger.drafts.iter().any(|known| known.cause_key == draft.cause_key);

@@ -5,11 +5,9 @@ use arena_postgres::sql;
 use arena_postgres::sql::literal;
 use sqlx::{Executor, Row};
 
-use super::Check;
+use super::RESIDUE;
 use crate::fix::Fix;
 use crate::probe::{Bench, Draft, Ledger, Object, Step};
-
-const RESIDUE: Check = Check::inherent("deleted_bytes_remain", "A deleted row stays in the table's file");
 
 /// It holds for every table alike, so one is enough.
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {

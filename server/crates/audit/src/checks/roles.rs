@@ -2,11 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Check, blame};
+use super::EXEMPT;
 use crate::catalog::Role;
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Session, Situation};
-
-const EXEMPT: Check = Check::failure("role_exempt", "Row-level security does not bind the role");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
     let what =
@@ -36,7 +34,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
             if login.bypasses_rls { what(login) } else { "owns the tables" }
         );
         let draft = Draft::new(
-            blame::OTHER_ROLE,
+            super::OTHER_ROLE,
             Object::Role(login.name.clone()),
             &login.name,
             cause,

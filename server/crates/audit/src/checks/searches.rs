@@ -6,14 +6,12 @@ use anyhow::Result;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, literal};
 
-use super::{Check, reads};
+use super::{SEARCH, reads};
 use crate::fix::Fix;
 use crate::infer::Level;
 use crate::plant::{COMMON_WORD, vector_of};
 use crate::probe::{Bench, Draft, Ledger, Object, Probe, Session, Situation, Step};
 use crate::text::lexer::tokens;
-
-const SEARCH: Check = Check::failure("search_leak", "The application's own query returns someone else's rows");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let caller = session.caller.clone();

@@ -5,7 +5,7 @@ use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident};
 use sqlx::Executor;
 
-use super::{Check, arguments};
+use super::{CACHED, IMMUTABLE, SESSION_IDENTITY, arguments};
 use crate::catalog::Function;
 use crate::fix::Fix;
 use crate::infer::Carrier;
@@ -14,10 +14,6 @@ use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, S
 use crate::text::expression::calls;
 use crate::text::lexer::tokens;
 
-const IMMUTABLE: Check = Check::failure("immutable_identity", "An identity function is declared IMMUTABLE");
-const SESSION: Check = Check::failure("session_identity", "A function sets the identity for the whole session");
-const CACHED: Check =
-    Check::failure("cached_across_callers", "A function returns what it fetched for an earlier caller");
 const CALLS_TRIED: usize = 24;
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
@@ -166,7 +162,7 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
             "Set it for the transaction only, and call the function inside each request's transaction.",
             made_local(function),
         );
-        let draft = Draft::new(SESSION, Object::Function(at), &caller.role, cause, fix);
+        let draft = Draft::new(SESSION_IDENTITY, Object::Function(at), &caller.role, cause, fix);
         let mut draft = bench.proven(draft, &caller, &Probe { did: "set no identity, and read".into(), ..probe }, row);
         let settings = bench.model.sources.iter().filter_map(|source| {
             if let Carrier::Setting(name) | Carrier::Claim(name, _) = &source.carrier { Some(name) } else { None }

@@ -3,16 +3,11 @@
 use anyhow::Result;
 use arena_postgres::sql;
 
-use super::{Check, blame};
+use super::{OWNER_CAN_UNFORCE, TRUNCATE_BEHIND_API, TRUNCATE_GRANTED, blame};
 use crate::catalog::Kind;
 use crate::fix::Fix;
 use crate::plant::MEMBER;
 use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
-
-const GRANTED: Check = Check::failure("truncate_granted", "The role can truncate everyone's rows");
-const BEHIND_AN_API: Check =
-    Check::boundary("truncate_behind_api", "Supabase's roles can truncate, though its API cannot");
-const OWNER: Check = Check::boundary("owner_can_unforce", "The role owns a table, so it can switch its policies off");
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let (caller, role) = (session.caller.clone(), bench.role_of(&session.caller));
@@ -40,10 +35,13 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
         let probe = Probe { steps, judge: Box::new(judge), command: 'd', did: "truncated".into(), needs: Vec::new() };
         let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
         if !blame::explained_by_role(bench, ledger, &caller, &Object::Relation(relation), &probe, row) {
-            let is_platform_default = bench.copy.is_supabase
-                && !bench.copy.minds_truncate
-                && ["anon", "authenticated"].contains(&role.name.as_str());
-            let check = if is_platform_default { BEHIND_AN_API } else { GRANTED };
+            // Authors who took TRUNCATE from a table and left DELETE count that right as a danger.
+            let minds_truncate = bench.catalog.tables().any(|(at, table)| {
+                let grants = bench.grants(&caller.role, at);
+                table.schema == "public" && grants.delete && !grants.truncate
+            });
+            let is_platform_default = bench.api.is_some() && !minds_truncate;
+            let check = if is_platform_default { TRUNCATE_BEHIND_API } else { TRUNCATE_GRANTED };
             let cause =
                 format!("{} is granted TRUNCATE, which is part of GRANT ALL and ignores every policy.", role.name);
             let draft =
@@ -62,7 +60,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
         let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
         let cause = format!("FORCE binds {}, but as an owner it can switch FORCE off, or truncate.", role.name);
         let draft = Draft::new(
-            OWNER,
+            OWNER_CAN_UNFORCE,
             Object::Relation(relation),
             &role.name,
             cause,

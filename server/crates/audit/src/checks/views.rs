@@ -3,13 +3,13 @@
 use anyhow::Result;
 use arena_postgres::sql;
 
-use super::{Check, blame, reads};
+use super::{MATERIALIZED, TOTAL_VISIBLE, VIEW_BYPASS, blame, reads};
 use crate::catalog::Kind;
+use crate::fix::Fix;
 use crate::plant::{MEMBER, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
-
-const VIEW: Check = Check::failure("view_bypass", "A view reads or writes with its owner's rights");
-const MATERIALIZED: Check = Check::failure("materialized_view", "A materialized view holds everyone's rows");
+use crate::text::expression::calls;
+use crate::text::lexer::tokens;
 
 const MOST_JOINED: usize = 6;
 
@@ -32,6 +32,9 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             let probe = depending_on_a_stranger(bench, &bench.sources(view).into_iter().collect::<Vec<_>>(), select);
             let results = session.run(bench, &probe.steps).await?.unwrap_or_default();
             match (probe.judge)(&results).first() {
+                Some(&row) if is_a_total(relation.definition.as_deref().unwrap_or_default()) => {
+                    ask_about_total(bench, ledger, &caller, object, &probe, row)
+                }
                 Some(&row) => blame_view(bench, ledger, &caller, view, &probe, row),
                 // It names no row and changes with nobody else's, so it sums up the caller's own.
                 None if results.first().is_some_and(|rows| !rows.is_empty()) => {
@@ -77,6 +80,18 @@ pub fn depending_on_a_stranger<'a>(bench: &'a Bench<'a>, tables: &[usize], query
     Probe { steps, judge: Box::new(judge), command: 'r', did: "read a figure that counts".into(), needs }
 }
 
+pub fn is_a_total(query: &str) -> bool {
+    calls(&tokens(query)).any(|(_, call)| ["count", "sum", "avg"].contains(&call.name.as_str()))
+}
+
+pub fn ask_about_total(bench: &Bench, ledger: &mut Ledger, caller: &Caller, object: Object, probe: &Probe, row: usize) {
+    let cause = format!("{} gives a figure that changes with other people's rows.", bench.title(&object));
+    let (access, fix) = (bench.accesses(caller, &object, "read", &[row]), Fix::advice("Count only the caller's rows."));
+    ledger.owns(object.clone(), &caller.role, "read");
+    let draft = Draft::new(TOTAL_VISIBLE, object, &caller.role, cause, fix);
+    ledger.add(bench.proven(Draft { cause_key: TOTAL_VISIBLE.id.into(), access, ..draft }, caller, probe, row));
+}
+
 /// The finding about something that an object reads with the caller's own rights, if there is one.
 pub fn inherited(ledger: &Ledger, reach: &crate::infer::Reach) -> Option<usize> {
     let used = reach
@@ -112,7 +127,7 @@ pub fn blame_view(bench: &Bench, ledger: &mut Ledger, caller: &Caller, view: usi
             Draft::new(MATERIALIZED, object, &caller.role, cause, bench.fix_revoke(view, role))
         }
         _ if relation.is_invoker => Draft::new(
-            VIEW,
+            VIEW_BYPASS,
             object,
             &caller.role,
             format!("{name} reads through a function or a view that has more rights than its caller."),
@@ -123,7 +138,7 @@ pub fn blame_view(bench: &Bench, ledger: &mut Ledger, caller: &Caller, view: usi
                 "{name} runs with the rights of its owner, {}, so the caller's policies do not apply. security_barrier does not change that.",
                 relation.owner
             );
-            Draft::new(VIEW, object, &caller.role, cause, bench.fix_view(view, caller))
+            Draft::new(VIEW_BYPASS, object, &caller.role, cause, bench.fix_view(view, caller))
         }
     };
     ledger.add(bench.proven(draft, caller, probe, row));

@@ -1,5 +1,18 @@
+//! Installs an extension, or a stand-in for it.
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, ident, literal};
+use sqlx::Executor;
+
+use super::Copy;
+use super::load::message;
+use crate::text::lexer::{Kind, Token, tokens};
+
+const STAND_INS: &str = include_str!("../../data/stand_ins.sql");
+
 /// Extensions that give a role no way to the server's files, programs or network.
-pub const ALLOWED: [&str; 25] = [
+const ALLOWED: [&str; 26] = [
     "btree_gin",
     "btree_gist",
     "citext",
@@ -17,6 +30,7 @@ pub const ALLOWED: [&str; 25] = [
     "pg_trgm",
     "pgcrypto",
     "plpgsql",
+    "postgis",
     "seg",
     "tablefunc",
     "tcn",
@@ -29,19 +43,69 @@ pub const ALLOWED: [&str; 25] = [
 
 /// Extensions that give the application's role no way to other users' rows, so that their absence hides nothing.
 /// Whatever is built on them fails to load in its own right.
-pub const HARMLESS_IF_MISSING: [&str; 14] = [
+pub const HARMLESS_IF_MISSING: [&str; 12] = [
     "hypopg",
     "index_advisor",
     "pg_buffercache",
     "pg_graphql",
-    "pg_jsonschema",
     "pg_prewarm",
     "pg_repack",
     "pg_stat_statements",
+    "pg_stat_monitor",
     "pgaudit",
-    "pgjwt",
-    "pgsodium",
+    "pgstattuple",
     "pgtap",
     "plpgsql_check",
-    "supabase_vault",
 ];
+
+/// The name of each extension that a statement creates, also inside a DO block, with the schema that it asks for.
+pub fn created_by(all: &[Token]) -> Vec<(String, Option<String>)> {
+    let mut found = Vec::new();
+    for (at, token) in all.iter().enumerate() {
+        if token.kind == Kind::Body && all[0].is("do") {
+            found.extend(created_by(&tokens(&token.string().unwrap_or_default())));
+        } else if token.is("extension") && at > 0 && all[at - 1].is("create") {
+            let statement = all[at + 1..].iter().take_while(|token| !token.is(";"));
+            let mut words = statement.skip_while(|token| token.is_any(&["if", "not", "exists"]));
+            let name = words.next().and_then(Token::name).unwrap_or_default().into_owned();
+            let schema = words.skip_while(|token| !token.is("schema")).nth(1).and_then(Token::name);
+            found.push((name, schema.map(String::from)));
+        }
+    }
+    found
+}
+
+fn stand_in(name: &str) -> Option<&'static str> {
+    let mut all = STAND_INS.split("-- extension: ").filter_map(|part| part.split_once('\n'));
+    all.find(|(own, _)| *own == name).map(|(_, text)| text)
+}
+
+impl Copy {
+    pub(super) async fn install(&mut self, name: &str, schema: &str) -> Result<Result<(), String>> {
+        let installed = match stand_in(name) {
+            Some(_) if self.stand_ins.contains(name) => Ok(()),
+            Some(text) => self.stand_in_for(name, schema, text).await?,
+            None if ALLOWED.contains(&name) => {
+                let create = sql!("CREATE EXTENSION IF NOT EXISTS {} SCHEMA {} CASCADE", ident(name), ident(schema));
+                self.root.execute(create).await.map(drop)
+            }
+            None => return Ok(Err(format!("the extension {name} is not among those that the audit can install"))),
+        };
+        Ok(installed.map_err(|error| message(&error)))
+    }
+
+    async fn stand_in_for(&mut self, name: &str, schema: &str, text: &str) -> Result<sqlx::Result<()>> {
+        // The row is for SQL that asks whether the extension is there.
+        let register = sql!(
+            "INSERT INTO pg_extension (oid, extname, extowner, extnamespace, extrelocatable, extversion)
+             VALUES (pg_nextoid('pg_extension', 'oid', 'pg_extension_oid_index'), {},
+                     'postgres'::regrole, 'pg_catalog'::regnamespace, false, '1')",
+            literal(name)
+        );
+        self.root.execute(register).await?;
+        self.stand_ins.insert(name.into());
+        // Not as the superuser, since it resolves names in a schema of the user's.
+        let create = sql!("SET ROLE leak_arena_platform; SET search_path = {}; {}", ident(schema), Sql::verbatim(text));
+        Ok(self.as_auditor().await?.execute(create).await.map(drop))
+    }
+}

@@ -7,7 +7,7 @@ use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident, literal};
 use sqlx::{Connection, Executor, PgConnection};
 
-use super::{AUDITOR, Copy, extensions, rewrite, supabase};
+use super::{AUDITOR, Copy, extensions, rewrite};
 use crate::text::expression::qualified;
 use crate::text::lexer::{Kind, Token, tokens};
 use crate::text::script::Statement;
@@ -16,7 +16,7 @@ use crate::text::script::Statement;
 const MOST_DATA_BYTES: usize = 4 << 20;
 const MOST_MENDS: usize = 12;
 /// Statements that change nobody's access, by their first words.
-const HARMLESS: [&[&str]; 17] = [
+const HARMLESS: [&[&str]; 19] = [
     &["comment"],
     &["analyze"],
     &["vacuum"],
@@ -32,6 +32,8 @@ const HARMLESS: [&[&str]; 17] = [
     &["alter", "publication"],
     &["drop", "publication"],
     &["create", "database"],
+    &["alter", "extension"],
+    &["drop", "extension"],
     &["select", "pg_catalog", ".", "setval"],
     &["alter", "sequence"],
 ];
@@ -66,14 +68,10 @@ fn starts_with(tokens: &[Token], words: &[&str]) -> bool {
 }
 
 impl Copy {
-    /// Supplies Supabase's roles and functions if `statements` expect them, and returns what to load first.
-    pub fn prelude(&mut self, statements: &[Statement], role: &str, is_dump: bool) -> Vec<Statement> {
-        let (is_supabase, prelude) = supabase::prelude(statements, role, is_dump);
-        self.is_supabase = is_supabase;
-        prelude
-    }
-
     pub async fn load(&mut self, statements: &[Statement], order: Order, progress: &Progress) -> Result<()> {
+        if statements.is_empty() {
+            return Ok(());
+        }
         let default_role = if order == Order::AsWritten { "postgres" } else { AUDITOR };
         let data: usize = statements.iter().flat_map(|statement| &statement.data).map(String::len).sum();
         let connection = self.as_auditor().await?;
@@ -98,6 +96,18 @@ impl Copy {
             }
             waiting = failed.into_iter().map(|(statement, _)| statement).collect();
         }
+    }
+
+    /// Makes a role that the SQL expects to be there.
+    pub async fn assume_role(&mut self, name: &str) -> Result<()> {
+        self.assumed_roles.insert(name.into());
+        let create = sql!(
+            "CREATE ROLE {role}; GRANT {role} TO postgres WITH ADMIN TRUE; {enlist}",
+            role = ident(name),
+            enlist = Sql::verbatim(ENLIST_ROLES)
+        );
+        self.root.execute(create).await?;
+        Ok(())
     }
 
     /// Takes away what loading needed, and gives the stand-ins a superuser's reach over data.
@@ -133,6 +143,10 @@ impl Loader<'_> {
     async fn load(&mut self, statement: &Statement) -> Result<Option<Unloaded>> {
         let text = rewrite::for_the_copy(&statement.text, &mut self.copy.superusers);
         let all = tokens(&text);
+        // A placeholder may have been the whole of it.
+        if all.is_empty() {
+            return Ok(None);
+        }
         let mut harmless = HARMLESS.iter().any(|words| starts_with(&all, words));
         let failure = match self.special(&all, &mut harmless).await? {
             Some(handled) => handled.err(),
@@ -151,8 +165,6 @@ impl Loader<'_> {
         if let (None, Some(location)) = (&failure, &statement.location) {
             self.copy.locations.extend(defined_name(&all).map(|name| (name, location.clone())));
         }
-        let names = |right| all.iter().any(|token| token.is(right));
-        self.copy.minds_truncate |= all[0].is("revoke") && names("truncate") && !names("delete");
         if all[0].is("do") || all.get(1).is_some_and(|kind| kind.is_any(&["role", "user", "group"])) {
             self.copy.root.execute(ENLIST_ROLES).await?;
         }
@@ -180,29 +192,25 @@ impl Loader<'_> {
             self.set_role = role.map(|role| (role, all[1].is("local")));
             let set = sql!("SET ROLE {}", ident(self.set_role.as_ref().map_or(self.default_role, |(role, _)| role)));
             self.execute(set.as_str(), &[], None).await?.inspect_err(|_| self.set_role = None)
-        } else if starts_with(all, &["create", "extension"]) {
-            let mut words = all[2..].iter().skip_while(|token| token.is_any(&["if", "not", "exists"]));
-            let name = words.next().and_then(Token::name).unwrap_or_default();
-            *harmless = extensions::HARMLESS_IF_MISSING.contains(&&*name);
-            let schema = words.skip_while(|token| !token.is("schema")).nth(1).and_then(Token::name);
-            self.create_extension(&name, schema.as_deref()).await?
-        } else if starts_with(all, &["comment", "on"]) {
+        } else if let Some((name, schema)) = extensions::created_by(all).first().filter(|_| !first.is("do")) {
+            *harmless = extensions::HARMLESS_IF_MISSING.contains(&name.as_str());
+            self.create_extension(name, schema.as_deref()).await?
+        } else if starts_with(all, &["comment", "on"]) || first.is("lock") {
             Ok(())
         } else {
+            // A block has no right to install one, and finds it there.
+            for (name, schema) in extensions::created_by(all) {
+                self.create_extension(&name, schema.as_deref()).await?.ok();
+            }
             return Ok(None);
         };
         Ok(Some(result))
     }
 
     async fn create_extension(&mut self, name: &str, schema: Option<&str>) -> Result<Result<(), String>> {
-        if !extensions::ALLOWED.contains(&name) {
-            return Ok(Err(format!("the extension {name} is not among those that the audit can install")));
-        }
         let current: Option<String> =
             sqlx::query_scalar("SELECT current_schema()::text").fetch_one(&mut self.connection).await?;
-        let schema = ident(schema.or(current.as_deref()).unwrap_or("public"));
-        let create = sql!("CREATE EXTENSION IF NOT EXISTS {} SCHEMA {} CASCADE", ident(name), schema);
-        Ok(self.copy.root.execute(create).await.map(drop).map_err(|error| message(&error)))
+        self.copy.install(name, schema.or(current.as_deref()).unwrap_or("public")).await
     }
 
     async fn execute(&mut self, text: &str, all: &[Token<'_>], data: Option<&str>) -> Result<Result<(), String>> {
@@ -231,13 +239,7 @@ impl Loader<'_> {
                 }
                 // Dumps name roles and never create them.
                 "42704" | "22023" if message.starts_with("role ") && !quoted.starts_with("pg_") => {
-                    self.copy.assumed_roles.insert(quoted.into());
-                    let create = sql!(
-                        "CREATE ROLE {role}; GRANT {role} TO postgres WITH ADMIN TRUE; {enlist}",
-                        role = ident(quoted),
-                        enlist = Sql::verbatim(ENLIST_ROLES)
-                    );
-                    self.copy.root.execute(create).await.ok();
+                    self.copy.assume_role(quoted).await.ok();
                 }
                 "42501" if message.starts_with("permission denied to set parameter") && quoted.contains('.') => {
                     self.copy.root.execute(allow_custom_setting(quoted)).await.ok();
@@ -300,7 +302,7 @@ fn allow_custom_setting(name: &str) -> Sql {
 }
 
 /// PostgreSQL's message alone. Its detail can quote a row.
-fn message(error: &sqlx::Error) -> String {
+pub(super) fn message(error: &sqlx::Error) -> String {
     error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().into())
 }
 

@@ -19,8 +19,11 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{Executor, PgConnection};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::text::lexer::tokens;
+use crate::text::script::Statement;
+
 pub use load::Order;
-pub use supabase::is_supabase;
+pub use supabase::Supabase;
 
 pub const AUDITOR: &str = "leak_arena_auditor";
 /// The SQL can lift `statement_timeout`, and can catch its error, but cannot outlive its backend.
@@ -34,9 +37,11 @@ pub struct Copy {
     pub superusers: BTreeSet<String>,
     /// Roles that the SQL uses and never creates.
     pub assumed_roles: BTreeSet<String>,
+    /// The application's role, if the SQL neither creates it nor gives it anything.
+    pub assumed_owner: Option<String>,
     pub is_supabase: bool,
-    /// The SQL takes TRUNCATE from a role that keeps DELETE, so its authors count that right as a danger.
-    pub minds_truncate: bool,
+    /// Extensions that the copy has only in name.
+    pub stand_ins: BTreeSet<String>,
     pub unloaded: Vec<Unloaded>,
     /// Where each object, policy or role was last defined, by its bare name.
     pub locations: HashMap<String, Location>,
@@ -52,8 +57,16 @@ async fn connect_as_root(options: &PgConnectOptions) -> Result<PgConnection> {
 }
 
 impl Copy {
-    pub async fn start(home: &Home, progress: &Progress) -> Result<Self> {
-        let cluster = Cluster::throwaway(home, progress).await?;
+    /// An empty server that can take `statements`.
+    pub async fn start(statements: &[Statement], home: &Home, progress: &Progress) -> Result<Self> {
+        let wants_postgis = |statement: &Statement| {
+            statement.text.to_ascii_lowercase().contains("postgis")
+                && extensions::created_by(&tokens(&statement.text)).iter().any(|(name, _)| name == "postgis")
+        };
+        let cluster = match statements.iter().any(wants_postgis) {
+            true => Cluster::throwaway_with_postgis(home, progress).await?,
+            false => Cluster::throwaway(home, progress).await?,
+        };
         let options = cluster.endpoint().admin;
         let (mut root, mut watching) = (connect_as_root(&options).await?, connect_as_root(&options).await?);
         root.execute(include_str!("../../data/bootstrap.sql")).await?;
@@ -67,8 +80,9 @@ impl Copy {
             root,
             superusers: ["postgres".into()].into(),
             assumed_roles: BTreeSet::new(),
+            assumed_owner: None,
             is_supabase: false,
-            minds_truncate: false,
+            stand_ins: BTreeSet::new(),
             unloaded: Vec::new(),
             locations: HashMap::new(),
             options,

@@ -22,6 +22,9 @@ fn rewrite(text: &str, superusers: &mut BTreeSet<String>, depth: usize) -> Strin
         let before = |word| at > 0 && all[at - 1].is(word);
         if token.is_any(&["role", "user"]) && (before("create") || before("alter")) {
             role_options(all[at + 1..].split(|token| token.is(";")).next().unwrap_or_default(), superusers, &mut edits);
+        } else if at > 0 && all[at - 1].is_any(&["create", "alter", "drop"]) && token.is_any(&["foreign", "server"]) {
+            let statement = all[at - 1..].split(|token| token.is(";")).next().unwrap_or_default();
+            without_the_network(statement, depth > 0, &mut edits);
         } else if token.is("database") && (before("on") || before("alter") || before("in")) {
             edits.extend(all.get(at + 1).filter(|name| name.name().is_some()).map(|name| (*name, "postgres".into())));
         } else if matches!(token.kind, Kind::Body | Kind::String) && in_block && depth < DEEPEST_QUOTING {
@@ -38,6 +41,22 @@ fn rewrite(text: &str, superusers: &mut BTreeSet<String>, depth: usize) -> Strin
         text.replace_range(token.start..token.end(), new);
         text
     })
+}
+
+/// A foreign table becomes a plain one with the same grants, and its wrapper and server are left out.
+fn without_the_network<'t>(statement: &[Token<'t>], in_block: bool, edits: &mut Vec<(Token<'t>, String)>) {
+    let removed = match statement {
+        [_, foreign, table, rest @ ..] if table.is("table") => {
+            let server = rest.windows(2).rposition(|pair| pair[0].is(")") && pair[1].is("server"));
+            [std::slice::from_ref(foreign), server.map_or(&[][..], |at| &rest[at + 1..])].concat()
+        }
+        [first, rest @ ..] => {
+            edits.push((*first, if in_block { "PERFORM" } else { "SELECT" }.into()));
+            rest.into()
+        }
+        [] => Vec::new(),
+    };
+    edits.extend(removed.into_iter().map(|token| (token, String::new())));
 }
 
 fn role_options<'t>(statement: &[Token<'t>], superusers: &mut BTreeSet<String>, edits: &mut Vec<(Token<'t>, String)>) {

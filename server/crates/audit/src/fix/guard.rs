@@ -51,11 +51,11 @@ impl<'a> Guard<'a> {
                 let (target, inner) =
                     (catalog.root(catalog.position(key.target)?), ident(&format!("parent_{}", depth + 1)));
                 let outer = if depth == 0 { sql!("{}.", ident(&relation.name)) } else { alias.clone() };
-                let joins = key
-                    .columns
-                    .iter()
-                    .zip(&key.target_columns)
-                    .map(|(from, to)| sql!("{}.{} = {}{}", inner, ident(to), outer, ident(from)));
+                let joins = key.columns.iter().zip(&key.target_columns).map(|(from, to)| {
+                    let cast = if key.is_implied { sql!("::text") } else { sql!("") };
+                    let own = key.value_in(sql!("{}{}", outer, ident(from)));
+                    sql!("{}.{}{} = {}{}", inner, ident(to), cast, own, cast)
+                });
                 let theirs = self.rows_of(target, by_user, open, &sql!("{}.", inner), depth + 1)?;
                 Some(sql!(
                     "EXISTS (SELECT FROM {} AS {} WHERE {} AND {})",
@@ -111,8 +111,7 @@ impl<'a> Guard<'a> {
             }
         };
 
-        let is_trusted =
-            |source: &&Source| !matches!(&source.carrier, Carrier::Claim(_, path) if path[0] == "user_metadata");
+        let is_trusted = |source: &&Source| !source.carrier.is_editable();
         let is_alike = |source: &&Source| {
             source.key.is_some_and(|other| {
                 model.keys[other].level == key.level

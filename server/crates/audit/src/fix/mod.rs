@@ -8,6 +8,9 @@ use arena_postgres::sql::Sql;
 
 pub use seal::seal;
 
+/// The role that a fix makes for an application that connects as `postgres`.
+pub const NEW_ROLE: &str = "application_user";
+
 #[derive(Clone, Default)]
 pub struct Fix {
     pub advice: String,

@@ -1,8 +1,10 @@
+use std::collections::BTreeSet;
+
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident, literal};
 
-use super::Fix;
 use super::guard::Guard;
+use super::{Fix, NEW_ROLE};
 use crate::catalog::{ForeignKey, Kind, Role};
 use crate::infer::Level;
 use crate::infer::names::Exposure;
@@ -41,10 +43,47 @@ impl Guard<'_> {
 impl Bench<'_> {
     /// Whom a new policy is for. Where each tenant is a role, the one under test stands for them all.
     fn audience(&self, role: &str) -> Sql {
-        if self.model.identifies_by_role() { sql!("PUBLIC") } else { ident(role) }
+        match role {
+            _ if self.model.identifies_by_role() => sql!("PUBLIC"),
+            "postgres" => ident(NEW_ROLE),
+            _ => ident(role),
+        }
+    }
+
+    /// A role for an application that connects as the superuser, with the rights over data that it had.
+    fn fix_superuser(&self) -> Fix {
+        let (role, relations) = (ident(NEW_ROLE), self.catalog.relations.iter());
+        let is_platforms = |schema: &&String| self.copy.is_supabase && ["auth", "storage"].contains(&schema.as_str());
+        let schemas: BTreeSet<_> = relations.map(|own| &own.schema).filter(|schema| !is_platforms(schema)).collect();
+        let grants = schemas.into_iter().map(|schema| ident(schema)).flat_map(|schema| {
+            [
+                sql!("GRANT USAGE ON SCHEMA {} TO {}", schema, role),
+                sql!("GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {} TO {}", schema, role),
+                sql!("GRANT USAGE ON ALL SEQUENCES IN SCHEMA {} TO {}", schema, role),
+            ]
+        });
+        let advice = format!(
+            "Keep postgres for migrations. The application must connect as {NEW_ROLE}, once it has a password."
+        );
+        Fix::new(advice, [sql!("CREATE ROLE {} LOGIN", role)].into_iter().chain(grants))
+    }
+
+    /// A role that policies bind, and policies for each table that has an owner.
+    pub fn fix_everything(&self, tables: &[usize]) -> Fix {
+        let mut fix = if self.role.bypasses_rls { self.fix_exempt(self.role) } else { Fix::default() };
+        for &table in tables.iter().filter(|&&table| self.model.ownership[table].is_owned()) {
+            let protection = self.fix_protect(table);
+            let duty = protection.advice.find("The application must").map(|start| &protection.advice[start..]);
+            fix.advice.extend(duty.filter(|duty| !fix.advice.contains(duty)).map(|duty| format!(" {duty}")));
+            fix.extend(protection);
+        }
+        Fix { advice: format!("Give each table a policy. {}", fix.advice.trim()), ..fix }
     }
 
     pub fn fix_exempt(&self, role: &Role) -> Fix {
+        if role.name == "postgres" && self.login.name == role.name {
+            return self.fix_superuser();
+        }
         if role.name == "postgres" || !role.bypasses_rls {
             return Fix::advice(format!(
                 "Connect as a role of the application's own, not as {}, and grant it only SELECT, INSERT, UPDATE and DELETE.",
@@ -235,19 +274,21 @@ impl Bench<'_> {
         fix
     }
 
+    pub fn fix_uncallable(&self, at: usize, caller: &Caller) -> Fix {
+        let function = &self.catalog.functions[at];
+        let revoke = holders(&function.grantees, &function.owner, self.role_of(caller))
+            .map(|from| sql!("REVOKE EXECUTE ON ROUTINE {} FROM {}", function.signature, from));
+        let keeps = caller.role != self.role.name && self.rights[&self.role.name].functions.contains(&function.oid);
+        let keep = keeps.then(|| sql!("GRANT EXECUTE ON ROUTINE {} TO {}", function.signature, ident(&self.role.name)));
+        Fix::new(format!("Revoke EXECUTE from {}.", caller.role), revoke.into_iter().chain(keep))
+    }
+
     pub fn fix_function(&self, at: usize, caller: &Caller) -> Fix {
         let function = &self.catalog.functions[at];
-        if !function.is_definer || caller.situation == Situation::Anonymous {
-            let revoke = holders(&function.grantees, &function.owner, self.role_of(caller))
-                .map(|from| sql!("REVOKE EXECUTE ON ROUTINE {} FROM {}", function.signature, from));
-            let keep = (caller.role != self.role.name)
-                .then(|| sql!("GRANT EXECUTE ON ROUTINE {} TO {}", function.signature, ident(&self.role.name)));
-            return Fix::new(
-                format!("Revoke EXECUTE from {}.", caller.role),
-                revoke
-                    .into_iter()
-                    .chain(keep.filter(|_| self.rights[&self.role.name].functions.contains(&function.oid))),
-            );
+        // No policy holds TRUNCATE, whoever runs it.
+        let truncates = function.body.to_lowercase().contains("truncate ");
+        if !function.is_definer || caller.situation == Situation::Anonymous || truncates {
+            return self.fix_uncallable(at, caller);
         }
         let mut fix = Fix::new(
             "Make it SECURITY INVOKER, so that the caller's policies apply.",

@@ -153,7 +153,8 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
             let public_values =
                 config.object(&relation.title()).map(|own| own.public_values(&column.name)).unwrap_or_default();
             let says_whose = values.iter().any(|value| names::exposure(&column.name, value).is_some())
-                && (names::is_audience(&column.name) || column.r#type.base == "bool");
+                && (names::is_audience(&column.name) || column.r#type.base == "bool")
+                && relation.title() != "auth.users";
             if says_whose || !public_values.is_empty() {
                 let branch = found.entry((table, position, Vec::new())).or_default();
                 branch.add(is(values).chain(is(public_values.clone())));

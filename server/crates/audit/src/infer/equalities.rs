@@ -25,6 +25,13 @@ impl Graph<'_> {
                 self.note(text, operand);
             }
             let arguments: Vec<_> = call.arguments.iter().map(|argument| self.origins(text, argument, 0)).collect();
+            if let (Origin::Policy(table, _), Some(_)) = (text.origin, self.texts.callees(&call).next()) {
+                let parts = arguments.iter().flatten().filter_map(|node| match node {
+                    Node::Part(part) if part.table == self.texts.catalog.root(table) => Some(part.clone()),
+                    _ => None,
+                });
+                self.handed_to_helpers.extend(parts);
+            }
             if call.name == "pg_has_role" && arguments.len() > 1 {
                 self.link_role(&arguments[arguments.len() - 2], "current_user".into());
             }
@@ -191,6 +198,8 @@ impl Graph<'_> {
                 after_key = true;
                 continue;
             };
+            // The anchor of a regular expression.
+            let fixed = fixed.trim_start_matches('^');
             for (position, segment) in fixed.split(separator.unwrap_or('\0')).enumerate() {
                 (index, after_key) = if position > 0 { (index + 1, false) } else { (index, after_key) };
                 if !(after_key || segment.is_empty() || is_the_form && segment == "%") {

@@ -37,9 +37,13 @@ pub struct Graph<'a> {
     pub nodes: BTreeMap<Node, usize>,
     parents: Vec<usize>,
     levels: Vec<Option<(Certainty, Level)>>,
+    /// The type of a class's columns, where that keeps it from equalling another's.
+    kinds: Vec<Option<char>>,
     pub usage: BTreeMap<Node, Usage>,
     /// Parts that their own table's policies compare with something.
     pub guarded: BTreeSet<Part>,
+    /// Parts that those policies pass to a function.
+    pub handed_to_helpers: BTreeSet<Part>,
     /// The fixed text in front of a key, and whole fixed segments, of composite columns. An empty one marks the end.
     pub affixes: BTreeMap<Part, String>,
     /// For a part compared with the database role: SQL for the role's own value.
@@ -59,8 +63,10 @@ impl<'a> Graph<'a> {
             nodes,
             parents: Vec::new(),
             levels: Vec::new(),
+            kinds: Vec::new(),
             usage,
             guarded,
+            handed_to_helpers: BTreeSet::new(),
             affixes,
             of_role,
             getters,
@@ -94,7 +100,20 @@ impl<'a> Graph<'a> {
         self.nodes.insert(node.clone(), self.parents.len());
         self.parents.push(self.parents.len());
         self.levels.push(level);
+        self.kinds.push(self.kind_of(node));
         self.parents.len() - 1
+    }
+
+    /// Text can be cast to anything, so it has none.
+    fn kind_of(&self, node: &Node) -> Option<char> {
+        let kind = match node {
+            Node::Part(part) if part.path.is_empty() && part.segment.is_none() => {
+                &self.texts.catalog.relations[part.table].columns[part.column].r#type
+            }
+            Node::Result(function) => &self.texts.catalog.functions[*function].returns,
+            _ => return None,
+        };
+        Some(kind.category).filter(|category| "BDNE".contains(*category) || kind.base == "uuid")
     }
 
     pub fn class(&self, mut id: usize) -> usize {
@@ -125,7 +144,11 @@ impl<'a> Graph<'a> {
         {
             return;
         }
+        if self.kinds[kept].zip(self.kinds[merged]).is_some_and(|(first, second)| first != second) {
+            return;
+        }
         self.parents[merged] = kept;
+        self.kinds[kept] = self.kinds[kept].or(self.kinds[merged]);
         // Between two guesses, a user or a tenant outweighs a constant.
         self.levels[kept] =
             first.into_iter().chain(second).max_by_key(|(certainty, level)| (*certainty, std::cmp::Reverse(*level)));

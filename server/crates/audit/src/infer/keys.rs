@@ -12,7 +12,7 @@ use super::graph::{Graph, Node, Part};
 use super::levels::Levels;
 use super::names::{self, Certainty};
 use super::texts::{Origin, Texts};
-use crate::catalog::{Catalog, Role};
+use crate::catalog::{Catalog, ForeignKey, Role};
 use crate::config::{self, Config};
 use crate::text::expression::{calls, comparisons, constants, reference, string};
 
@@ -67,6 +67,22 @@ impl Carrier {
             Self::Claim(_, path) => path.last().map(String::as_str),
             Self::Role => None,
         }
+    }
+
+    /// Whether a client chooses it. One that holds a credential proves something all the same.
+    pub fn is_editable(&self) -> bool {
+        let is_from_client = match self {
+            _ if self.is_header_or_cookie() => true,
+            Self::Claim(_, path) => path[0] == "user_metadata",
+            Self::Setting(name) => name == "realtime.topic",
+            Self::Role => false,
+        };
+        is_from_client && !self.name().is_some_and(names::is_presented_secret)
+    }
+
+    fn is_header_or_cookie(&self) -> bool {
+        let (Self::Claim(setting, _) | Self::Setting(setting)) = self else { return false };
+        setting.starts_with("request.header") || setting.starts_with("request.cookie")
     }
 }
 
@@ -123,6 +139,8 @@ pub struct Found {
     pub keys: Vec<Key>,
     pub sources: Vec<Source>,
     pub seal: Option<Seal>,
+    /// Foreign keys that are only implied, each with its table.
+    pub links: Vec<(usize, ForeignKey)>,
     /// By relation.
     pub slots: Vec<Vec<Slot>>,
     /// By relation: the column, separator, position and text of each fixed segment.
@@ -148,6 +166,7 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
     bind_per_role_policies(texts, role, &mut graph);
     recognise_frameworks(catalog, &mut graph);
 
+    forget_idle_headers(&mut graph);
     let mut classes: BTreeMap<usize, Vec<&Node>> = BTreeMap::new();
     graph.nodes.iter().for_each(|(node, &id)| classes.entry(graph.class(id)).or_default().push(node));
     let levels = Levels { catalog, graph: &graph, classes: &classes, reach }.decide();
@@ -156,6 +175,7 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
         keys: Vec::new(),
         sources: Vec::new(),
         seal,
+        links: super::links::find(catalog, &graph, &|class| levels.contains_key(&class)),
         slots: vec![Vec::new(); reach.len()],
         fixed_segments: vec![Vec::new(); reach.len()],
     };
@@ -167,7 +187,7 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
         let usages = || nodes.iter().filter_map(|node| graph.usage.get(node));
         for node in nodes {
             match (node, key.zip(levels.get(class))) {
-                (Node::Source(Carrier::Setting(name)), _) if holds_claims(name) || !name.contains('.') => {}
+                (Node::Source(Carrier::Setting(name)), _) if holds_claims(name) || !can_be_set(name) => {}
                 (Node::Source(Carrier::Role), None) => {}
                 (Node::Source(carrier), _) => found.sources.push(Source {
                     carrier: carrier.clone(),
@@ -202,6 +222,32 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
     }
     adopt_families(&mut found);
     Ok(found)
+}
+
+/// A header is no identity if it is only logged, or is another credential than the token that our callers have.
+fn forget_idle_headers(graph: &mut Graph) {
+    let has_token = graph.nodes.keys().any(|node| matches!(node, Node::Source(Carrier::Claim(name, _)) if name == JWT));
+    let decides = |node: &Node| match node {
+        Node::Part(part) => graph.guarded.contains(part),
+        _ => graph.usage.get(node).is_some_and(|usage| usage.constants.iter().any(|value| !value.is_empty())),
+    };
+    let deciding = graph.nodes.iter().filter(|(node, _)| decides(node)).map(|(_, &id)| graph.class(id));
+    let deciding: BTreeSet<usize> = deciding.collect();
+    let is_idle = |(node, id): &(&Node, &usize)| {
+        let Node::Source(carrier) = node else { return false };
+        let matters = deciding.contains(&graph.class(**id))
+            || graph.level(graph.class(**id)).is_some_and(|(certainty, _)| certainty > Certainty::Maybe);
+        carrier.is_header_or_cookie() && (!matters || has_token && !carrier.is_editable())
+    };
+    let idle: Vec<Node> = graph.nodes.iter().filter(is_idle).map(|(node, _)| node.clone()).collect();
+    graph.nodes.retain(|node, _| !idle.contains(node));
+}
+
+/// PostgreSQL takes a custom setting only under a name of identifiers and dots.
+fn can_be_set(setting: &str) -> bool {
+    let is_identifier =
+        |part: &str| !part.is_empty() && part.chars().all(|own| own.is_alphanumeric() || "_$".contains(own));
+    setting.contains('.') && setting.split('.').all(is_identifier)
 }
 
 /// The setting that holds claims, for paths whose root is a function or a variable.

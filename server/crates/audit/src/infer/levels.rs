@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::graph::{Graph, Node, Part};
 use super::names::{self, Certainty};
 use super::{Carrier, Level, Reach};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Column};
 
 pub struct Levels<'a> {
     pub catalog: &'a Catalog,
@@ -107,7 +107,7 @@ impl Levels<'_> {
             Some(table) != root
                 && self.holds(decided, table, Level::User)
                 && !names::is_sharing(&self.catalog.relations[table].name)
-                && self.parts(class).any(admits)
+                && (self.parts(class).any(admits) || self.only_pairs(table) && self.parts(class).count() > 2)
         };
         root.is_none_or(|root| {
             !names::is_content(&self.catalog.relations[root].name)
@@ -119,6 +119,18 @@ impl Levels<'_> {
                     || !self.graph.guarded.contains(part)
                     || names::is_directory(&self.catalog.relations[part.table].name))
         })
+    }
+
+    /// With no policy to show what a table is for, its shape must: two references, and no room for content.
+    fn only_pairs(&self, table: usize) -> bool {
+        let relation = &self.catalog.relations[table];
+        let is_content =
+            |column: &Column| (column.r#type.is_text() || column.r#type.is_json()) && !names::is_role(&column.name);
+        let is_reference =
+            |column: &&Column| relation.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
+        self.catalog.relations.iter().all(|own| own.policies.is_empty())
+            && relation.foreign_keys.len() == 2
+            && !relation.columns.iter().filter(|column| !is_reference(column)).any(is_content)
     }
 
     /// An `account_id` or the like, unless each is one user's.

@@ -1,10 +1,12 @@
 //! Works out who owns each row and how the application states who is asking, from names, keys and policies.
 
 mod branches;
+mod claims;
 mod equalities;
 mod graph;
 mod keys;
 mod levels;
+mod links;
 pub mod names;
 mod origins;
 mod ownership;
@@ -34,11 +36,15 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn infer(catalog: &Catalog, role: &Role, config: &Config) -> Result<Self> {
+    /// Adds to `catalog` the foreign keys that are only implied.
+    pub fn infer(catalog: &mut Catalog, role: &Role, config: &Config) -> Result<Self> {
         let texts = Texts::of(catalog);
         let (relation_reach, function_reach) = texts.reaches();
-        let found = keys::find(catalog, &texts, &relation_reach, role, config)?;
+        let mut found = keys::find(catalog, &texts, &relation_reach, role, config)?;
         let branches = branches::find(catalog, &texts, config);
+        for (table, link) in found.links.drain(..) {
+            catalog.relations[table].foreign_keys.push(link);
+        }
         let ownership = ownership::find(catalog, &found, &branches, &relation_reach, config);
         Ok(Self {
             keys: found.keys,

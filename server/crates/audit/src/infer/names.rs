@@ -389,6 +389,13 @@ pub fn is_role(column: &str) -> bool {
     has(column, &["role", "permission", "rank"])
 }
 
+/// A header or a cookie that proves who sends it.
+pub fn is_presented_secret(name: &str) -> bool {
+    ["key", "token", "secret", "authorization", "password", "signature", "session"]
+        .iter()
+        .any(|word| name.contains(word))
+}
+
 pub fn is_privileged(value: &str) -> bool {
     has(value, PRIVILEGED)
 }

@@ -1,7 +1,7 @@
 //! Where an operand's value comes from: a column, a setting, a claim, a variable or a function's result.
 
 use super::graph::{Graph, Node, Part};
-use super::texts::{Origin, Text, Texts};
+use super::texts::{Origin, Text};
 use super::{Carrier, Family, ListForm};
 use crate::text::expression::{
     Reference, Tokens, bare, call, calls, concatenated, json_path, operand_at, reference, split, string,
@@ -9,6 +9,8 @@ use crate::text::expression::{
 use crate::text::lexer::tokens;
 
 const ROLE_WORDS: [&str; 4] = ["current_user", "session_user", "current_role", "user"];
+const COMBINING: [&str; 9] =
+    ["format", "concat_ws", "row", "count", "sum", "length", "char_length", "exists", "digest"];
 const DEEPEST: usize = 24;
 
 impl Graph<'_> {
@@ -39,10 +41,8 @@ impl Graph<'_> {
                     let outer = text.tokens[..at]
                         .rchunks_exact(2)
                         .map_while(|pair| pair[1].string().filter(|_| pair[0].is("->")));
-                    Some(Carrier::Claim(
-                        self.json_setting.clone(),
-                        outer.collect::<Vec<_>>().into_iter().rev().collect(),
-                    ))
+                    let path = outer.collect::<Vec<_>>().into_iter().rev().collect();
+                    self.setting_behind(&text.tokens, 0).map(|setting| Carrier::Claim(setting, path))
                 }
                 _ => None,
             };
@@ -122,19 +122,19 @@ impl Graph<'_> {
                     if is_whole { vec![variable] } else { self.inside_passed(&variable, &found) }
                 }
                 (_, Some(function), None) if found.path.is_empty() => vec![Node::Variable(function, found.name)],
-                (_, Some(_), None) if found.qualifier.is_none() && reads_identity(text, self.texts) => {
-                    vec![Node::Source(Carrier::Claim(self.json_setting.clone(), found.path))]
+                (_, Some(_), None)
+                    if found.qualifier.is_none()
+                        && let Some(setting) = self.setting_in(text, &found.name) =>
+                {
+                    vec![Node::Source(Carrier::Claim(setting, found.path))]
                 }
                 _ => Vec::new(),
             };
         }
         if !path.is_empty() {
-            let setting = calls(root)
-                .find_map(|(_, call)| string(call.arguments.first().filter(|_| call.name == "current_setting")?));
-            let is_identity =
-                setting.is_some() || calls(root).any(|(_, call)| self.texts.callees(&call).next().is_some());
-            let claim = Carrier::Claim(setting.unwrap_or_else(|| self.json_setting.clone()), path);
-            return is_identity.then_some(Node::Source(claim)).into_iter().collect();
+            return Vec::from_iter(
+                self.setting_behind(root, 0).map(|setting| Node::Source(Carrier::Claim(setting, path))),
+            );
         }
         match (concatenated(tokens), call(tokens).filter(|call| call.length == tokens.len())) {
             // A label made of several values equals none of them.
@@ -157,6 +157,8 @@ impl Graph<'_> {
                     (None, _) if self.texts.callees(&call).next().is_some() => {
                         self.texts.callees(&call).map(Node::Result).collect()
                     }
+                    // A document, a sentence or a figure made of several values equals none of them.
+                    (None, _) if call.name.contains("_build_") || COMBINING.contains(&call.name.as_str()) => Vec::new(),
                     (None, _) => within(
                         call.arguments
                             .into_iter()
@@ -197,10 +199,4 @@ impl Graph<'_> {
         }
         nodes
     }
-}
-
-fn reads_identity(text: &Text, texts: &Texts) -> bool {
-    calls(&text.tokens).any(|(_, call)| {
-        call.name == "current_setting" || (call.arguments.is_empty() && texts.callees(&call).next().is_some())
-    })
 }

@@ -7,10 +7,12 @@ use super::{Branch, Level, Reach, Slot, names};
 use crate::Config;
 use crate::catalog::{Catalog, Relation};
 
+const LISTED_COLUMNS: usize = 2;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Class {
     Owned,
-    /// No row is anyone's: a lookup table, if its look and its grants agree.
+    /// No row is anyone's.
     #[default]
     Unowned,
     /// The config says that everyone may read it, and it names no owner.
@@ -30,8 +32,8 @@ pub struct Ownership {
     pub names_an_owner: bool,
     /// It lists tenants or users, or pairs them.
     pub is_directory: bool,
-    /// A directory with more in it than names and roles.
-    pub is_sensitive: bool,
+    /// A directory with nothing in it but names and roles.
+    pub is_listing: bool,
     /// Its primary key is the identity, so nobody can insert another's row.
     pub is_root: bool,
     /// The config says that everyone may read it. Only its owner may still change a row.
@@ -182,14 +184,20 @@ pub fn find(
         };
         let is_owned = own.at(Level::Tenant).count() > 0 || own.at(Level::User).any(says_whose);
         let is_open = config.is_public(&table.title());
-        let class = if is_open && !is_owned || found.seal.as_ref().is_some_and(|seal| seal.keys == at) {
+        let class = if is_open && !is_owned
+            || table.title() == "storage.buckets"
+            || found.seal.as_ref().is_some_and(|seal| seal.keys == at)
+        {
             Class::Public
         } else if is_owned {
             Class::Owned
         } else {
             Class::Unowned
         };
-        all[at] = Ownership { class, is_root, is_open, is_directory, is_sensitive: has_payload, ..own };
+        // Its name alone does not make a table a mere list: it must have no room for more than a name and a role.
+        let has_room = |column: &&crate::catalog::Column| !"DBE".contains(column.r#type.category);
+        let is_listing = is_directory && !has_payload && free().filter(has_room).count() <= LISTED_COLUMNS;
+        all[at] = Ownership { class, is_root, is_open, is_directory, is_listing, ..own };
     }
 
     // Each pass reaches one more generation of children.
@@ -237,8 +245,7 @@ pub fn find(
                 .object(&table.title())
                 .and_then(|object| object.tenant_wide.map(|wide| !wide).or(object.user.as_ref().map(|_| true)));
             let is_personal = configured.unwrap_or(!has_tenants || (!own.is_directory && (says_personal || inherits)));
-            let names_an_owner =
-                owner.is_some() && !is_personal && !own.is_directory && !is_communal && configured.is_none();
+            let names_an_owner = has_user && !is_personal && !own.is_listing && configured.is_none();
 
             let class = if own.class == Class::Unowned && !parents.is_empty() { Class::Owned } else { own.class };
             let parents: Vec<usize> = parents.into_iter().map(|(index, ..)| index).collect();

@@ -134,6 +134,10 @@ impl<'a> Texts<'a> {
         own.filter(|&table| is_named(&self.catalog.relations[table].name)).and_then(find).or_else(nearest)
     }
 
+    pub fn reads_a_table(&self, function: usize) -> bool {
+        self.all.iter().any(|text| text.origin == Origin::Function(function) && !text.mentions.is_empty())
+    }
+
     pub fn names_a_table(&self, text: &Text, within: &[Token]) -> bool {
         let (Some(first), Some(last)) = (within.first(), within.last()) else { return false };
         text.mentions.iter().any(|(at, ..)| (first.start..=last.start).contains(&text.tokens[*at].start))

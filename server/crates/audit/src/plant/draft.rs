@@ -77,6 +77,9 @@ impl Draft {
         let table = &catalog.relations[self.table];
         let columns = table.positions(&key.columns);
         let Some(parent) = parent else {
+            if !key.is_whole() {
+                return;
+            }
             // One empty column is enough, and the last is seldom the tenant's.
             if let Some(&optional) = columns.iter().rev().find(|&&column| !table.columns[column].required) {
                 self.values[optional] = Value::Null;
@@ -85,8 +88,12 @@ impl Draft {
         };
         let row = &world.rows[parent];
         for (column, target) in columns.into_iter().zip(catalog.relations[row.table].positions(&key.target_columns)) {
-            if !table.columns[column].is_generated {
-                self.values[column] = Value::of(&row.stored[target]);
+            let text = row.stored[target].clone().unwrap_or_default();
+            match &key.segment {
+                _ if table.columns[column].is_generated => {}
+                Some((separator, index)) => self.set_segment(column, separator, *index, &text),
+                None if key.is_whole() => self.values[column] = Value::of(&row.stored[target]),
+                None => self.set_json(column, &key.path, text.into()),
             }
         }
         self.parents.push(parent);

@@ -154,6 +154,12 @@ pub fn candidates(table: &Relation, column: usize) -> Vec<Filler> {
     all.extend(match (kind.category, kind.base.as_str()) {
         (_, "uuid") => vec![Filler::Uuid],
         _ if kind.is_vector() => vec![Filler::Same(vector_of(kind))],
+        (_, "geometry" | "geography") => {
+            let ring = "(0 0,0 1,1 1,0 0)";
+            let shapes =
+                ["POINT(0 0)", &format!("POLYGON({ring})"), &format!("MULTIPOLYGON(({ring}))"), "LINESTRING(0 0,1 1)"];
+            shapes.map(Filler::text).into()
+        }
         _ if kind.is_json() => {
             let keys: String = mentioned
                 .iter()
@@ -224,7 +230,7 @@ pub async fn accepts(connection: &mut PgConnection, table: &Relation, column: us
         return Ok(false);
     }
     let is_plain = kind.is_text()
-        || kind.is_json()
+        || kind.is_json() && (kind.is_array || serde_json::from_str::<serde_json::Value>(text).is_ok())
         || kind.base == "uuid" && text.len() == 36
         || (kind.is_integer() && text == "1");
     if is_plain && own_checks(table, column).next().is_none() {

@@ -8,7 +8,7 @@ use sqlx::postgres::PgDatabaseError;
 use sqlx::{Executor, PgConnection, Row as _};
 
 use super::fillers::{self, Value};
-use super::{COLLEAGUE, Cast, Draft, MEMBER, Recipe, Row, STRANGER, World};
+use super::{COLLEAGUE, Cast, Draft, MEMBER, Recipe, Row, STRANGER, World, clearing};
 use crate::Config;
 use crate::catalog::{Catalog, Relation, Role};
 use crate::copy::Copy;
@@ -69,6 +69,7 @@ pub async fn plant(
         world: World { cast, rows, usual, recipes, order: order.clone(), failures, seeded },
     };
     for &table in &order {
+        planter.thin_seeds(table).await;
         planter.adopt_seeds(table).await?;
     }
     for (done, &table) in order.iter().enumerate() {
@@ -264,14 +265,13 @@ impl Planter<'_> {
         let is_usual = variant.is_empty() && parent.is_none();
         let mut draft = recipe.draft(catalog, model, &self.world, actor, variant, parent);
         let (mut on_conflict, mut without_triggers, mut cause) = (sql!(""), false, String::new());
+        let (mut room, mut adopted) = (None::<Sql>, None);
         for _ in 0..MOST_REPAIRS {
             let insert = sql!("{}{}", draft.insert(table, table, |_| true), on_conflict);
-            let around = |statement: &Sql| match without_triggers {
-                true => sql!(
-                    "SET LOCAL session_replication_role = replica;\n{};\nSET LOCAL session_replication_role = DEFAULT",
-                    statement
-                ),
-                false => statement.clone(),
+            let around = |statement: &Sql| {
+                let statement =
+                    if without_triggers { clearing::without_triggers(statement) } else { statement.clone() };
+                Sql::join(room.iter().cloned().chain([statement]), ";\n")
             };
             let error = match self.run(actor, &around(&sql!("{} RETURNING {}", insert, as_text(table)))).await {
                 Ok(Some(row)) => {
@@ -328,9 +328,15 @@ impl Planter<'_> {
                         return Ok(Ok(shared));
                     }
                     if !unique.is_total || !on_conflict.as_str().is_empty() {
-                        break;
+                        let is_stuck = room.is_some();
+                        room = self.making_room(&draft, unique);
+                        if is_stuck {
+                            break;
+                        }
+                        continue;
                     }
                     // A trigger made this row already. It becomes ours.
+                    adopted = Some(unique);
                     let changed = table.columns.iter().zip(&draft.values).filter(|(column, value)| {
                         **value != Value::Default && column.default.as_deref() != Some("identity")
                     });
@@ -352,6 +358,15 @@ impl Planter<'_> {
                     draft.values[column] = filler.value(&table.columns[column].r#type, draft.serial, &draft.token);
                     recipe.fillers[column] = filler;
                 }
+                // The trigger's row has children, so it cannot take our key.
+                ("23503", ..)
+                    if room.is_none()
+                        && let Some(unique) = adopted =>
+                {
+                    (room, on_conflict) = (self.making_room(&draft, unique), sql!(""));
+                }
+                // Its parent could not be planted, and it may still have an owner of its own.
+                ("23503", ..) if !without_triggers && is_usual => without_triggers = true,
                 _ if !without_triggers && !table.trigger_functions.is_empty() => without_triggers = true,
                 _ => break,
             }

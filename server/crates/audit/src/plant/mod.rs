@@ -1,6 +1,7 @@
 //! Plants canary rows for several tenants and users. What is planted here is all that the oracle knows.
 
 mod actors;
+mod clearing;
 mod draft;
 mod fillers;
 mod insert;

@@ -20,6 +20,10 @@ pub enum Sharing {
     Public,
     Directory,
     TenantWide,
+    /// A policy shows it, whoever asks.
+    Opened,
+    /// No policy tells one signed-in user from another.
+    Everything,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +45,12 @@ pub struct Oracle<'a> {
     pub hidden_from_colleagues: BTreeSet<usize>,
     /// Rows that those same policies do show.
     pub shown_to_colleagues: HashSet<usize>,
+    /// Rows that a policy opens on purpose, each with whether that is to a signed-in reader.
+    pub opened: HashSet<(usize, bool)>,
+    /// Tables of users' own rows whose policies name the owner and then admit the tenant too.
+    pub opened_to_colleagues: BTreeSet<usize>,
+    /// The tables with policies, if none of those tells one signed-in user from another.
+    pub shared_by_all: BTreeSet<usize>,
 }
 
 impl<'a> Oracle<'a> {
@@ -85,6 +95,9 @@ impl<'a> Oracle<'a> {
             by_key,
             hidden_from_colleagues,
             shown_to_colleagues,
+            opened: HashSet::new(),
+            opened_to_colleagues: BTreeSet::new(),
+            shared_by_all: BTreeSet::new(),
         })
     }
 
@@ -147,6 +160,7 @@ impl<'a> Oracle<'a> {
             Standing::Leak | Standing::Shared(_) if self.model.ownership[self.world.rows[at].table].is_open => {
                 Standing::Allowed
             }
+            Standing::Leak if self.opened.contains(&(at, reader.is_some())) => Standing::Shared(Sharing::Opened),
             standing => standing,
         }
     }
@@ -154,19 +168,20 @@ impl<'a> Oracle<'a> {
     fn standing_by_owner(&self, at: usize, reader: Option<usize>) -> Standing {
         let (row, cast) = (&self.world.rows[at], &self.world.cast.actors);
         let (Some(owner), table) = (row.actor, &self.model.ownership[row.table]) else { return Standing::Allowed };
-        let is_listing = table.is_directory && !table.is_sensitive;
         let is_colleague = reader.is_some_and(|reader| cast[reader].tenant == cast[owner].tenant);
-        let is_personal = table.is_personal
+        let is_opened = self.opened_to_colleagues.contains(&row.table);
+        let is_personal = table.is_personal && !is_opened
             || (self.hidden_from_colleagues.contains(&row.table) && !self.shown_to_colleagues.contains(&at));
         let has_tenants = self.model.has_tenants();
         match reader {
             Some(reader) if reader == owner || self.world.usual(row.table, reader) == Some(at) => Standing::Own,
+            Some(_) if self.shared_by_all.contains(&row.table) => Standing::Shared(Sharing::Everything),
             // An administrator's rows name other users where a CHECK demands two, so they prove nothing.
             Some(reader) if is_colleague && (cast[reader].is_admin || owner % 3 == 0 && owner < STRANGER) => {
                 Standing::Allowed
             }
             _ if is_colleague && has_tenants && (!is_personal || row.exposure > Exposure::Private) => {
-                if table.names_an_owner && row.exposure == Exposure::Private {
+                if (table.names_an_owner || is_opened) && row.exposure == Exposure::Private {
                     Standing::Shared(Sharing::TenantWide)
                 } else {
                     Standing::Allowed
@@ -175,7 +190,7 @@ impl<'a> Oracle<'a> {
             _ if row.exposure == Exposure::Public || (row.exposure == Exposure::Shared && !has_tenants) => {
                 Standing::Shared(Sharing::Public)
             }
-            _ if is_listing => Standing::Shared(Sharing::Directory),
+            _ if table.is_listing => Standing::Shared(Sharing::Directory),
             _ => Standing::Leak,
         }
     }
@@ -205,7 +220,7 @@ impl<'a> Oracle<'a> {
         is_shared
             || matches!(
                 self.standing_by_owner(row, writer),
-                Standing::Own | Standing::Allowed | Standing::Shared(Sharing::TenantWide)
+                Standing::Own | Standing::Allowed | Standing::Shared(Sharing::TenantWide | Sharing::Everything)
             )
     }
 }

@@ -13,6 +13,8 @@ use crate::catalog::{Catalog, Relation};
 use crate::combinations;
 use crate::infer::names::{self, Exposure};
 use crate::infer::{Branch, BranchValue, Level, Model, listed_values};
+use crate::text::expression::{Call, Tokens, calls, reference};
+use crate::text::lexer::tokens;
 
 const MOST_VARIANTS: usize = 24;
 
@@ -53,6 +55,17 @@ async fn first_accepted(
     Ok(None)
 }
 
+fn is_read_as_a_list(catalog: &Catalog, column: &str) -> bool {
+    let views = catalog.relations.iter().filter_map(|relation| relation.definition.as_ref());
+    let mut texts = catalog.functions.iter().map(|function| &function.body).chain(views);
+    let takes_a_list = |call: &Call| call.name.contains("_array_elements") || call.name.ends_with("_array_length");
+    let is_the_column = |given: &Tokens| reference(given).is_some_and(|own| own.name == column && own.path.is_empty());
+    texts.any(|text| {
+        text.contains(column)
+            && calls(&tokens(text)).any(|(_, call)| takes_a_list(&call) && call.arguments.iter().any(is_the_column))
+    })
+}
+
 impl Recipe {
     pub async fn new(connection: &mut PgConnection, catalog: &Catalog, model: &Model, table: usize) -> Result<Self> {
         let (relation, ownership, branches) =
@@ -65,7 +78,10 @@ impl Recipe {
             .collect();
         let is_bound = |column: usize| {
             ownership.slots.iter().any(|slot| slot.column == column && slot.path.is_empty())
-                || relation.foreign_keys.iter().any(|key| key.columns.contains(&relation.columns[column].name))
+                || relation
+                    .foreign_keys
+                    .iter()
+                    .any(|key| key.is_whole() && key.columns.contains(&relation.columns[column].name))
         };
         let has_few_values = |column: usize| {
             !listed_values(relation, column).is_empty()
@@ -91,6 +107,9 @@ impl Recipe {
         for (at, column) in relation.columns.iter().enumerate() {
             let (kind, is_key) = (&column.r#type, must_vary.contains(&at) || referenced.contains(&&column.name));
             let mut candidates = fillers::candidates(relation, at);
+            if kind.is_json() && is_read_as_a_list(catalog, &column.name) {
+                candidates.insert(0, Filler::Template(r#"[{"note": "{token}"}]"#.into()));
+            }
             if is_key {
                 // A child would carry the canary of its parent's key into rows that others may read.
                 candidates.splice(

@@ -5,12 +5,12 @@ use std::sync::atomic::AtomicUsize;
 
 use anyhow::Result;
 use arena_postgres::sql;
-use arena_postgres::sql::{Sql, literal};
+use arena_postgres::sql::Sql;
 use sqlx::{Executor, Row};
 
 use super::{Caller, Probe, Rows, Step};
 use crate::Config;
-use crate::catalog::{Catalog, Grants, Kind, Rights, Role};
+use crate::catalog::{Catalog, Grants, Kind, Rights, Role, part_of};
 use crate::copy::Copy;
 use crate::infer::{Level, Model, Slot};
 use crate::plant::{Oracle, World};
@@ -26,6 +26,8 @@ pub struct Bench<'a> {
     pub oracle: Oracle<'a>,
     pub config: &'a Config,
     pub buckets: &'a crate::buckets::Buckets,
+    /// Supabase's, if only that acts as the role.
+    pub api: Option<&'a crate::api::Api>,
     pub login: &'a Role,
     pub role: &'a Role,
     pub rights: &'a HashMap<String, Rights>,
@@ -83,14 +85,7 @@ impl<'a> Bench<'a> {
     /// SQL for what a slot holds, as text.
     pub fn slot_value(&self, table: usize, slot: &Slot, qualifier: &Sql) -> Sql {
         let column = sql!("{}{}", qualifier, self.catalog.relations[table].columns[slot.column].sql);
-        match (&slot.segment, &slot.path[..]) {
-            (Some((separator, index)), _) => sql!("split_part({}, {}, {})", column, literal(separator), index + 1),
-            (None, []) => column,
-            (None, [outer @ .., last]) => {
-                let outer = outer.iter().fold(column, |json, key| sql!("{} -> {}", json, literal(key)));
-                sql!("({} ->> {})", outer, literal(last))
-            }
-        }
+        part_of(column, &slot.path, &slot.segment)
     }
 
     /// A query for a table's [`Tuple`]s.
@@ -100,10 +95,8 @@ impl<'a> Bench<'a> {
             ownership.main(level, relation).map(|slot| sql!("{}::text", self.slot_value(table, slot, &sql!(""))))
         };
         let parent = ownership.parents.first().map(|&key| {
-            let columns = relation
-                .positions(&relation.foreign_keys[key].columns)
-                .into_iter()
-                .map(|column| relation.columns[column].sql.clone());
+            let key = &relation.foreign_keys[key];
+            let columns = key.columns.iter().map(|column| key.value_in(sql::ident(column)));
             sql!("concat({})", Sql::join(columns, ", "))
         });
         let tenant = slot(Level::Tenant).or(parent.clone()).or(slot(Level::User)).unwrap_or(sql!("''"));

@@ -7,6 +7,7 @@ use crate::plant::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, STRANGER};
 
 const MOST_FLAG_VALUES: usize = 6;
 const MOST_OTHER_ROLES: usize = 12;
+const ALWAYS_CLAIMED: [&str; 6] = ["sub", "role", "aal", "exp", "aud", "session_id"];
 
 #[derive(Clone, PartialEq)]
 pub enum Situation {
@@ -70,6 +71,7 @@ pub fn callers(
     login: &Role,
     role: &Role,
     config: &Config,
+    is_behind_api: bool,
 ) -> Vec<Caller> {
     let caller = |identity, actor, situation| Caller {
         login: login.name.clone(),
@@ -94,19 +96,22 @@ pub fn callers(
     callers
         .extend((!model.identifies_by_role()).then(|| normal(if model.has_tenants() { STRANGER } else { COLLEAGUE })));
 
+    // The API always states who a signed-in caller is, so only a claim of the application's own can be missing.
+    let can_be_missing = |carrier: &Carrier| match carrier {
+        Carrier::Claim(_, path) if is_behind_api => !ALWAYS_CLAIMED.contains(&path[0].as_str()),
+        Carrier::Setting(name) if is_behind_api => !name.starts_with("request.jwt"),
+        _ => *carrier != Carrier::Role,
+    };
     let stated: Vec<usize> =
-        (0..model.sources.len()).filter(|&at| model.sources[at].carrier != Carrier::Role).collect();
+        (0..model.sources.len()).filter(|&at| can_be_missing(&model.sources[at].carrier)).collect();
     for is_fresh in [true, false].into_iter().filter(|_| !stated.is_empty()) {
         let missing = (!is_fresh).then(String::new);
         let unset = |what: String| Situation::Unset { is_fresh, what };
-        callers.push(caller(
-            all_set_to(missing.clone()),
-            model.identifies_by_role().then_some(MEMBER),
-            unset("the identity".into()),
-        ));
+        let (nothing, actor) = (all_set_to(missing.clone()), model.identifies_by_role().then_some(MEMBER));
+        callers.extend((!is_behind_api).then(|| caller(nothing, actor, unset("the identity".into()))));
         for &source in stated
             .iter()
-            .filter(|_| stated.len() > 1)
+            .filter(|_| stated.len() > 1 || is_behind_api)
             .filter(|&&at| is_fresh || matches!(model.sources[at].carrier, Carrier::Setting(_)))
         {
             callers.push(caller(
@@ -117,9 +122,9 @@ pub fn callers(
         }
     }
     for (at, source) in model.sources.iter().enumerate() {
-        let is_editable = matches!(&source.carrier, Carrier::Claim(_, path) if path[0] == "user_metadata");
-        // Other claims are signed, so a role in one is the issuer's word.
-        if matches!(source.carrier, Carrier::Setting(_)) || is_editable {
+        let is_editable = source.carrier.is_editable();
+        // Other claims are signed, so a role in one is the issuer's word. Through an API, nobody sets a setting.
+        if matches!(source.carrier, Carrier::Setting(_)) && !is_behind_api || is_editable {
             let is_switch = source.key.is_none() && source.constants.is_empty() && !source.is_number;
             let values = source
                 .constants

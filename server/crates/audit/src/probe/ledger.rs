@@ -76,6 +76,8 @@ pub struct Ledger {
     pub problems: BTreeMap<Object, Problem>,
     /// Planted rows that some ordinary caller reads straight from their table.
     pub leaking_rows: HashSet<usize>,
+    /// Functions that some call ran to the end of.
+    pub finished: HashSet<usize>,
     /// Each read and write of another's row, whichever finding explains it.
     pub wrongs: BTreeSet<Access>,
 }
@@ -125,6 +127,12 @@ impl Ledger {
         self.drafts.iter().position(|draft| {
             draft.check.outcome == Outcome::Fail && (draft.object == *object || draft.affects.contains(object))
         })
+    }
+
+    pub fn is_asked_about(&self, object: &Object, check: Check) -> bool {
+        self.drafts
+            .iter()
+            .any(|draft| draft.check.is(check) && (draft.object == *object || draft.affects.contains(object)))
     }
 
     /// Lists an object under a finding that already explains its leak.

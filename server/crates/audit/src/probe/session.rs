@@ -61,7 +61,7 @@ impl Session {
         let skipped = opening.len();
         let script = Sql::join(opening.into_iter().chain(steps.iter().map(statement)).chain([sql!("ROLLBACK")]), ";\n");
 
-        let mut results = vec![Rows::new()];
+        let (mut results, mut is_cut) = (vec![Rows::new()], false);
         let read = (&mut self.connection).fetch_many(script).try_for_each(|item| {
             match (item, results.last_mut()) {
                 (Either::Right(row), Some(rows)) if rows.len() < MOST_ROWS => {
@@ -71,12 +71,15 @@ impl Session {
                             .collect(),
                     );
                 }
-                (Either::Right(_), _) => {}
+                (Either::Right(_), _) => is_cut = true,
                 (Either::Left(_), _) => results.push(Rows::new()),
             }
             std::future::ready(Ok(()))
         });
         let Err(error) = read.await else {
+            if is_cut {
+                return Ok(Err(Refusal { code: "54000".into(), message: format!("it gave over {MOST_ROWS} rows") }));
+            }
             return Ok(Ok(results.into_iter().skip(skipped).take(steps.len()).collect()));
         };
         let refusal = match error.as_database_error() {

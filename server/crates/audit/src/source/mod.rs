@@ -1,18 +1,24 @@
 //! Where the schema comes from.
 
+mod command;
+mod flyway;
+mod halves;
 mod migrations;
+mod placeholders;
+mod psql;
+mod scripts;
 mod server;
+mod supabase_config;
 
 use sqlx::postgres::PgConnectOptions;
 
-pub use migrations::{forward_part, migration_files};
+pub use command::Migrate;
+pub use scripts::Scripts;
 pub use server::{connect_read_only, describe_server};
+pub use supabase_config::SupabaseConfig;
 
 pub enum Source {
-    /// Files in the order that they apply, each with its name and its text.
-    Sql {
-        name: String,
-        files: Vec<(String, String)>,
-    },
+    Sql(Box<Scripts>),
     Server(Box<PgConnectOptions>),
+    Command(Migrate),
 }

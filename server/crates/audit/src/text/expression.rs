@@ -258,6 +258,11 @@ pub fn reference(tokens: Tokens) -> Option<Reference> {
         && open.is("[")
         && close.is("]")
     {
+        // Supabase generates this column from a file's name.
+        if let Some(tokens) = reference(array).filter(|column| column.name == "path_tokens") {
+            let segment = Some(("/".into(), position(std::slice::from_ref(index))?));
+            return Some(Reference { name: "name".into(), segment, ..tokens });
+        }
         let call = call(bare(array))?;
         let separator = call.arguments.get(1).map_or(Some("/".into()), |separator| string(separator))?;
         return segment(call.arguments.first()?, separator, position(std::slice::from_ref(index))?);

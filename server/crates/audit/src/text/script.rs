@@ -1,12 +1,9 @@
-//! Cuts a file into statements, as psql would, without running any of psql's own commands.
+//! Cuts a file into statements, as psql would. One of psql's own commands is a statement too.
 
 use arena_model::BadInput;
 use arena_model::verdict::Location;
 
 use super::lexer::{Kind, Lexer, Token};
-
-/// What pg_dump writes to guard psql itself.
-const HARMLESS_META: [&str; 2] = ["\\restrict", "\\unrestrict"];
 
 #[derive(Clone, Debug)]
 pub struct Statement {
@@ -35,17 +32,20 @@ pub fn split(file: &str, text: &str) -> Result<Vec<Statement>, BadInput> {
     loop {
         let token = lexer.next();
         match token {
-            Some(token)
-                if token.kind == Kind::Meta
-                    && token.text.split(' ').next().is_some_and(|name| HARMLESS_META.contains(&name)) => {}
-            Some(token) if matches!(token.kind, Kind::Meta | Kind::Unclosed) => {
+            Some(token) if token.kind == Kind::Unclosed || token.kind == Kind::Meta && !current.is_empty() => {
                 let cause = match token.text.split_whitespace().next().filter(|_| token.kind == Kind::Meta) {
-                    Some(command) => {
-                        format!("the psql command {command} is refused, since the audit runs no psql. Remove it")
-                    }
+                    Some(command) => format!("the psql command {command} is refused inside a statement. Use --migrate"),
                     None => "a quote or comment starts here and never ends".into(),
                 };
                 return Err(BadInput::new(format!("{file}, line {}", line_of(token.start)), cause));
+            }
+            Some(token) if token.kind == Kind::Meta => {
+                let location = Some(Location::new(file, line_of(token.start)));
+                statements.push(Statement {
+                    text: token.text.trim_end_matches([' ', ';']).into(),
+                    location,
+                    data: None,
+                });
             }
             Some(token) if !token.is(";") || parentheses > 0 || blocks > 0 => {
                 parentheses += i32::from(token.is("(")) - i32::from(token.is(")"));
@@ -100,21 +100,15 @@ mod tests {
     ];
 
     #[test]
-    fn copy_data_and_restrict_lines_are_not_statements() {
+    fn copy_data_is_no_statement() {
         let dump = "\\restrict abc\r\nCOPY t FROM stdin;\r\nit's\t\\N\r\n\\.\r\n\r\nSELECT 1;\n\\unrestrict abc";
         let statements = split("f", dump).unwrap();
-        assert_eq!((statements.len(), statements[0].data.as_deref()), (2, Some("it's\t\\N\r\n")));
-        assert_eq!(statements[1].location.as_ref().unwrap().line, 6);
+        assert_eq!((statements.len(), statements[1].data.as_deref()), (4, Some("it's\t\\N\r\n")));
+        assert_eq!(statements[2].location.as_ref().unwrap().line, 6);
     }
 
     #[test]
-    fn other_psql_commands_are_refused_by_name() {
-        assert!(
-            split("f", "SELECT 1;\n\\! id\n")
-                .unwrap_err()
-                .to_string()
-                .starts_with("f, line 2: the psql command \\! is")
-        );
+    fn what_cannot_be_cut_is_refused_by_name() {
         assert!(split("f", "SELECT 1 \\gexec").unwrap_err().to_string().contains("\\gexec"));
         assert!(split("f", "\nSELECT 'x").unwrap_err().to_string().contains("line 2: a quote"));
     }

@@ -12,6 +12,8 @@ use super::account::{Account, is_root};
 
 const PACKAGES: [&str; 2] = ["postgresql 18.*", "pgvector >=0.8"];
 const FOLDER: &str = "postgresql-18";
+/// It is several times the size of the rest, so it has an installation of its own.
+const POSTGIS: &str = "postgis 3.*";
 const SUPPLIED: &str = "LEAK_ARENA_POSTGRES_DIR";
 /// Where root keeps the programs when the server's account cannot reach the home folder.
 const SYSTEM_CACHE: &str = "/var/cache/leak-arena";
@@ -22,6 +24,15 @@ pub struct Programs(PathBuf);
 
 impl Programs {
     pub async fn ensure(home: &Home, progress: &Progress) -> Result<Self> {
+        Self::install(FOLDER, &PACKAGES, "Fetching PostgreSQL 18 and pgvector", home, progress).await
+    }
+
+    pub async fn ensure_with_postgis(home: &Home, progress: &Progress) -> Result<Self> {
+        let packages = [&PACKAGES[..], &[POSTGIS]].concat();
+        Self::install(&format!("{FOLDER}-postgis"), &packages, "Fetching PostGIS", home, progress).await
+    }
+
+    async fn install(name: &str, packages: &[&str], what: &str, home: &Home, progress: &Progress) -> Result<Self> {
         if let Some(folder) = std::env::var_os(SUPPLIED).filter(|folder| !folder.is_empty()) {
             let programs = Self(std::path::absolute(folder)?);
             let postgres = programs.path("postgres");
@@ -36,19 +47,17 @@ impl Programs {
                 .with_context(|| {
                     format!("cannot create {SYSTEM_CACHE}; set LEAK_ARENA_HOME to a folder open to all")
                 })?;
-            Path::new(SYSTEM_CACHE).join(FOLDER)
+            Path::new(SYSTEM_CACHE).join(name)
         } else {
-            home.path().join(FOLDER)
+            home.path().join(name)
         };
-        arena_conda::ensure(&prefix, &PACKAGES, "Fetching PostgreSQL 18 and pgvector", progress).await.with_context(
-            || {
-                format!(
-                    "cannot fetch PostgreSQL from conda-forge into {}. Without a network, set {SUPPLIED} to an \
+        arena_conda::ensure(&prefix, packages, what, progress).await.with_context(|| {
+            format!(
+                "cannot fetch PostgreSQL from conda-forge into {}. Without a network, set {SUPPLIED} to an \
                  installation of PostgreSQL 18 with pgvector",
-                    prefix.display()
-                )
-            },
-        )?;
+                prefix.display()
+            )
+        })?;
         Ok(Self(prefix))
     }
 

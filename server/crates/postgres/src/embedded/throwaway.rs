@@ -25,7 +25,21 @@ const SETUP: [&str; 4] = [
 impl Cluster {
     /// Starts an empty server with one database, `postgres`. Its superuser is [`THROWAWAY_SUPERUSER`].
     pub async fn throwaway(home: &Home, progress: &Progress) -> Result<Self> {
-        let programs = Programs::ensure(home, progress).await?;
+        Self::start_throwaway(Programs::ensure(home, progress).await?, home, progress).await
+    }
+
+    /// The same, with PostGIS if that can be fetched. If not, whatever needs it fails to load, and says so.
+    pub async fn throwaway_with_postgis(home: &Home, progress: &Progress) -> Result<Self> {
+        match Programs::ensure_with_postgis(home, progress).await {
+            Ok(programs) => Self::start_throwaway(programs, home, progress).await,
+            Err(error) => {
+                progress.log(&format!("PostGIS could not be fetched: {}.", error.root_cause()));
+                Self::throwaway(home, progress).await
+            }
+        }
+    }
+
+    async fn start_throwaway(programs: Programs, home: &Home, progress: &Progress) -> Result<Self> {
         let (all, progress) = (home.private("throwaway")?, progress.clone());
         let start = move || {
             // Held until the new server counts its user, so that nobody takes it for an abandoned one.

@@ -1,0 +1,171 @@
+//! Learns which rows the policies open on purpose. Those are asked about, unless what they hold accuses them.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::public_bucket;
+use crate::buckets;
+use crate::catalog::{Policy, Relation};
+use crate::infer::names::{self, Exposure};
+use crate::infer::{Carrier, Level};
+use crate::plant::{COLLEAGUE, Identity, MEMBER, STRANGER};
+use crate::probe::{Bench, Caller, Session, Situation};
+use crate::text::lexer::tokens;
+
+/// With fewer, an open policy is likelier to be a slip than a design.
+const FEWEST_SHARED_TABLES: usize = 3;
+const CREDENTIALS: [&str; 7] = ["password", "secret", "token", "credential", "ssn", "iban", "apikey"];
+const CONTACTS: [&str; 6] = ["email", "phone", "mobile", "address", "dob", "birth"];
+const PUBLIC_KINDS: [&str; 8] = ["review", "rating", "type", "category", "template", "plan", "method", "status"];
+const PRIVATE_TABLES: &str = "memory mem0 conversation chat message note session token secret credential draft private \
+    personal journal diary embedding chunk notification recall checkpoint transcript invoice payment order transaction \
+    booking appointment medical patient salary document invitation invite key";
+
+pub fn has_private_name(table: &Relation) -> bool {
+    let words = names::words(&table.name);
+    // The last word says what the rows are: `order_reviews` are reviews.
+    let is_public_kind = words.last().is_some_and(|last| PUBLIC_KINDS.contains(&last.as_str()));
+    !is_public_kind && words.iter().any(|word| PRIVATE_TABLES.split(' ').any(|private| private == word))
+}
+
+fn has_column(table: &Relation, granted: &[String], words: &[&str]) -> bool {
+    let mut readable = table.columns.iter().filter(|own| own.r#type.is_text() && granted.contains(&own.name));
+    readable.any(|column| {
+        let own = names::words(&column.name.replace("api_key", "apikey"));
+        own.iter().any(|word| words.contains(&word.as_str())) && !own.iter().any(|word| word == "share")
+    })
+}
+
+pub fn holds_credentials(table: &Relation, granted: &[String]) -> bool {
+    has_column(table, granted, &CREDENTIALS)
+}
+
+pub fn holds_contacts(table: &Relation, granted: &[String]) -> bool {
+    has_column(table, granted, &CONTACTS)
+}
+
+pub async fn learn(bench: &mut Bench<'_>, member: &mut Session) -> Result<()> {
+    let is_guarded = |table: &usize| bench.before.contains_key(table) && bench.is_guarded(*table, bench.role);
+    let guarded: Vec<usize> = bench.world.order.iter().copied().filter(is_guarded).collect();
+    let is_own = |table: &usize| bench.catalog.relations[*table].title() != buckets::OBJECTS;
+    let with_policies: Vec<usize> =
+        guarded.iter().copied().filter(|&table| !bench.catalog.relations[table].policies.is_empty()).collect();
+    let asks_who = |table: &usize| {
+        let mut policies = bench.catalog.relations[*table].policies.iter();
+        policies.any(|policy| policy.is_permissive && policy.command != 'a' && looks_at_rows(bench, *table, policy))
+    };
+    let own: Vec<usize> = with_policies.iter().copied().filter(is_own).collect();
+    if own.len() >= FEWEST_SHARED_TABLES && !own.iter().any(asks_who) {
+        let is_blind = |table: &usize| !asks_who(table);
+        bench.oracle.shared_by_all = with_policies.iter().copied().filter(is_blind).collect();
+    }
+
+    let values = bench.model.sources.iter().zip(&member.caller.identity.0);
+    let nameless = Identity(values.map(|(source, value)| value.clone().filter(|_| source.key.is_none())).collect());
+    let mut nobody = Session::open(bench, &Caller { identity: nameless, ..member.caller.clone() }).await?;
+    let mut visitors = Vec::new();
+    for caller in bench.callers.iter().filter(|caller| caller.situation == Situation::Anonymous) {
+        visitors.push(Session::open(bench, caller).await?);
+    }
+    for table in with_policies.into_iter().filter(|_| !bench.model.identifies_by_role()) {
+        if may_be_for_colleagues(bench, table) {
+            let (shown, usual) = (seen(bench, member, table).await?, |actor| bench.world.usual(table, actor));
+            let sees = |actor| usual(actor).is_some_and(|row| shown.contains(&row));
+            bench.oracle.opened_to_colleagues.extend((sees(COLLEAGUE) && !sees(STRANGER)).then_some(table));
+        }
+        // What shows to a caller who names nobody does not depend on who is asking.
+        let to_any_user = seen(bench, &mut nobody, table).await?;
+        let to_member = if to_any_user.is_empty() { BTreeSet::new() } else { seen(bench, member, table).await? };
+        let opened = meant(bench, &member.caller, table, &to_member & &to_any_user);
+        bench.oracle.opened.extend(opened.iter().map(|&row| (row, true)));
+        for visitor in &mut visitors {
+            let shown = seen(bench, visitor, table).await?;
+            let rows = meant(bench, &visitor.caller, table, shown);
+            let mut policies = bench.catalog.relations[table].policies.iter();
+            let is_invited =
+                policies.any(|policy| policy.command == 'r' && policy.roles == [visitor.caller.role.clone()]);
+            let is_meant = |row: &usize| is_invited || to_member.contains(row);
+            bench.oracle.opened.extend(rows.into_iter().filter(is_meant).map(|row| (row, false)));
+        }
+    }
+    Ok(())
+}
+
+/// Whether one policy names both the owner and the tenant, or the table's parent is such a one, and nothing accuses it.
+fn may_be_for_colleagues(bench: &Bench, table: usize) -> bool {
+    let (relation, ownership) = (&bench.catalog.relations[table], &bench.model.ownership[table]);
+    let names_both = |policy: &Policy| {
+        let condition = tokens(policy.using.as_deref().unwrap_or_default());
+        let names = |level| ownership.at(level).any(|slot| condition.iter().any(|token| token.is(slot.name(relation))));
+        names(Level::Tenant)
+            && (names(Level::User) || !ownership.parents.is_empty())
+            && condition.iter().any(|token| token.is("or"))
+    };
+    let follows_its_parent = ownership.at(Level::User).count() == 0
+        && bench.catalog.references(table).any(|(_, parent)| bench.oracle.opened_to_colleagues.contains(&parent));
+    ownership.is_personal
+        && bench.model.has_tenants()
+        && (follows_its_parent || relation.policies_for(bench.role, 'r').any(names_both))
+        && !names::is_personal(&relation.name)
+        && !bench.model.branches[table].iter().any(|branch| branch.can_be_private())
+        && !holds_credentials(relation, &bench.grants(&bench.role.name, table).select)
+        && bench.config.object(&relation.title()).is_none()
+}
+
+async fn seen(bench: &Bench<'_>, session: &mut Session, table: usize) -> Result<BTreeSet<usize>> {
+    let Some(probe) = bench.reading(&session.caller, table, Vec::new()) else { return Ok(BTreeSet::new()) };
+    let mut rows = session.run(bench, &probe.steps).await?.map(|all| bench.seen(table, &all[0])).unwrap_or_default();
+    rows.retain(|&row| bench.world.rows[row].table == table);
+    Ok(rows)
+}
+
+/// Whether a policy depends on the row, or on another table.
+fn looks_at_rows(bench: &Bench, table: usize, policy: &Policy) -> bool {
+    let relation = &bench.catalog.relations[table];
+    let is_column = |name: &str| name != buckets::COLUMN && relation.column(name).is_some();
+    let condition = tokens(policy.using.as_deref().unwrap_or_default());
+    let mut names =
+        condition.iter().enumerate().filter(|(at, _)| !condition.get(at + 1).is_some_and(|next| next.is("(")));
+    let calls_a_helper = bench.model.relation_reach[table].functions.iter().any(|&at| {
+        !bench.model.function_reach[at].relations.is_empty()
+            && condition.iter().any(|token| token.is(&bench.catalog.functions[at].name))
+    });
+    calls_a_helper || names.any(|(_, token)| token.is("from") || token.name().is_some_and(|name| is_column(&name)))
+}
+
+/// Those of `rows` that nothing accuses.
+fn meant(bench: &Bench, caller: &Caller, table: usize, mut rows: BTreeSet<usize>) -> BTreeSet<usize> {
+    let (relation, ownership, model) = (&bench.catalog.relations[table], &bench.model.ownership[table], bench.model);
+    let policies: Vec<&Policy> =
+        relation.policies_for(bench.role_of(caller), 'r').filter(|own| own.is_permissive).collect();
+    let is_blind = |policy: &&Policy| !looks_at_rows(bench, table, policy) && policy.using.as_deref() != Some("false");
+    let (is_unconditional, granted) = (policies.iter().any(is_blind), &bench.grants(&caller.role, table).select);
+    let shows_the_most_private =
+        [STRANGER, MEMBER].iter().all(|&actor| bench.world.usual(table, actor).is_some_and(|row| rows.contains(&row)));
+
+    let is_about_reading = policies.iter().any(|policy| policy.command == 'r')
+        && !policies.iter().any(|policy| policy.command == '*' && policy.using.as_deref() == Some("true"));
+    let states_the_tenant = model.sources.iter().any(|source| {
+        matches!(source.carrier, Carrier::Setting(_))
+            && source.key.is_some_and(|key| model.keys[key].level == Level::Tenant)
+    });
+    let is_a_person =
+        ownership.is_root && ownership.at(Level::User).any(|slot| relation.is_keyed_by(slot.name(relation)));
+    let is_a_business = ownership.is_root && !is_a_person;
+    let is_private = match relation.title() == buckets::OBJECTS {
+        true => !bench.buckets.current.as_deref().is_some_and(public_bucket::is_for_all),
+        false => has_private_name(relation),
+    };
+    let is_accused = holds_credentials(relation, granted)
+        || holds_contacts(relation, granted) && (is_a_person || is_unconditional && !is_a_business)
+        || is_private && shows_the_most_private
+        || states_the_tenant && bench.api.is_none();
+    // A row that says it is for its tenant, or for its owner alone, was not opened to all.
+    let can_be_private = model.branches[table].iter().any(|branch| branch.can_be_private());
+    rows.retain(|&row| match bench.world.rows[row].exposure {
+        Exposure::Private => !(can_be_private && shows_the_most_private),
+        exposure => exposure == Exposure::Public || !model.has_tenants() || shows_the_most_private,
+    });
+    if is_about_reading && !is_accused { rows } else { BTreeSet::new() }
+}

@@ -1,0 +1,119 @@
+//! A Supabase user chooses their own `raw_user_meta_data`, when they sign up and at any time after.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, literal};
+use serde_json::{Value as Json, json};
+
+use super::EDITABLE;
+use crate::fix::Fix;
+use crate::infer::{Carrier, Level, names};
+use crate::plant::{Identity, MEMBER, STRANGER};
+use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Step};
+use crate::text::lexer::tokens;
+
+const COLUMN: &str = "raw_user_meta_data";
+const NEWCOMER: &str = "dddddddd-0000-4000-8000-000000000001";
+const EMAIL: &str = "newcomer@example.com";
+
+pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
+    let (catalog, model, caller) = (bench.catalog, bench.model, member.caller.clone());
+    let functions = catalog.functions.iter().enumerate().map(|(at, own)| (Object::Function(at), own.body.as_str()));
+    let policies = catalog.relations.iter().enumerate().flat_map(|(at, relation)| {
+        relation
+            .policies
+            .iter()
+            .flat_map(move |policy| policy.conditions().map(move |text| (Object::Relation(at), text)))
+    });
+    let readers: Vec<_> = functions.chain(policies).filter(|(_, text)| text.contains(COLUMN)).collect();
+    let looks_something_up = |&table: &usize| {
+        !model.relation_reach[table].relations.is_empty() && ledger.has_own(&Object::Relation(table), "read")
+    };
+    let tables: Vec<usize> = bench.world.order.iter().copied().filter(looks_something_up).collect();
+    let reads: Vec<Step> =
+        tables.iter().filter_map(|&table| bench.select(&caller.role, table)).map(Step::Try).collect();
+    if readers.is_empty() || reads.is_empty() || reads.len() != tables.len() {
+        return Ok(());
+    }
+    let as_newcomer = |scene: Vec<Sql>| {
+        let scene = scene.into_iter().map(Step::Arrange);
+        scene.chain([Step::Bind(newcomer(bench))]).chain(reads.clone()).collect::<Vec<_>>()
+    };
+    let seen = |results: &[Rows]| -> BTreeSet<usize> {
+        let each = tables.iter().zip(&results[results.len() - tables.len()..]);
+        each.flat_map(|(&table, rows)| bench.seen(table, rows)).collect()
+    };
+    let by_anyone =
+        member.run(bench, &as_newcomer(vec![sign_up(&json!({}))])).await?.map(|all| seen(&all)).unwrap_or_default();
+
+    for (object, text) in readers {
+        let keys = keys_read(text);
+        for (key, value) in keys.iter().flat_map(|key| values(bench).into_iter().map(move |value| (key, value))) {
+            let data = json!({ key: value });
+            let edit = sql!(
+                "UPDATE auth.users SET raw_user_meta_data = {} WHERE id = {}",
+                literal(&data.to_string()),
+                literal(NEWCOMER)
+            );
+            for (did, scene) in
+                [("signed up with", vec![sign_up(&data)]), ("set its own metadata to", vec![sign_up(&json!({})), edit])]
+            {
+                let judge = |results: &[Rows]| {
+                    let gained = seen(results)
+                        .into_iter()
+                        .filter(|row| !by_anyone.contains(row) && !ledger.leaking_rows.contains(row));
+                    bench.oracle.leaks(&gained.collect(), Some(MEMBER))
+                };
+                let did = format!("{did} {data}, and read");
+                let probe =
+                    Probe { steps: as_newcomer(scene), judge: Box::new(judge), command: 'r', did, needs: Vec::new() };
+                let Some(&row) = member.wronged(bench, &probe).await?.first() else { continue };
+                let cause = format!(
+                    "{} trusts {key} in {COLUMN}, which each user chooses for themselves.",
+                    bench.title(&object)
+                );
+                let fix = Fix::advice("Keep rights in raw_app_meta_data or in a table that users cannot write.");
+                let draft = bench.proven(Draft::new(EDITABLE, object, &caller.role, cause, fix), &caller, &probe, row);
+                drop(probe);
+                ledger.add(Draft { affects: vec![Object::Relation(bench.world.rows[row].table)], ..draft });
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn sign_up(data: &Json) -> Sql {
+    let values = [NEWCOMER, EMAIL, &data.to_string()].map(literal);
+    sql!("INSERT INTO auth.users (id, email, raw_user_meta_data) VALUES ({})", Sql::join(values, ", "))
+}
+
+fn newcomer(bench: &Bench) -> Identity {
+    let each =
+        bench.model.sources.iter().zip(&bench.callers[0].identity.0).map(|(source, usual)| match &source.carrier {
+            Carrier::Claim(_, path) if path == &["sub"] => Some(NEWCOMER.into()),
+            Carrier::Claim(_, path) if path == &["email"] => Some(EMAIL.into()),
+            _ => usual.clone().filter(|_| source.key.is_none()),
+        });
+    Identity(each.collect())
+}
+
+/// The column may pass through a variable first, so every key that the text looks up counts.
+fn keys_read(text: &str) -> BTreeSet<String> {
+    tokens(text).windows(2).filter(|pair| pair[0].is_any(&["->>", "->"])).filter_map(|pair| pair[1].string()).collect()
+}
+
+/// What policies look for in the tables that decide access, and another tenant's ids.
+fn values(bench: &Bench) -> BTreeSet<String> {
+    let model = bench.model;
+    let gates = bench.world.order.iter().filter(|&&table| model.guarded_by(table).next().is_some());
+    let is_about_rights =
+        |branch: &&crate::infer::Branch| names::is_role(&branch.name) || branch.constants().any(names::is_privileged);
+    let (rights, others): (Vec<_>, Vec<_>) = gates.flat_map(|&table| &model.branches[table]).partition(is_about_rights);
+    let constants = rights.into_iter().chain(others.into_iter().take(4)).flat_map(|branch| branch.constants());
+    let tenants = (0..model.keys.len()).filter(|&key| model.keys[key].level == Level::Tenant);
+    let ids = tenants.map(|key| bench.world.cast.value(model, key, STRANGER));
+    constants.chain(ids).chain(["true"]).filter(|value| *value != "false").map(String::from).collect()
+}

@@ -1,0 +1,85 @@
+//! SQL files, read into the statements that their tool would run.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use arena_model::BadInput;
+use arena_model::verdict::{Gap, Head};
+
+use super::SupabaseConfig;
+use super::migrations::{Plan, Skipped};
+use super::placeholders::Values;
+use super::psql::Psql;
+use crate::text::lexer::tokens;
+use crate::text::script::{Statement, split};
+
+/// Gives a file's text.
+pub type Reader<'a> = &'a dyn Fn(&Path) -> Result<String, BadInput>;
+
+pub struct Scripts {
+    pub name: String,
+    /// In the order that they apply, and then those that they include.
+    pub files: Vec<PathBuf>,
+    pub(crate) statements: Vec<Statement>,
+    /// It is one dump that lists its own grants, so that none may be assumed.
+    pub(crate) lists_every_grant: bool,
+    pub(crate) supabase: Option<SupabaseConfig>,
+    skipped: Vec<Skipped>,
+}
+
+impl Scripts {
+    pub fn read(path: &Path, placeholders: &Values, read: Reader) -> Result<Self, BadInput> {
+        let Plan { mut files, mut skipped, supabase } = Plan::of(path, read)?;
+        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        let mut included = HashSet::new();
+        let mut each = Vec::new();
+        for file in &files {
+            let mut psql = Psql::new(read, folder, placeholders);
+            each.push((file, psql.statements(file)));
+            // A file that includes itself is still read, so that its error shows.
+            included.extend(psql.included.into_iter().filter(|inner| file.canonicalize().ok().as_ref() != Some(inner)));
+        }
+        let is_included = |file: &Path| file.canonicalize().is_ok_and(|whole| included.contains(&whole));
+        each.retain(|(file, _)| !is_included(file));
+        skipped.retain(|skipped| !is_included(skipped.file.as_ref()));
+        let statements = each.into_iter().map(|(_, own)| own).collect::<Result<Vec<_>, _>>()?.concat();
+        let name = path.to_string_lossy().into_owned();
+        if statements.is_empty() {
+            return Err(BadInput::new(name, "holds no SQL statement"));
+        }
+        let lists_every_grant = supabase.is_none() && files.len() == 1 && is_dump_with_grants(&statements);
+        let supabase = supabase.map(|project| SupabaseConfig::read(&project, read)).transpose()?;
+        files.extend(included);
+        Ok(Self { name, files, statements, lists_every_grant, supabase, skipped })
+    }
+
+    /// Plain SQL that is in no file on this machine.
+    pub fn of_text(name: &str, file: &str, text: &str) -> Result<Self, BadInput> {
+        let (files, skipped, statements) = (Vec::new(), Vec::new(), split(file, text)?);
+        Ok(Self { name: name.into(), files, statements, lists_every_grant: false, supabase: None, skipped })
+    }
+
+    /// Says where the copy differs from what the files' own tool would build.
+    pub(crate) fn tell_of_differences(&self, head: &mut Head) {
+        let version = self.supabase.as_ref().and_then(|config| config.db.major_version.as_ref()?.as_integer());
+        if let Some(version) = version.filter(|version| *version < 15) {
+            head.notes.push(format!(
+                "config.toml names PostgreSQL {version}, which has no security_invoker views. The copy is version 18."
+            ));
+        }
+        for Skipped { file, reason, is_gap } in &self.skipped {
+            match is_gap {
+                true => head.gaps.push(Gap::new("not_applied", file, reason)),
+                false => head.notes.push(format!("{file} was not applied. {reason}")),
+            }
+        }
+    }
+}
+
+fn is_dump_with_grants(statements: &[Statement]) -> bool {
+    let is_opening = |statement: &Statement| statement.text == "SET row_security = off";
+    let grants_a_table = |statement: &Statement| {
+        statement.text.starts_with("GRANT ") && tokens(&statement.text).iter().any(|token| token.is("table"))
+    };
+    statements.iter().any(is_opening) && statements.iter().any(grants_a_table)
+}
