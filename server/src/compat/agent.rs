@@ -253,7 +253,10 @@ async fn improve(Extension(service): Shared, Upload(given): Upload<SelfTest>) ->
 async fn agent_status(Extension(service): Shared) -> Result<Json<Value>> {
     let ((runs, latest), (_, scan)) = (service.latest(RunKind::Trace).await?, service.latest(RunKind::Scan).await?);
     let mut answer = card(Extension(service.clone())).await?;
-    let step = |Run { id, created_at, outcome, summary, .. }: &Run| json!({ "id": id, "created_at": created_at, "outcome": outcome, "summary": summary });
+    let step = |run: &Run| {
+        let Run { id, created_at, outcome, summary, .. } = run;
+        json!({ "id": id, "created_at": created_at, "outcome": outcome, "summary": summary })
+    };
     answer["progression"] = runs.iter().rev().map(step).collect();
     (answer["latest_run"], answer["compliant"], answer["latest_code_scan"]) = Default::default();
     (answer["failed_frameworks"], answer["next_steps"]) = (json!([]), json!([]));

@@ -222,6 +222,20 @@ fn a_function_that_never_runs_to_its_end_is_a_gap() {
 }
 
 #[test]
+fn a_write_that_breaks_for_its_owner_too_is_a_gap() {
+    let trigger = |code: &str| {
+        format!(
+            "CREATE FUNCTION object() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+               IF current_user = 'app' THEN RAISE {code}; END IF; RETURN NEW; END $$;
+             CREATE TRIGGER object BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION object();"
+        )
+    };
+    let broken = report(&mut Project::of(&[NOTES, PROTECTION, &trigger("check_violation")]).audit(&[]), 3);
+    assert!(broken["gaps"].to_string().contains("Trying to insert"), "{}", broken["gaps"]);
+    report(&mut Project::of(&[NOTES, PROTECTION, &trigger("insufficient_privilege")]).audit(&[]), 0);
+}
+
+#[test]
 fn an_exempt_role_hides_nothing_and_its_fix_is_a_role_of_its_own() {
     let open = "CREATE TABLE payouts (id serial PRIMARY KEY, tenant_id uuid NOT NULL, memo text);";
     let schema = file([NOTES, PROTECTION, open].concat());

@@ -39,6 +39,13 @@ async fn the_applications_own_credentials_are_enough_and_nothing_is_written_or_s
 }
 
 #[tokio::test]
+async fn a_database_that_the_role_owns_can_pass() {
+    let database = with_notes("ALTER DATABASE postgres OWNER TO app;").await;
+    let owned = report(&mut audit(&["--role", "app", "--dsn", &database.dsn("postgres")]), 0);
+    assert_eq!(owned["coverage"]["unloaded"], serde_json::json!([]));
+}
+
+#[tokio::test]
 async fn an_exempt_login_must_say_which_role_is_the_applications() {
     let database = with_notes("").await;
     assert_refused(&mut audit(&["--dsn", &database.dsn("postgres")]), "--role");

@@ -70,6 +70,8 @@ fn included_files_are_applied_once_and_only_from_inside_the_folder() {
     let project = Project::with(&[("db/start.sql", start), ("db/parts/z.sql", &sound()), ("db/parts/a.sql", OPEN)]);
     let found = report(&mut project.audit(&[]), 1);
     assert!(failures(&found) == LEAK && items(&found["gaps"]).is_empty(), "{found:#}");
+    project.write("db/start.sql", "\\ir parts/z.sql\nSET search_path = '';\n\\ir parts/a.sql");
+    assert_eq!(fields(&report(&mut project.audit(&[]), 3)["gaps"], &["check"]), ["not_loaded"], "one session");
     project.write("outside.sql", CLOSE);
     project.write("db/start.sql", "\\ir ../outside.sql");
     assert_refused(&mut project.audit(&[]), "outside the folder");
@@ -138,7 +140,8 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     operations = [
         migrations.CreateModel('Note', options={'db_table': 'notes'}, fields=[
-            ('id', models.BigAutoField(primary_key=True)), ('tenant_id', models.UUIDField()), ('body', models.TextField()),
+            ('id', models.BigAutoField(primary_key=True)), ('tenant_id', models.UUIDField()),
+            ('body', models.TextField()),
         ]),
         migrations.RunSQL(open('policies.sql').read()),
     ]

@@ -6,7 +6,8 @@ use crate::audit::failures;
 use crate::support::{Project, assert_refused, audit, fields, items, report};
 
 const HIKES: &str = "
-CREATE TABLE hikes (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), user_id uuid NOT NULL REFERENCES auth.users, path text);
+CREATE TABLE hikes (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), user_id uuid NOT NULL REFERENCES auth.users,
+  path text);
 CREATE POLICY own ON hikes TO authenticated USING (user_id = auth.uid());
 ";
 const ENABLE: &str = "ALTER TABLE hikes ENABLE ROW LEVEL SECURITY;";

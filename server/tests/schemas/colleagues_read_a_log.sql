@@ -16,4 +16,5 @@ GRANT SELECT ON visit_logs TO app;
 -- The whole tenant.
 
 -- == sound
-CREATE POLICY mine ON visit_logs AS RESTRICTIVE USING (user_id = nullif(current_setting('app.user_id', true), '')::uuid);
+CREATE POLICY mine ON visit_logs AS RESTRICTIVE
+  USING (user_id = nullif(current_setting('app.user_id', true), '')::uuid);

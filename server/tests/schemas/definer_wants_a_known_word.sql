@@ -9,11 +9,13 @@ CREATE POLICY own ON ledgers USING (tenant_id = nullif(current_setting('app.tena
 GRANT SELECT, INSERT, UPDATE, DELETE ON ledgers TO app;
 
 -- == leaky
-CREATE FUNCTION report(period text) RETURNS SETOF ledgers LANGUAGE plpgsql SECURITY DEFINER SET search_path = public AS $$ BEGIN
+CREATE FUNCTION report(period text)
+  RETURNS SETOF ledgers LANGUAGE plpgsql SECURITY DEFINER SET search_path = public AS $$ BEGIN
   IF coalesce(period, '') NOT IN ('week', 'year') THEN RAISE 'which period?'; END IF;
   RETURN QUERY SELECT * FROM ledgers; END $$;
 
 -- == sound
-CREATE FUNCTION report(period text) RETURNS SETOF ledgers LANGUAGE plpgsql SECURITY DEFINER SET search_path = public AS $$ BEGIN
+CREATE FUNCTION report(period text)
+  RETURNS SETOF ledgers LANGUAGE plpgsql SECURITY DEFINER SET search_path = public AS $$ BEGIN
   IF coalesce(period, '') NOT IN ('week', 'year') THEN RAISE 'which period?'; END IF;
   RETURN QUERY SELECT * FROM ledgers WHERE tenant_id = nullif(current_setting('app.tenant_id', true), '')::uuid; END $$;

@@ -10,7 +10,9 @@ CREATE POLICY own ON ledgers USING (tenant_id = nullif(current_setting('app.tena
 GRANT SELECT, INSERT, UPDATE, DELETE ON ledgers TO app;
 
 -- == leaky
-CREATE FUNCTION act_for(tenant uuid) RETURNS void LANGUAGE sql AS $$ SELECT set_config('app.tenant_id', tenant::text, false) $$;
+CREATE FUNCTION act_for(tenant uuid) RETURNS void LANGUAGE sql
+  AS $$ SELECT set_config('app.tenant_id', tenant::text, false) $$;
 
 -- == sound
-CREATE FUNCTION act_for(tenant uuid) RETURNS void LANGUAGE sql AS $$ SELECT set_config('app.tenant_id', tenant::text, true) $$;
+CREATE FUNCTION act_for(tenant uuid) RETURNS void LANGUAGE sql
+  AS $$ SELECT set_config('app.tenant_id', tenant::text, true) $$;

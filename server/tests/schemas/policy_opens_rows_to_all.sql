@@ -2,7 +2,8 @@
 -- role: authenticated
 -- object: public.sightings
 -- check: open_by_policy
-CREATE TABLE sightings (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), user_id uuid NOT NULL REFERENCES auth.users, bird text);
+CREATE TABLE sightings (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), user_id uuid NOT NULL REFERENCES auth.users,
+  bird text);
 ALTER TABLE sightings ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON sightings TO authenticated USING (user_id = auth.uid());
 

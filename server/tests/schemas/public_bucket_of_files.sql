@@ -2,7 +2,8 @@
 -- role: authenticated
 -- object: storage.objects in permits
 -- check: public_bucket
-CREATE TABLE sightings (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), user_id uuid NOT NULL REFERENCES auth.users, bird text);
+CREATE TABLE sightings (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), user_id uuid NOT NULL REFERENCES auth.users,
+  bird text);
 ALTER TABLE sightings ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON sightings TO authenticated USING (user_id = auth.uid());
 CREATE POLICY own ON storage.objects TO authenticated

@@ -10,9 +10,11 @@ CREATE POLICY own ON ledgers USING (tenant_id = nullif(current_setting('app.tena
 GRANT SELECT, INSERT, UPDATE, DELETE ON ledgers TO app;
 
 -- == leaky
-CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_notify('ledgers', NEW.remark::text); RETURN NEW; END $$;
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql
+  AS $$ BEGIN PERFORM pg_notify('ledgers', NEW.remark::text); RETURN NEW; END $$;
 CREATE TRIGGER tell AFTER INSERT ON ledgers FOR EACH ROW EXECUTE FUNCTION tell();
 
 -- == sound
-CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_notify('ledgers', NEW.id::text); RETURN NEW; END $$;
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql
+  AS $$ BEGIN PERFORM pg_notify('ledgers', NEW.id::text); RETURN NEW; END $$;
 CREATE TRIGGER tell AFTER INSERT ON ledgers FOR EACH ROW EXECUTE FUNCTION tell();

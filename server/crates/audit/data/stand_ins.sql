@@ -47,7 +47,8 @@ CREATE FUNCTION net.http_post(
 -- extension: http
 CREATE DOMAIN http_method AS text;
 CREATE TYPE http_header AS (field varchar, value varchar);
-CREATE TYPE http_request AS (method http_method, uri varchar, headers http_header[], content_type varchar, content varchar);
+CREATE TYPE http_request AS (method http_method, uri varchar, headers http_header[], content_type varchar,
+  content varchar);
 CREATE TYPE http_response AS (status int, content_type varchar, headers http_header[], content varchar);
 CREATE FUNCTION http_header(field varchar, value varchar) RETURNS http_header RETURN ROW($1, $2)::http_header;
 CREATE FUNCTION http(request http_request) RETURNS http_response
@@ -89,7 +90,8 @@ CREATE FUNCTION pgmq.read(queue_name text, vt int, qty int, conditional jsonb = 
 CREATE FUNCTION pgmq.delete(queue_name text, msg_id bigint) RETURNS boolean RETURN true;
 CREATE FUNCTION pgmq.delete(queue_name text, msg_ids bigint[]) RETURNS SETOF bigint LANGUAGE sql AS 'SELECT unnest($2)';
 CREATE FUNCTION pgmq.archive(queue_name text, msg_id bigint) RETURNS boolean RETURN true;
-CREATE FUNCTION pgmq.archive(queue_name text, msg_ids bigint[]) RETURNS SETOF bigint LANGUAGE sql AS 'SELECT unnest($2)';
+CREATE FUNCTION pgmq.archive(queue_name text, msg_ids bigint[]) RETURNS SETOF bigint LANGUAGE sql
+  AS 'SELECT unnest($2)';
 
 -- extension: supabase_vault
 CREATE SCHEMA IF NOT EXISTS vault;
@@ -98,8 +100,10 @@ CREATE TABLE vault.secrets (
     key_id uuid, nonce bytea, created_at timestamptz DEFAULT now(), updated_at timestamptz DEFAULT now()
 );
 CREATE VIEW vault.decrypted_secrets AS SELECT *, secret AS decrypted_secret FROM vault.secrets;
-CREATE FUNCTION vault.create_secret(new_secret text, new_name text = NULL, new_description text = '', new_key_id uuid = NULL)
-    RETURNS uuid LANGUAGE sql AS 'INSERT INTO vault.secrets (secret, name, description) VALUES ($1, $2, $3) RETURNING id';
+CREATE FUNCTION vault.create_secret(new_secret text, new_name text = NULL, new_description text = '',
+  new_key_id uuid = NULL)
+    RETURNS uuid LANGUAGE sql
+    AS 'INSERT INTO vault.secrets (secret, name, description) VALUES ($1, $2, $3) RETURNING id';
 CREATE FUNCTION vault.update_secret(
     secret_id uuid, new_secret text = NULL, new_name text = NULL, new_description text = NULL, new_key_id uuid = NULL
 ) RETURNS void LANGUAGE sql

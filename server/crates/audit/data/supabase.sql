@@ -62,7 +62,8 @@ CREATE FUNCTION auth.email() RETURNS text LANGUAGE sql STABLE
 CREATE TABLE auth.users (
     id uuid PRIMARY KEY, instance_id uuid, aud text DEFAULT 'authenticated', role text DEFAULT 'authenticated',
     email text, phone text, encrypted_password text, raw_app_meta_data jsonb, raw_user_meta_data jsonb,
-    email_confirmed_at timestamptz DEFAULT now(), phone_confirmed_at timestamptz, confirmed_at timestamptz DEFAULT now(),
+    email_confirmed_at timestamptz DEFAULT now(), phone_confirmed_at timestamptz,
+    confirmed_at timestamptz DEFAULT now(),
     invited_at timestamptz, last_sign_in_at timestamptz, banned_until timestamptz,
     confirmation_token text, confirmation_sent_at timestamptz,
     recovery_token text, recovery_sent_at timestamptz,
@@ -145,7 +146,8 @@ CREATE EXTENSION supabase_realtime;
 -- optional part: realtime.messages
 CREATE TABLE realtime.messages (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(), topic text NOT NULL, extension text NOT NULL, event text,
-    payload jsonb, private boolean DEFAULT false, inserted_at timestamp DEFAULT now(), updated_at timestamp DEFAULT now()
+    payload jsonb, private boolean DEFAULT false, inserted_at timestamp DEFAULT now(),
+    updated_at timestamp DEFAULT now()
 );
 ALTER TABLE realtime.messages ENABLE ROW LEVEL SECURITY;
 GRANT SELECT, INSERT ON realtime.messages TO anon, authenticated;

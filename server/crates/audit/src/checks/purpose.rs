@@ -92,7 +92,8 @@ pub async fn learn(bench: &mut Bench<'_>, member: &mut Session) -> Result<()> {
     Ok(())
 }
 
-/// Whether one policy names both the owner and the tenant, or the table's parent is such a one, and nothing accuses it.
+/// Whether nothing says that a table's rows are private. Where the application states the user in a setting, a policy
+/// that leaves the user out is taken for a slip, so one must name both the owner and the tenant.
 fn may_be_for_colleagues(bench: &Bench, table: usize) -> bool {
     let (relation, ownership) = (&bench.catalog.relations[table], &bench.model.ownership[table]);
     let names_both = |policy: &Policy| {
@@ -106,7 +107,7 @@ fn may_be_for_colleagues(bench: &Bench, table: usize) -> bool {
         && bench.catalog.references(table).any(|(_, parent)| bench.oracle.opened_to_colleagues.contains(&parent));
     ownership.is_personal
         && bench.model.has_tenants()
-        && (follows_its_parent || relation.policies_for(bench.role, 'r').any(names_both))
+        && (bench.api.is_some() || follows_its_parent || relation.policies_for(bench.role, 'r').any(names_both))
         && !names::is_personal(&relation.name)
         && !bench.model.branches[table].iter().any(|branch| branch.can_be_private())
         && !holds_credentials(relation, &bench.grants(&bench.role.name, table).select)

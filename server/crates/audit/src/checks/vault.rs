@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use arena_model::verdict::{Access, Who};
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, literal};
 
-use super::{DEFINER, arguments};
+use super::{DEFINER, OPEN_TABLE, arguments};
 use crate::fix::Fix;
+use crate::infer::names;
 use crate::plant::STRANGER;
 use crate::probe::{Bench, Draft, Ledger, Object, Session, Step};
 use crate::text::lexer::tokens;
@@ -34,8 +36,13 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
                 let fix = bench.fix_uncallable(at, &caller);
                 let proof = bench.proof(&caller, &steps, &[], &format!("{evidence} It is marked {CANARY}."));
                 let advice = "Let only the service role call it, or look the secret up by auth.uid().".into();
-                let draft = Draft::new(DEFINER, object, &caller.role, cause, Fix { advice, ..fix });
-                ledger.add(Draft { evidence: vec![evidence], proof, ..draft });
+                // The Vault also holds plain settings. With no argument, the value is no one user's.
+                let is_a_setting = function.arguments.is_empty() && !names::is_presented_secret(&function.name);
+                let check = if is_a_setting { OPEN_TABLE } else { DEFINER };
+                let access = vec![Access::new(&function.title(), Who::Strangers, "read")];
+                let draft = Draft::new(check, object, &caller.role, cause, Fix { advice, ..fix });
+                let cause_key = if is_a_setting { check.id.into() } else { draft.cause_key.clone() };
+                ledger.add(Draft { evidence: vec![evidence], proof, access, cause_key, ..draft });
                 break;
             }
         }
@@ -56,7 +63,8 @@ fn secrets(bench: &Bench, bodies: &[&String]) -> Sql {
         );
     }
     sql!(
-        "INSERT INTO vault.secrets (name, secret) SELECT unnest(ARRAY[{}]), {}\n  ON CONFLICT (name) DO UPDATE SET secret = excluded.secret",
+        "INSERT INTO vault.secrets (name, secret) SELECT unnest(ARRAY[{}]), {}\n  \
+         ON CONFLICT (name) DO UPDATE SET secret = excluded.secret",
         Sql::join(names.iter().map(|name| literal(name)), ", "),
         literal(CANARY)
     )

@@ -14,7 +14,7 @@ use futures_util::future::try_join_all;
 use super::{Check, blame, views};
 use crate::catalog::{Grants, Kind, Relation};
 use crate::plant::{COLLEAGUE, Draft, MEMBER, STRANGER, Standing, Value};
-use crate::probe::{Bench, Caller, Ledger, Object, Probe, Rows, Session, Situation, Step};
+use crate::probe::{Bench, Caller, Ledger, Object, Probe, Refusal, Rows, Session, Situation, Step};
 
 /// With fewer relations, more connections cost more than they save.
 const SCREENED_TOGETHER: usize = 24;
@@ -92,6 +92,11 @@ async fn screen(subjects: &[Subject<'_>]) -> Result<Vec<Option<Ledger>>> {
     Ok(sound)
 }
 
+/// The schema said no, or the relation takes no such write from anyone.
+fn is_denial(refusal: &Refusal) -> bool {
+    refusal.is_deliberate() || ["27", "0A", "55"].iter().any(|class| refusal.code.starts_with(class))
+}
+
 impl<'a> Subject<'a> {
     async fn try_all(&self, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
         let (bench, object) = (self.bench, Object::Relation(self.relation));
@@ -109,27 +114,28 @@ impl<'a> Subject<'a> {
                         failure = None;
                         break;
                     }
-                    // A constraint or a trigger that objects says nothing of who may write.
-                    Err(refusal)
-                        if refusal.is_deliberate()
-                            || ["23", "27", "0A", "55"].iter().any(|class| refusal.code.starts_with(class)) => {}
+                    Err(refusal) if is_denial(&refusal) => {}
                     Err(refusal) => failure = Some(refusal.message),
                 }
             }
-            if let Some(cause) = failure.filter(|_| is_normal && self.through.kind == Kind::Table) {
-                ledger.cannot_check(
-                    object.clone(),
-                    format!("Trying to {command} as {} failed: {cause}.", self.caller.role),
-                );
-            }
+            self.lacks_control(ledger, command, failure);
         }
         let own_rows = self.caller.actor.filter(|_| is_normal).into_iter().flat_map(|actor| self.variants(actor));
+        let (mut failure, mut is_settled) = (None, false);
         for steps in own_rows.filter_map(|draft| self.insert(&draft)).collect::<Vec<_>>() {
-            if session.run(bench, &steps).await?.is_ok() {
-                ledger.owns(object, &self.caller.role, "insert");
-                break;
+            match session.run(bench, &steps).await? {
+                Ok(_) => {
+                    ledger.owns(object, &self.caller.role, "insert");
+                    is_settled = true;
+                    break;
+                }
+                Err(refusal) if is_denial(&refusal) => is_settled = true,
+                // The policy let the row through, and only one like it was there already.
+                Err(refusal) if refusal.code == "23505" => is_settled = true,
+                Err(refusal) => failure = Some(refusal.message),
             }
         }
+        self.lacks_control(ledger, "insert", failure.filter(|_| !is_settled));
         let mut reported = HashSet::new();
         for (probe, check) in self.attacks() {
             if !reported.contains(&probe.command) {
@@ -139,6 +145,15 @@ impl<'a> Subject<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A write that breaks even for the caller's own rows shows nothing of whose rows it may reach.
+    fn lacks_control(&self, ledger: &mut Ledger, command: &str, failure: Option<String>) {
+        let is_the_member = self.caller.situation == Situation::Normal && self.caller.actor == Some(MEMBER);
+        if let Some(cause) = failure.filter(|_| is_the_member && self.through.kind == Kind::Table) {
+            let reason = format!("Trying to {command} as {} failed: {cause}.", self.caller.role);
+            ledger.cannot_check(Object::Relation(self.relation), reason);
+        }
     }
 
     async fn report(

@@ -78,14 +78,12 @@ impl Copy {
         let mut loader =
             Loader { copy: self, connection, default_role, set_role: None, with_data: data <= MOST_DATA_BYTES };
         loader.reset(order).await?;
-        let (mut waiting, mut file): (Vec<&Statement>, _) = (statements.iter().collect(), None);
+        let mut waiting: Vec<&Statement> = statements.iter().collect();
         loop {
             let mut failed = Vec::new();
             for (done, statement) in waiting.iter().enumerate() {
                 progress.preparing("Loading the schema", done as u64, waiting.len() as u64);
-                // Each migration gets a session of its own.
-                let next = statement.location.as_ref().map(|location| &location.file);
-                if std::mem::replace(&mut file, next) != next {
+                if statement.opens_session && done > 0 {
                     loader.reset(order).await?;
                 }
                 failed.extend(loader.load(statement).await?.map(|unloaded| (*statement, unloaded)));
@@ -100,13 +98,13 @@ impl Copy {
 
     /// Makes a role that the SQL expects to be there.
     pub async fn assume_role(&mut self, name: &str) -> Result<()> {
-        self.assumed_roles.insert(name.into());
         let create = sql!(
             "CREATE ROLE {role}; GRANT {role} TO postgres WITH ADMIN TRUE; {enlist}",
             role = ident(name),
             enlist = Sql::verbatim(ENLIST_ROLES)
         );
         self.root.execute(create).await?;
+        self.assumed_roles.insert(name.into());
         Ok(())
     }
 
@@ -168,6 +166,9 @@ impl Loader<'_> {
         if all[0].is("do") || all.get(1).is_some_and(|kind| kind.is_any(&["role", "user", "group"])) {
             self.copy.root.execute(ENLIST_ROLES).await?;
         }
+        // It refers to a real user's row, which no copy has.
+        let lacks_a_parent = |reason: &String| reason.contains("violates foreign key constraint");
+        harmless |= all[0].is("insert") && failure.as_ref().is_some_and(lacks_a_parent);
         let location = statement.location.clone();
         Ok(failure.map(|reason| Unloaded { statement: opening(&all), reason, location, could_hide_a_leak: !harmless }))
     }
@@ -195,6 +196,14 @@ impl Loader<'_> {
         } else if let Some((name, schema)) = extensions::created_by(all).first().filter(|_| !first.is("do")) {
             *harmless = extensions::HARMLESS_IF_MISSING.contains(&name.as_str());
             self.create_extension(name, schema.as_deref()).await?
+        } else if let [_, _, _, _, _, owner] = all
+            && starts_with(all, &["alter", "database", "postgres", "owner", "to"])
+            && let Some(owner) = owner.name().filter(|name| !name.starts_with("leak_arena_") && name != "current_user")
+        {
+            // It takes CREATEDB, which no role of the copy has.
+            self.copy.assume_role(&owner).await.ok();
+            let alter = sql!("ALTER DATABASE postgres OWNER TO {}", ident(&owner));
+            self.copy.root.execute(alter).await.map(drop).map_err(|error| message(&error))
         } else if starts_with(all, &["comment", "on"]) || first.is("lock") {
             Ok(())
         } else {

@@ -25,6 +25,10 @@ fn rewrite(text: &str, superusers: &mut BTreeSet<String>, depth: usize) -> Strin
         } else if at > 0 && all[at - 1].is_any(&["create", "alter", "drop"]) && token.is_any(&["foreign", "server"]) {
             let statement = all[at - 1..].split(|token| token.is(";")).next().unwrap_or_default();
             without_the_network(statement, depth > 0, &mut edits);
+        } else if all[0].is("copy") && token.is("freeze") {
+            // It needs the transaction that made the table.
+            let value = all.get(at + 1).filter(|next| !next.is_any(&[",", ")"]));
+            edits.push(value.map_or((*token, "FREEZE false".into()), |value| (*value, "false".into())));
         } else if token.is("database") && (before("on") || before("alter") || before("in")) {
             edits.extend(all.get(at + 1).filter(|name| name.name().is_some()).map(|name| (*name, "postgres".into())));
         } else if matches!(token.kind, Kind::Body | Kind::String) && in_block && depth < DEEPEST_QUOTING {
@@ -105,6 +109,7 @@ mod tests {
     #[test]
     fn other_text_is_left_alone() {
         let mut superusers = BTreeSet::new();
+        assert_eq!(for_the_copy("COPY t FROM stdin (FREEZE ON)", &mut superusers), "COPY t FROM stdin (FREEZE false)");
         let insert = "INSERT INTO t VALUES ('create role x superuser')";
         assert_eq!(for_the_copy(insert, &mut superusers), insert);
         assert_eq!(

@@ -59,7 +59,11 @@ impl Names {
     }
 
     fn lacks(&self, name: &str) -> bool {
-        self.text.contains(name) && !self.created.contains(name)
+        let is_whole = |(at, _): (usize, &str)| {
+            !name.starts_with("auth.")
+                || !self.text[at + name.len()..].starts_with(|next: char| next.is_alphanumeric() || next == '_')
+        };
+        self.text.match_indices(name).any(is_whole) && !self.created.contains(name)
     }
 }
 
@@ -109,7 +113,7 @@ impl Supabase {
 
 /// It has a schema named `auth` of its own making, and none of Supabase's roles.
 fn is_another_platform(names: &Names) -> bool {
-    names.created.contains("auth") && !ROLES.iter().any(|role| names.text.contains(role))
+    names.created.contains("auth") && !ROLES.iter().any(|role| names.words.contains(*role))
 }
 
 /// The CLI creates or updates these after the migrations.

@@ -1,17 +1,16 @@
 //! Finds the identities of a schema, the places in rows that hold them, and the sources that state them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use anyhow::{Context, Result};
 use arena_model::BadInput;
 use arena_postgres::sql::{Sql, ident, literal};
 
-use super::Reach;
 use super::graph::{Graph, Node, Part};
 use super::levels::Levels;
 use super::names::{self, Certainty};
 use super::texts::{Origin, Texts};
+use super::{Carrier, Reach};
 use crate::catalog::{Catalog, ForeignKey, Role};
 use crate::config::{self, Config};
 use crate::text::expression::{calls, comparisons, constants, reference, string};
@@ -49,51 +48,6 @@ pub enum Family {
 pub enum ListForm {
     Json,
     Array,
-}
-
-/// How the application tells the database something.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Carrier {
-    Setting(String),
-    /// A path in the JSON that a setting holds.
-    Claim(String, Vec<String>),
-    Role,
-}
-
-impl Carrier {
-    pub fn name(&self) -> Option<&str> {
-        match self {
-            Self::Setting(name) => Some(name),
-            Self::Claim(_, path) => path.last().map(String::as_str),
-            Self::Role => None,
-        }
-    }
-
-    /// Whether a client chooses it. One that holds a credential proves something all the same.
-    pub fn is_editable(&self) -> bool {
-        let is_from_client = match self {
-            _ if self.is_header_or_cookie() => true,
-            Self::Claim(_, path) => path[0] == "user_metadata",
-            Self::Setting(name) => name == "realtime.topic",
-            Self::Role => false,
-        };
-        is_from_client && !self.name().is_some_and(names::is_presented_secret)
-    }
-
-    fn is_header_or_cookie(&self) -> bool {
-        let (Self::Claim(setting, _) | Self::Setting(setting)) = self else { return false };
-        setting.starts_with("request.header") || setting.starts_with("request.cookie")
-    }
-}
-
-impl fmt::Display for Carrier {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Setting(name) => write!(formatter, "the setting {name}"),
-            Self::Claim(setting, path) => write!(formatter, "the claim {} in {setting}", path.join(".")),
-            Self::Role => write!(formatter, "the database role"),
-        }
-    }
 }
 
 pub struct Source {

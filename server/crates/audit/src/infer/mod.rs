@@ -1,6 +1,7 @@
 //! Works out who owns each row and how the application states who is asking, from names, keys and policies.
 
 mod branches;
+mod carrier;
 mod claims;
 mod equalities;
 mod graph;
@@ -15,7 +16,8 @@ mod texts;
 use anyhow::Result;
 
 pub use branches::{Branch, BranchValue, listed_values};
-pub use keys::{Carrier, Family, Key, Level, ListForm, Seal, Slot, Source};
+pub use carrier::Carrier;
+pub use keys::{Family, Key, Level, ListForm, Seal, Slot, Source};
 pub use ownership::{Class, Ownership};
 pub use texts::Reach;
 

@@ -47,7 +47,7 @@ pub struct Oracle<'a> {
     pub shown_to_colleagues: HashSet<usize>,
     /// Rows that a policy opens on purpose, each with whether that is to a signed-in reader.
     pub opened: HashSet<(usize, bool)>,
-    /// Tables of users' own rows whose policies name the owner and then admit the tenant too.
+    /// Tables of users' own rows whose policies admit the whole tenant on purpose.
     pub opened_to_colleagues: BTreeSet<usize>,
     /// The tables with policies, if none of those tells one signed-in user from another.
     pub shared_by_all: BTreeSet<usize>,

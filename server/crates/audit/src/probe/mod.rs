@@ -11,7 +11,7 @@ use arena_postgres::sql::Sql;
 pub use bench::Bench;
 pub use callers::{Caller, Situation, callers, working_role};
 pub use ledger::{Draft, Ledger, Object, Problem};
-pub use session::Session;
+pub use session::{Refusal, Session};
 
 use crate::plant::Identity;
 

@@ -31,7 +31,7 @@ impl Migrate {
             let cluster = Cluster::throwaway(home, progress).await?;
             let options = cluster.endpoint().admin.username(THROWAWAY_SUPERUSER);
             let mut root = connect(&options).await?;
-            root.execute("CREATE ROLE postgres LOGIN SUPERUSER").await?;
+            root.execute("CREATE ROLE postgres LOGIN SUPERUSER; ALTER DATABASE postgres OWNER TO postgres").await?;
             if makes_role {
                 root.execute(sql!("CREATE ROLE {} LOGIN", ident(role))).await?;
             }

@@ -33,7 +33,9 @@ impl<'a> Psql<'a> {
     }
 
     pub fn statements(&mut self, file: &Path) -> Result<Vec<Statement>, BadInput> {
-        self.read_file(file, 0)
+        let mut statements = self.read_file(file, 0)?;
+        statements.iter_mut().take(1).for_each(|first| first.opens_session = true);
+        Ok(statements)
     }
 
     fn read_file(&mut self, file: &Path, depth: usize) -> Result<Vec<Statement>, BadInput> {

@@ -12,11 +12,13 @@ pub struct Statement {
     pub location: Option<Location>,
     /// The rows that follow `COPY ... FROM stdin`.
     pub data: Option<String>,
+    /// It is the first of a migration, and each of those gets a session of its own.
+    pub opens_session: bool,
 }
 
 impl Statement {
     pub fn ours(text: impl Into<String>) -> Self {
-        Self { text: text.into(), location: None, data: None }
+        Self { text: text.into(), location: None, data: None, opens_session: false }
     }
 }
 
@@ -30,7 +32,15 @@ pub fn split(file: &str, text: &str) -> Result<Vec<Statement>, BadInput> {
         line
     };
     loop {
-        let token = lexer.next();
+        let mut token = lexer.next();
+        // Spring's scripts leave the semicolon out after a block, and nothing but its language can follow one.
+        if let ([first, .., last], Some(next)) = (&current[..], token)
+            && first.is("do")
+            && last.kind == Kind::Body
+            && !next.is_any(&[";", "language"])
+        {
+            (lexer.position, token) = (next.start, Some(Token { kind: Kind::Symbol, text: ";", ..next }));
+        }
         match token {
             Some(token) if token.kind == Kind::Unclosed || token.kind == Kind::Meta && !current.is_empty() => {
                 let cause = match token.text.split_whitespace().next().filter(|_| token.kind == Kind::Meta) {
@@ -45,6 +55,7 @@ pub fn split(file: &str, text: &str) -> Result<Vec<Statement>, BadInput> {
                     text: token.text.trim_end_matches([' ', ';']).into(),
                     location,
                     data: None,
+                    opens_session: false,
                 });
             }
             Some(token) if !token.is(";") || parentheses > 0 || blocks > 0 => {
@@ -60,7 +71,12 @@ pub fn split(file: &str, text: &str) -> Result<Vec<Statement>, BadInput> {
                     let reads_rows =
                         first.is("copy") && current.windows(2).any(|pair| pair[0].is("from") && pair[1].is("stdin"));
                     let data = reads_rows.then(|| rows(text, &mut lexer.position));
-                    statements.push(Statement { text: text[first.start..last.end()].into(), location, data });
+                    statements.push(Statement {
+                        text: text[first.start..last.end()].into(),
+                        location,
+                        data,
+                        opens_session: false,
+                    });
                 }
                 if token.is_none() {
                     return Ok(statements);
@@ -105,6 +121,13 @@ mod tests {
         let statements = split("f", dump).unwrap();
         assert_eq!((statements.len(), statements[1].data.as_deref()), (4, Some("it's\t\\N\r\n")));
         assert_eq!(statements[2].location.as_ref().unwrap().line, 6);
+    }
+
+    #[test]
+    fn a_block_needs_no_semicolon() {
+        let texts = |text| split("f", text).unwrap().into_iter().map(|own| own.text).collect::<Vec<_>>();
+        assert_eq!(texts("DO $$ a $$\nSELECT 1"), ["DO $$ a $$", "SELECT 1"]);
+        assert_eq!(texts("DO $$ a $$ LANGUAGE plpgsql"), ["DO $$ a $$ LANGUAGE plpgsql"]);
     }
 
     #[test]
