@@ -48,18 +48,9 @@ pub fn holds_contacts(table: &Relation, granted: &[String]) -> bool {
 pub async fn learn(bench: &mut Bench<'_>, member: &mut Session) -> Result<()> {
     let is_guarded = |table: &usize| bench.before.contains_key(table) && bench.is_guarded(*table, bench.role);
     let guarded: Vec<usize> = bench.world.order.iter().copied().filter(is_guarded).collect();
-    let is_own = |table: &usize| bench.catalog.relations[*table].title() != buckets::OBJECTS;
     let with_policies: Vec<usize> =
         guarded.iter().copied().filter(|&table| !bench.catalog.relations[table].policies.is_empty()).collect();
-    let asks_who = |table: &usize| {
-        let mut policies = bench.catalog.relations[*table].policies.iter();
-        policies.any(|policy| policy.is_permissive && policy.command != 'a' && looks_at_rows(bench, *table, policy))
-    };
-    let own: Vec<usize> = with_policies.iter().copied().filter(is_own).collect();
-    if own.len() >= FEWEST_SHARED_TABLES && !own.iter().any(asks_who) {
-        let is_blind = |table: &usize| !asks_who(table);
-        bench.oracle.shared_by_all = with_policies.iter().copied().filter(is_blind).collect();
-    }
+    bench.oracle.shared_by_all = shared_by_all(bench, member, &with_policies).await?;
 
     let values = bench.model.sources.iter().zip(&member.caller.identity.0);
     let nameless = Identity(values.map(|(source, value)| value.clone().filter(|_| source.key.is_none())).collect());
@@ -90,6 +81,24 @@ pub async fn learn(bench: &mut Bench<'_>, member: &mut Session) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The tables that every signed-in user reads, if no policy of the schema tells one from another.
+async fn shared_by_all(bench: &Bench<'_>, member: &mut Session, tables: &[usize]) -> Result<BTreeSet<usize>> {
+    let is_own = |table: &&usize| bench.catalog.relations[**table].title() != buckets::OBJECTS;
+    let asks_who = |table: &usize| {
+        let mut policies = bench.catalog.relations[*table].policies.iter();
+        policies.any(|policy| policy.is_permissive && policy.command != 'a' && looks_at_rows(bench, *table, policy))
+    };
+    let mut shared = BTreeSet::new();
+    if tables.iter().filter(is_own).any(asks_who) {
+        return Ok(shared);
+    }
+    for &table in tables.iter().filter(|table| !asks_who(table)) {
+        let shown = seen(bench, member, table).await?;
+        shared.extend(shown.iter().any(|&row| bench.world.rows[row].actor == Some(STRANGER)).then_some(table));
+    }
+    Ok(if shared.iter().filter(is_own).count() >= FEWEST_SHARED_TABLES { shared } else { BTreeSet::new() })
 }
 
 /// Whether nothing says that a table's rows are private. Where the application states the user in a setting, a policy

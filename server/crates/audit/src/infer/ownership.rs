@@ -194,9 +194,10 @@ pub fn find(
         } else {
             Class::Unowned
         };
-        // Its name alone does not make a table a mere list: it must have no room for more than a name and a role.
+        // Its name alone does not make a table a mere list: it must have the keys of one, and no room for content.
         let has_room = |column: &&crate::catalog::Column| !"DBE".contains(column.r#type.category);
-        let is_listing = is_directory && !has_payload && free().filter(has_room).count() <= LISTED_COLUMNS;
+        let lists_people = is_directory && (is_root || pairs_them);
+        let is_listing = lists_people && !has_payload && free().filter(has_room).count() <= LISTED_COLUMNS;
         all[at] = Ownership { class, is_root, is_open, is_directory, is_listing, ..own };
     }
 

@@ -8,7 +8,7 @@ use sqlx::{Executor, PgConnection, Row};
 use super::{COMMON_WORD, pattern};
 use crate::catalog::{Relation, Type};
 use crate::infer::{listed_values, names};
-use crate::text::expression::{comparisons, constants};
+use crate::text::expression::{calls, comparisons, constants};
 use crate::text::lexer::{Kind, tokens};
 
 /// Far from any real id, and long enough to be recognised in a result.
@@ -129,6 +129,17 @@ pub fn patterns(table: &Relation, column: usize) -> Vec<Filler> {
     involving(table, column).flat_map(of_check).collect()
 }
 
+/// The calls in a check such as `kind IN (kind_user(), kind_group())`.
+fn named_constants(table: &Relation, column: usize) -> Vec<Filler> {
+    let of_check = |check: &String| {
+        let all = tokens(check);
+        let constants = calls(&all).filter(|(_, call)| call.arguments.is_empty() && call.schema.is_some());
+        let texts = constants.map(|(at, call)| &check[all[at].start..all[at + call.length - 1].end()]);
+        texts.map(|text| Filler::Same(Value::Expression(Sql::verbatim(text)))).collect::<Vec<_>>()
+    };
+    own_checks(table, column).flat_map(of_check).collect()
+}
+
 /// Everything worth trying in a column, whatever its default.
 pub fn candidates(table: &Relation, column: usize) -> Vec<Filler> {
     let (name, kind) = (&table.columns[column].name, &table.columns[column].r#type);
@@ -217,6 +228,7 @@ pub fn candidates(table: &Relation, column: usize) -> Vec<Filler> {
         }
         _ => templates(&["{token}", "note=>{token}", "(0,0)", "08:00:2b:00:00:01", "<note/>", "1"]),
     });
+    all.extend(named_constants(table, column));
     all.extend(kind.is_array.then(|| Filler::text("{}")));
     all
 }

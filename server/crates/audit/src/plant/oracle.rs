@@ -49,7 +49,7 @@ pub struct Oracle<'a> {
     pub opened: HashSet<(usize, bool)>,
     /// Tables of users' own rows whose policies admit the whole tenant on purpose.
     pub opened_to_colleagues: BTreeSet<usize>,
-    /// The tables with policies, if none of those tells one signed-in user from another.
+    /// The tables that every signed-in user reads, if no policy tells one from another.
     pub shared_by_all: BTreeSet<usize>,
 }
 
