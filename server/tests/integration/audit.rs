@@ -222,6 +222,39 @@ fn a_function_that_never_runs_to_its_end_is_a_gap() {
 }
 
 #[test]
+fn a_function_that_refuses_every_call_may_still_set_the_sessions_identity() {
+    let function = |is_local: bool| {
+        format!(
+            "CREATE FUNCTION act_for(tenant uuid, pin text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+               IF md5(pin) IS DISTINCT FROM '' THEN RAISE insufficient_privilege; END IF;
+               PERFORM set_config('app.tenant_id', tenant::text, {is_local}); END $$;"
+        )
+    };
+    let untried = report(&mut Project::of(&[NOTES, PROTECTION, &function(false)]).audit(&[]), 3);
+    assert_eq!(fields(&untried["gaps"], &["object"]), ["public.act_for"]);
+    report(&mut Project::of(&[NOTES, PROTECTION, &function(true)]).audit(&[]), 0);
+}
+
+#[test]
+fn a_write_that_breaks_for_an_administrator_alone_is_a_gap() {
+    let policy = |condition: &str| {
+        format!(
+            "CREATE TABLE members (tenant_id uuid, user_id uuid, role text NOT NULL CHECK (role IN ('member', 'admin')),
+               PRIMARY KEY (tenant_id, user_id));
+             GRANT SELECT ON members TO app;
+             {}
+             CREATE POLICY purge ON notes AS RESTRICTIVE FOR DELETE USING (CASE WHEN EXISTS (SELECT FROM members
+               WHERE role = 'admin' AND user_id = nullif(current_setting('app.user_id', true), '')::uuid)
+               THEN {condition} ELSE false END);",
+            PROTECTION.replace("notes", "members")
+        )
+    };
+    let broken = report(&mut Project::of(&[NOTES, PROTECTION, &policy("body::int > 0")]).audit(&[]), 3);
+    assert!(broken["gaps"].to_string().contains("Trying to delete"), "{}", broken["gaps"]);
+    report(&mut Project::of(&[NOTES, PROTECTION, &policy("body <> ''")]).audit(&[]), 0);
+}
+
+#[test]
 fn a_write_that_breaks_for_its_owner_too_is_a_gap() {
     let trigger = |code: &str| {
         format!(

@@ -77,6 +77,9 @@ fn included_files_are_applied_once_and_only_from_inside_the_folder() {
     assert_refused(&mut project.audit(&[]), "outside the folder");
     project.write("db/start.sql", "\\ir start.sql");
     assert_refused(&mut project.audit(&[]), "includes go more than");
+    project.write("db/start.sql", "\\ir again.sql");
+    project.write("db/again.sql", "\\ir start.sql");
+    assert_refused(&mut project.audit(&[]), "includes go more than");
 }
 
 #[test]

@@ -22,9 +22,6 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
     }
     for (at, function) in bench.catalog.functions.iter().enumerate() {
         let (object, tables) = (Object::Function(at), &bench.model.function_reach[at].relations);
-        if ledger.finished.contains(&at) {
-            ledger.problems.remove(&object);
-        }
         let is_callable =
             bench.callers.iter().any(|caller| bench.rights[&caller.role].functions.contains(&function.oid));
         let hands_out_rows = function.is_definer && function.returns_set && !bench.config.is_public(&function.title());

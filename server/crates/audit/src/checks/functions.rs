@@ -133,7 +133,9 @@ async fn try_calls(
     let reads_owned = is_dynamic || tables.iter().any(|table| bench.before.contains_key(table));
     if has_run && caller.situation == Situation::Normal {
         ledger.finished.insert(at);
+        ledger.problems.remove(&object);
     } else if function.is_definer
+        && !ledger.finished.contains(&at)
         && reads_owned
         && !is_helper
         && caller.situation == Situation::Normal

@@ -115,7 +115,7 @@ impl<'a> Subject<'a> {
                         break;
                     }
                     Err(refusal) if is_denial(&refusal) => {}
-                    Err(refusal) => failure = Some(refusal.message),
+                    Err(refusal) => failure = Some(refusal),
                 }
             }
             self.lacks_control(ledger, command, failure);
@@ -132,7 +132,7 @@ impl<'a> Subject<'a> {
                 Err(refusal) if is_denial(&refusal) => is_settled = true,
                 // The policy let the row through, and only one like it was there already.
                 Err(refusal) if refusal.code == "23505" => is_settled = true,
-                Err(refusal) => failure = Some(refusal.message),
+                Err(refusal) => failure = Some(refusal),
             }
         }
         self.lacks_control(ledger, "insert", failure.filter(|_| !is_settled));
@@ -148,10 +148,12 @@ impl<'a> Subject<'a> {
     }
 
     /// A write that breaks even for the caller's own rows shows nothing of whose rows it may reach.
-    fn lacks_control(&self, ledger: &mut Ledger, command: &str, failure: Option<String>) {
-        let is_the_member = self.caller.situation == Situation::Normal && self.caller.actor == Some(MEMBER);
-        if let Some(cause) = failure.filter(|_| is_the_member && self.through.kind == Kind::Table) {
-            let reason = format!("Trying to {command} as {} failed: {cause}.", self.caller.role);
+    fn lacks_control(&self, ledger: &mut Ledger, command: &str, failure: Option<Refusal>) {
+        let Some(Refusal { code, message }) = failure else { return };
+        // The member's writes are the control for constraints and for inserts, which are drafted to fit its rows.
+        let counts = self.caller.actor == Some(MEMBER) || command != "insert" && !code.starts_with("23");
+        if counts && self.caller.situation == Situation::Normal && self.through.kind == Kind::Table {
+            let reason = format!("Trying to {command} as {} failed: {message}.", self.caller.role);
             ledger.cannot_check(Object::Relation(self.relation), reason);
         }
     }

@@ -22,15 +22,14 @@ impl Carrier {
         }
     }
 
-    /// Whether a client chooses it. One that holds a credential proves something all the same.
+    /// Whether a client chooses it. A header or a cookie that holds a credential proves something all the same.
     pub fn is_editable(&self) -> bool {
-        let is_from_client = match self {
-            _ if self.is_header_or_cookie() => true,
+        match self {
+            _ if self.is_header_or_cookie() => !self.name().is_some_and(names::is_presented_secret),
             Self::Claim(_, path) => path[0] == "user_metadata",
             Self::Setting(name) => name == "realtime.topic",
             Self::Role => false,
-        };
-        is_from_client && !self.name().is_some_and(names::is_presented_secret)
+        }
     }
 
     pub(super) fn is_header_or_cookie(&self) -> bool {

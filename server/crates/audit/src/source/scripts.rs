@@ -31,18 +31,8 @@ impl Scripts {
     pub fn read(path: &Path, placeholders: &Values, read: Reader) -> Result<Self, BadInput> {
         let Plan { mut files, mut skipped, supabase } = Plan::of(path, read)?;
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        let mut included = HashSet::new();
-        let mut each = Vec::new();
-        for file in &files {
-            let mut psql = Psql::new(read, folder, placeholders);
-            each.push((file, psql.statements(file)));
-            // A file that includes itself is still read, so that its error shows.
-            included.extend(psql.included.into_iter().filter(|inner| file.canonicalize().ok().as_ref() != Some(inner)));
-        }
-        let is_included = |file: &Path| file.canonicalize().is_ok_and(|whole| included.contains(&whole));
-        each.retain(|(file, _)| !is_included(file));
-        skipped.retain(|skipped| !is_included(skipped.file.as_ref()));
-        let statements = each.into_iter().map(|(_, own)| own).collect::<Result<Vec<_>, _>>()?.concat();
+        let (statements, included) = read_in_order(&files, || Psql::new(read, folder, placeholders))?;
+        skipped.retain(|skipped| !is_among(skipped.file.as_ref(), &included));
         let name = path.to_string_lossy().into_owned();
         if statements.is_empty() {
             return Err(BadInput::new(name, "holds no SQL statement"));
@@ -74,6 +64,35 @@ impl Scripts {
             }
         }
     }
+}
+
+/// The statements, and the files that were included. Those run where they are included, and not by themselves.
+fn read_in_order<'a>(
+    files: &[PathBuf],
+    start: impl Fn() -> Psql<'a>,
+) -> Result<(Vec<Statement>, HashSet<PathBuf>), BadInput> {
+    let read_alone = |file: &PathBuf| {
+        let mut psql = start();
+        (file.clone(), psql.statements(file), psql.included)
+    };
+    let each: Vec<_> = files.iter().map(read_alone).collect();
+    let named: HashSet<PathBuf> = each.iter().flat_map(|(_, _, included)| included.clone()).collect();
+    let (inner, outer): (Vec<_>, Vec<_>) = each.into_iter().partition(|(file, ..)| is_among(file, &named));
+
+    let (mut statements, mut reached) = (Vec::new(), HashSet::new());
+    for (_, own, included) in outer {
+        statements.extend(own?);
+        reached.extend(included);
+    }
+    // Files that are included only by one another form a circle, and one of them has the error that says so.
+    for (_, own, _) in inner.into_iter().filter(|(file, ..)| !is_among(file, &reached)) {
+        own?;
+    }
+    Ok((statements, reached))
+}
+
+fn is_among(file: &Path, whole_paths: &HashSet<PathBuf>) -> bool {
+    file.canonicalize().is_ok_and(|whole| whole_paths.contains(&whole))
 }
 
 fn is_dump_with_grants(statements: &[Statement]) -> bool {
