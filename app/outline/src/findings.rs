@@ -24,10 +24,6 @@ pub struct Brief {
     pub may_be_cut: bool,
 }
 
-fn is_open(finding: &&Finding) -> bool {
-    finding.is_leak() && !finding.accepted
-}
-
 fn badge(finding: &Finding) -> Cell {
     match finding {
         Finding { accepted: true, .. } => Cell::toned("accepted", Outcome::NotTested),
@@ -68,7 +64,7 @@ pub fn card(finding: &Finding) -> Card {
 }
 
 pub(crate) fn leaks(report: &Report) -> Section<'static> {
-    let open = || report.head.findings.iter().filter(is_open);
+    let open = || report.head.findings.iter().filter(|finding| finding.is_open());
     let total = open().count() + unlisted(report);
     let values = match report.detail {
         Detail::Trace(_) => trace::leaks(open(), total),
@@ -88,12 +84,12 @@ fn unlisted(report: &Report) -> usize {
 }
 
 pub(crate) fn boundaries(report: &Report) -> Section<'static> {
-    let rest = report.head.findings.iter().filter(|own| !is_open(own) && !report.kind().finds_values());
+    let rest = report.head.findings.iter().filter(|own| !own.is_open() && !report.kind().finds_values());
     Section::new("Boundaries and accepted leaks", rest.map(card).map(Block::Card))
 }
 
 pub(crate) fn leak_briefs(report: &Report) -> Vec<Brief> {
-    let open: Vec<&Finding> = report.head.findings.iter().filter(is_open).collect();
+    let open: Vec<&Finding> = report.head.findings.iter().filter(|finding| finding.is_open()).collect();
     let most = if report.kind().finds_values() { MOST_VALUES } else { usize::MAX };
     let mut briefs: Vec<Brief> = open.iter().copied().take(most).map(brief).collect();
     briefs.iter_mut().filter(|_| open.len() > MOST_IN_TWO_LINES).for_each(|brief| brief.more.clear());

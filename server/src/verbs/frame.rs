@@ -68,8 +68,7 @@ impl Frame {
         subject.name = masking::text(name);
         let place = subject.path.as_ref().or(terms.folder.as_ref()).and_then(|path| path.canonicalize().ok());
         let checkout = place.as_deref().and_then(Checkout::around);
-        let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-        Self { acceptance, kind, subject, terms: terms.clone(), place, checkout, ended, time }
+        Self { acceptance, kind, subject, terms: terms.clone(), place, checkout, ended, time: super::now() }
     }
 
     /// The one report of a run.

@@ -29,3 +29,8 @@ pub struct Setting<'a> {
     pub progress: &'a Progress,
     pub cancel: &'a CancellationToken,
 }
+
+/// The time as reports and certificates state it.
+pub fn now() -> String {
+    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}

@@ -16,8 +16,7 @@ use ed25519_dalek::{SigningKey, VerifyingKey};
 use crate::config::files::read_text;
 
 pub fn issue(report: &Report, key: &SigningKey) -> Result<Certificate, Refusal> {
-    let now = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-    certificate::issue(report.erasure().ok_or(Refusal::NothingDeleted)?, key, now)
+    certificate::issue(report.erasure().ok_or(Refusal::NothingDeleted)?, key, super::now())
 }
 
 /// A certificate has no head of its own, since its signature covers every key.

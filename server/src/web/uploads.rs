@@ -56,7 +56,7 @@ impl Service {
     /// Stores a report that was made elsewhere, and returns the id of its run.
     pub async fn accept(&self, json: Box<serde_json::value::RawValue>) -> Result<String> {
         let read = move || {
-            let now = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
+            let now = crate::verbs::now();
             let mut report = saved::tagged(json.get(), &now).map_err(super::extract::unquoted)?;
             let refusal = BadInput::new("report", "a certificate is checked with `verify`, and not stored");
             ensure!(report.kind() != RunKind::Certificate, refusal);

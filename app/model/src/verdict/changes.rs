@@ -54,7 +54,7 @@ impl Tally {
             object: object.into(),
             mark: mark.into(),
         };
-        let open = head.findings.iter().filter(|finding| finding.is_leak() && !finding.accepted);
+        let open = head.findings.iter().filter(|finding| finding.is_open());
         let leaks = open.flat_map(|own| own.leaking_objects().map(|object| leak(&own.check, object, &own.mark)));
         let (waived_gaps, accepted): (Vec<&Waived>, _) = head.waived.iter().partition(|own| own.by == Cover::Waiver);
         let accepted = accepted.iter().flat_map(|own| own.objects().map(|object| leak(&own.check, object, &own.mark)));

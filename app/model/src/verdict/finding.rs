@@ -142,6 +142,11 @@ impl Finding {
         self.outcome == Weight::Fail || self.under_gate
     }
 
+    /// A leak that no baseline accepts.
+    pub fn is_open(&self) -> bool {
+        self.is_leak() && !self.accepted
+    }
+
     /// For a verb with a gate of its own, which decides whether this value fails the run.
     pub fn gate(&mut self, is_blocking: bool) {
         self.outcome = if is_blocking { Weight::Fail } else { Weight::Boundary };

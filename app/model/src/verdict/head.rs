@@ -169,7 +169,7 @@ impl Head {
 
     /// The objects with a leak that nothing has set aside.
     pub fn leaking(&self) -> BTreeSet<&String> {
-        let open = self.findings.iter().filter(|finding| finding.is_leak() && !finding.accepted);
+        let open = self.findings.iter().filter(|finding| finding.is_open());
         open.flat_map(Finding::leaking_objects).collect()
     }
 

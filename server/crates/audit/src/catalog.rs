@@ -257,6 +257,10 @@ impl Relation {
         self.uniques.iter().any(|unique| unique.is_primary && unique.columns == [column])
     }
 
+    pub fn is_in_foreign_key(&self, column: &String) -> bool {
+        self.foreign_keys.iter().any(|key| key.columns.contains(column))
+    }
+
     /// The policies that apply to a role for a command.
     pub fn policies_for<'a>(&'a self, role: &'a Role, command: char) -> impl Iterator<Item = &'a Policy> {
         self.policies

@@ -36,7 +36,7 @@ impl Migration {
         }
         // A name can hold a line break, which would end the comment.
         self.text += &format!("\n-- {}\n{}", reason.replace(|c: char| c.is_control(), " "), new.script());
-        let duty = fix.advice.find("The application must").map(|start| fix.advice[start..].to_owned());
+        let duty = fix.duty().map(String::from);
         self.notes.extend(duty.filter(|duty| !self.notes.contains(duty)));
         self.written.extend(new);
         true

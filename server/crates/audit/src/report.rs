@@ -197,8 +197,7 @@ fn asking(check: &str, shown: Vec<verdict::Access>) -> Question {
 fn accesses(bench: &Bench, ledger: &Ledger, draft: &Draft) -> Vec<verdict::Access> {
     let mut accesses = draft.access.clone();
     for object in [&draft.object].into_iter().chain(&draft.affects) {
-        let is_about_it = |other: &&Draft| other.object == *object || other.affects.contains(object);
-        let failures = || ledger.drafts.iter().filter(|other| other.check.outcome == Outcome::Fail).filter(is_about_it);
+        let failures = || ledger.drafts.iter().filter(|own| own.check.outcome == Outcome::Fail && own.is_about(object));
         let is_ours = |can: &str| draft.commands.contains(&can) || failures().all(|own| !own.commands.contains(&can));
         let title = bench.title(object);
         let first = verdict::Access::new(&title, Who::Colleagues, "");

@@ -60,8 +60,9 @@ impl Schema {
     /// A new copy, with `migration` applied on top.
     pub async fn load(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Copy> {
         let mut copy = self.start(false, home, progress).await?;
-        if !roles_of(&mut copy).await?.contains(&self.role) {
-            refuse_a_misspelling(spec, &self.role, &roles_of(&mut copy).await?)?;
+        let roles = roles_of(&mut copy).await?;
+        if !roles.contains(&self.role) {
+            refuse_a_misspelling(spec, &self.role, &roles)?;
             // SQL that grants to a role only if it exists has passed over this one.
             if self.statements.iter().any(|statement| statement.text.contains(&self.role)) {
                 copy = self.start(true, home, progress).await?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use arena_postgres::sql::Sql;
 
 use super::{DEFINER, arguments, blame, reads, views};
-use crate::plant::{ADMIN, COLLEAGUE, MEMBER, STRANGER};
+use crate::plant::{ADMIN, COLLEAGUE, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
 use crate::text::lexer::tokens;
 
@@ -19,7 +19,6 @@ const WRITTEN: &str = "SELECT DISTINCT relation FROM pg_locks
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let caller = session.caller.clone();
-    let is_first = caller.situation == Situation::Normal && caller.actor == Some(MEMBER);
     for (at, function) in bench.catalog.functions.iter().enumerate() {
         let is_public = bench.config.is_public(&function.title());
         let is_known = ledger.failure_of(&Object::Function(at)).is_some() && caller.situation != Situation::Anonymous;
@@ -38,7 +37,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             || is_public
             || is_known
             || !bench.rights[&caller.role].functions.contains(&function.oid)
-            || !(is_first || elevates && is_ours)
+            || !(caller.is_the_member() || elevates && is_ours)
         {
             continue;
         }
@@ -67,12 +66,9 @@ async fn try_calls(
             .flat_map(|&inner| tokens(&bench.catalog.functions[inner].body))
             .any(|token| token.is_any(&["insert", "update", "delete", "merge", "truncate", "execute"]));
     let is_helper = bench.model.relation_reach.iter().any(|reach| reach.functions.contains(&at));
-    let counts = function.is_definer
-        && !writes
-        && !is_helper
-        && function.returns.category != 'B'
-        && caller.situation == Situation::Normal
-        && caller.actor == Some(MEMBER);
+    let counts =
+        function.is_definer && !writes && !is_helper && function.returns.category != 'B' && caller.is_the_member();
+    let is_a_total = counts && views::is_a_total(&function.body);
     let leaking = ledger.leaking_rows.clone();
 
     let (mut has_run, mut failure) = (false, None);
@@ -113,7 +109,7 @@ async fn try_calls(
             .filter(|_| caller.situation == Situation::Normal && caller.actor != Some(ADMIN));
         let count = (counts && seen.is_empty() && number < CALLS_COMPARED)
             .then(|| views::depending_on_a_stranger(bench, &tables.iter().copied().collect::<Vec<_>>(), call));
-        let (total, count) = if views::is_a_total(&function.body) { (count, None) } else { (None, count) };
+        let (total, count) = if is_a_total { (count, None) } else { (None, count) };
         if let Some(total) = total.filter(|_| wronged.is_empty())
             && let Some(&row) = session.wronged(bench, &total).await?.first()
         {
@@ -138,8 +134,7 @@ async fn try_calls(
         && !ledger.finished.contains(&at)
         && reads_owned
         && !is_helper
-        && caller.situation == Situation::Normal
-        && caller.actor == Some(MEMBER)
+        && caller.is_the_member()
     {
         let how = failure.map_or("returned no row".into(), |cause| format!("failed ({cause})"));
         ledger.cannot_check(

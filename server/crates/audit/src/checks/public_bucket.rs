@@ -10,31 +10,6 @@ use crate::fix::Fix;
 use crate::infer::names;
 use crate::probe::{Bench, Draft, Ledger, Object, Step};
 
-const MEANT_FOR_ALL: [&str; 8] = ["avatar", "logo", "public", "asset", "banner", "icon", "thumbnail", "static"];
-const CONFIDENTIAL: [&str; 12] = [
-    "medical",
-    "patient",
-    "private",
-    "id",
-    "identity",
-    "kyc",
-    "passport",
-    "receipt",
-    "document",
-    "chat",
-    "message",
-    "verification",
-];
-/// Unless another word says otherwise: `medical-images` are not for all.
-const USUALLY_FOR_ALL: [&str; 9] =
-    ["image", "picture", "photo", "media", "profile", "cover", "product", "blog", "site"];
-
-pub fn is_for_all(bucket: &str) -> bool {
-    let (words, is_among) = (names::words(bucket), |word: &String, known: &[&str]| known.contains(&word.as_str()));
-    let is_confidential = words.iter().any(|word| is_among(word, &CONFIDENTIAL));
-    words.iter().any(|word| is_among(word, &MEANT_FOR_ALL) || is_among(word, &USUALLY_FOR_ALL) && !is_confidential)
-}
-
 pub fn check(bench: &Bench, ledger: &mut Ledger) {
     let member = &bench.callers[0];
     for name in &bench.buckets.public {
@@ -50,7 +25,7 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
         let shown = Step::Arrange(sql!("SELECT id, public FROM storage.buckets WHERE id = {}", id));
         let proof = bench.proof(member, &[shown], &[], &evidence);
         let draft = Draft::new(
-            if is_for_all(name) { PICTURES } else { USERS_FILES },
+            if names::is_bucket_for_all(name) { PICTURES } else { USERS_FILES },
             Object::Bucket(name.clone()),
             &member.role,
             cause,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::public_bucket;
+use super::reads;
 use crate::buckets;
 use crate::catalog::{Policy, Relation};
 use crate::infer::names::{self, Exposure};
@@ -15,41 +15,23 @@ use crate::text::lexer::tokens;
 
 /// With fewer, an open policy is likelier to be a slip than a design.
 const FEWEST_SHARED_TABLES: usize = 3;
-const CREDENTIALS: [&str; 7] = ["password", "secret", "token", "credential", "ssn", "iban", "apikey"];
-const CONTACTS: [&str; 6] = ["email", "phone", "mobile", "address", "dob", "birth"];
-const PUBLIC_KINDS: [&str; 8] = ["review", "rating", "type", "category", "template", "plan", "method", "status"];
-const PRIVATE_TABLES: &str = "memory mem0 conversation chat message note session token secret credential draft private \
-    personal journal diary embedding chunk notification recall checkpoint transcript invoice payment order transaction \
-    booking appointment medical patient salary document invitation invite key";
 
-pub fn has_private_name(table: &Relation) -> bool {
-    let words = names::words(&table.name);
-    // The last word says what the rows are: `order_reviews` are reviews.
-    let is_public_kind = words.last().is_some_and(|last| PUBLIC_KINDS.contains(&last.as_str()));
-    !is_public_kind && words.iter().any(|word| PRIVATE_TABLES.split(' ').any(|private| private == word))
-}
-
-fn has_column(table: &Relation, granted: &[String], words: &[&str]) -> bool {
-    let mut readable = table.columns.iter().filter(|own| own.r#type.is_text() && granted.contains(&own.name));
-    readable.any(|column| {
-        let own = names::words(&column.name.replace("api_key", "apikey"));
-        own.iter().any(|word| words.contains(&word.as_str())) && !own.iter().any(|word| word == "share")
-    })
+fn has_column(table: &Relation, granted: &[String], is_named: fn(&str) -> bool) -> bool {
+    table.columns.iter().any(|own| own.r#type.is_text() && granted.contains(&own.name) && is_named(&own.name))
 }
 
 pub fn holds_credentials(table: &Relation, granted: &[String]) -> bool {
-    has_column(table, granted, &CREDENTIALS)
+    has_column(table, granted, names::is_credential)
 }
 
 pub fn holds_contacts(table: &Relation, granted: &[String]) -> bool {
-    has_column(table, granted, &CONTACTS)
+    has_column(table, granted, names::is_contact)
 }
 
 pub async fn learn(bench: &mut Bench<'_>, member: &mut Session) -> Result<()> {
     let is_guarded = |table: &usize| bench.before.contains_key(table) && bench.is_guarded(*table, bench.role);
-    let guarded: Vec<usize> = bench.world.order.iter().copied().filter(is_guarded).collect();
-    let with_policies: Vec<usize> =
-        guarded.iter().copied().filter(|&table| !bench.catalog.relations[table].policies.is_empty()).collect();
+    let has_policies = |table: &usize| !bench.catalog.relations[*table].policies.is_empty();
+    let with_policies: Vec<usize> = bench.world.order.iter().copied().filter(is_guarded).filter(has_policies).collect();
     bench.oracle.shared_by_all = shared_by_all(bench, member, &with_policies).await?;
 
     let values = bench.model.sources.iter().zip(&member.caller.identity.0);
@@ -124,8 +106,7 @@ fn may_be_for_colleagues(bench: &Bench, table: usize) -> bool {
 }
 
 async fn seen(bench: &Bench<'_>, session: &mut Session, table: usize) -> Result<BTreeSet<usize>> {
-    let Some(probe) = bench.reading(&session.caller, table, Vec::new()) else { return Ok(BTreeSet::new()) };
-    let mut rows = session.run(bench, &probe.steps).await?.map(|all| bench.seen(table, &all[0])).unwrap_or_default();
+    let mut rows = reads::shown(bench, session, table).await?;
     rows.retain(|&row| bench.world.rows[row].table == table);
     Ok(rows)
 }
@@ -164,8 +145,8 @@ fn meant(bench: &Bench, caller: &Caller, table: usize, mut rows: BTreeSet<usize>
         ownership.is_root && ownership.at(Level::User).any(|slot| relation.is_keyed_by(slot.name(relation)));
     let is_a_business = ownership.is_root && !is_a_person;
     let is_private = match relation.title() == buckets::OBJECTS {
-        true => !bench.buckets.current.as_deref().is_some_and(public_bucket::is_for_all),
-        false => has_private_name(relation),
+        true => !bench.buckets.current.as_deref().is_some_and(names::is_bucket_for_all),
+        false => names::is_private_table(&relation.name),
     };
     let is_accused = holds_credentials(relation, granted)
         || holds_contacts(relation, granted) && (is_a_person || is_unconditional && !is_a_business)

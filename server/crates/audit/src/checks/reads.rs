@@ -27,14 +27,19 @@ pub async fn learn_what_colleagues_see(bench: &mut Bench<'_>, member: &mut Sessi
         let (Some(own), Some(theirs)) = (bench.world.usual(table, MEMBER), bench.world.usual(table, COLLEAGUE)) else {
             continue;
         };
-        let Some(steps) = bench.reading(&member.caller, table, Vec::new()).map(|probe| probe.steps) else { continue };
-        let seen = member.run(bench, &steps).await?.map(|results| bench.seen(table, &results[0])).unwrap_or_default();
+        let seen = shown(bench, member, table).await?;
         if seen.contains(&own) && !seen.contains(&theirs) {
             bench.oracle.hidden_from_colleagues.insert(table);
             bench.oracle.shown_to_colleagues.extend(seen);
         }
     }
     Ok(())
+}
+
+/// The planted rows that reading a table shows. A read that is refused shows none.
+pub async fn shown(bench: &Bench<'_>, session: &mut Session, table: usize) -> Result<BTreeSet<usize>> {
+    let Some(probe) = bench.reading(&session.caller, table, Vec::new()) else { return Ok(BTreeSet::new()) };
+    Ok(session.run(bench, &probe.steps).await?.map(|all| bench.seen(table, &all[0])).unwrap_or_default())
 }
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {

@@ -48,9 +48,10 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
     let by_anyone =
         member.run(bench, &as_newcomer(vec![sign_up(&json!({}))])).await?.map(|all| seen(&all)).unwrap_or_default();
 
+    let values = values(bench);
     for (object, text) in readers {
         let keys = keys_read(text);
-        for (key, value) in keys.iter().flat_map(|key| values(bench).into_iter().map(move |value| (key, value))) {
+        for (key, value) in keys.iter().flat_map(|key| values.clone().into_iter().map(move |value| (key, value))) {
             let data = json!({ key: value });
             let edit = sql!(
                 "UPDATE auth.users SET raw_user_meta_data = {} WHERE id = {}",

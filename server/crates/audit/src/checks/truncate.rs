@@ -6,14 +6,11 @@ use arena_postgres::sql;
 use super::{OWNER_CAN_UNFORCE, TRUNCATE_BEHIND_API, TRUNCATE_GRANTED, blame};
 use crate::catalog::Kind;
 use crate::fix::Fix;
-use crate::plant::MEMBER;
 use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let (caller, role) = (session.caller.clone(), bench.role_of(&session.caller));
-    if !(caller.situation == Situation::Anonymous
-        || caller.situation == Situation::Normal && caller.actor == Some(MEMBER))
-    {
+    if !(caller.situation == Situation::Anonymous || caller.is_the_member()) {
         return Ok(());
     }
     // Children first: a table that others refer to cannot be truncated alone.

@@ -5,10 +5,10 @@ use arena_model::verdict::{Access, Who};
 use arena_postgres::sql;
 use arena_postgres::sql::Sql;
 
-use super::{Check, NO_POLICIES, OPEN_TABLE, RLS_MISSING, purpose};
+use super::{NO_POLICIES, OPEN_TABLE, RLS_MISSING, purpose};
 use crate::catalog::Kind;
 use crate::fix::Fix;
-use crate::infer::Class;
+use crate::infer::{Class, names};
 use crate::plant::MEMBER;
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Session, Situation, Step};
 
@@ -19,9 +19,7 @@ fn is_unowned(bench: &Bench, table: usize) -> bool {
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let caller = session.caller.clone();
-    if caller.situation != Situation::Anonymous
-        && !(caller.situation == Situation::Normal && caller.actor == Some(MEMBER))
-    {
+    if caller.situation != Situation::Anonymous && !caller.is_the_member() {
         return Ok(());
     }
     for (at, relation) in bench.catalog.relations.iter().enumerate().filter(|(_, own)| own.bound.is_none()) {
@@ -75,7 +73,7 @@ fn reached(bench: &Bench, caller: &Caller, at: usize, allowed: &[(&'static str, 
         && relation.kind == Kind::Table
         && !relation.rls
         && commands.contains(&"read")
-        && (purpose::has_private_name(relation)
+        && (names::is_private_table(&relation.name)
             || purpose::holds_credentials(relation, granted)
             || purpose::holds_contacts(relation, granted));
     let object = Object::Relation(at);
@@ -119,7 +117,7 @@ pub async fn without_policies(bench: &Bench<'_>, ledger: &mut Ledger, member: &m
     }
 
     let cause = format!("No table has row-level security, so only the application keeps {}'s users apart.", role.name);
-    let mut draft = question(bench, &caller, NO_POLICIES, &tables, cause, bench.fix_everything(&tables));
+    let mut draft = question(bench, &caller, &tables, cause, bench.fix_everything(&tables));
     for &table in &tables {
         let Some(probe) = bench.reading(&caller, table, Vec::new()) else { continue };
         if let Some(&row) = member.wronged(bench, &probe).await?.first() {
@@ -134,10 +132,10 @@ pub async fn without_policies(bench: &Bench<'_>, ledger: &mut Ledger, member: &m
     Ok(true)
 }
 
-fn question(bench: &Bench, caller: &Caller, check: Check, tables: &[usize], cause: String, fix: Fix) -> Draft {
+fn question(bench: &Bench, caller: &Caller, tables: &[usize], cause: String, fix: Fix) -> Draft {
     let commands = ["read", "insert", "update", "delete"];
     let each = |&at: &usize| commands.map(|command| access_to(bench, caller, at, Who::Strangers, command));
     let affects = tables[1..].iter().map(|&at| Object::Relation(at)).collect();
-    let draft = Draft::new(check, Object::Relation(tables[0]), &caller.role, cause, fix);
+    let draft = Draft::new(NO_POLICIES, Object::Relation(tables[0]), &caller.role, cause, fix);
     Draft { affects, access: tables.iter().flat_map(each).collect(), ..draft }
 }

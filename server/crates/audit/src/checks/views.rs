@@ -6,8 +6,8 @@ use arena_postgres::sql;
 use super::{MATERIALIZED, TOTAL_VISIBLE, VIEW_BYPASS, blame, reads};
 use crate::catalog::Kind;
 use crate::fix::Fix;
-use crate::plant::{MEMBER, STRANGER};
-use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
+use crate::plant::STRANGER;
+use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Step};
 use crate::text::expression::calls;
 use crate::text::lexer::tokens;
 
@@ -24,7 +24,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             continue;
         }
         let is_public = bench.config.is_public(&relation.title());
-        let is_first = caller.situation == Situation::Normal && caller.actor == Some(MEMBER);
+        let is_first = caller.is_the_member();
         if let Some(select) = bench
             .select(&caller.role, view)
             .filter(|_| is_first && !is_public && !ledger.has_own(&object, "read") && relation.kind == Kind::View)

@@ -38,6 +38,11 @@ impl Fix {
         }
     }
 
+    /// The end of the advice, if it says what the application itself has to change.
+    pub fn duty(&self) -> Option<&str> {
+        self.advice.find("The application must").map(|start| &self.advice[start..])
+    }
+
     pub fn script(&self) -> String {
         self.statements.iter().map(|statement| format!("{statement};\n")).collect()
     }

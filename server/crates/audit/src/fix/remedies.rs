@@ -73,7 +73,7 @@ impl Bench<'_> {
         let mut fix = if self.role.bypasses_rls { self.fix_exempt(self.role) } else { Fix::default() };
         for &table in tables.iter().filter(|&&table| self.model.ownership[table].is_owned()) {
             let protection = self.fix_protect(table);
-            let duty = protection.advice.find("The application must").map(|start| &protection.advice[start..]);
+            let duty = protection.duty();
             fix.advice.extend(duty.filter(|duty| !fix.advice.contains(duty)).map(|duty| format!(" {duty}")));
             fix.extend(protection);
         }

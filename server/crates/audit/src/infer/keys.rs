@@ -232,7 +232,7 @@ fn join_columns(catalog: &Catalog, graph: &mut Graph) {
             let node = whole(table, position);
             graph.id(&node);
             let is_key_like = names::level_of_column(&column.name).is_some() || names::is_reference(&column.name);
-            let is_reference = relation.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
+            let is_reference = relation.is_in_foreign_key(&column.name);
             if is_key_like {
                 let same = by_name.entry((&column.name, &column.r#type.base)).or_insert_with(|| node.clone()).clone();
                 // Two `parent_id` columns that refer to different tables are different things.
@@ -266,7 +266,7 @@ fn join_namesakes(catalog: &Catalog, graph: &mut Graph) {
     }
     for (table, relation) in catalog.tables() {
         for (position, column) in relation.columns.iter().enumerate() {
-            let is_reference = relation.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
+            let is_reference = relation.is_in_foreign_key(&column.name);
             if let Some(same) = compared.get(&(&column.name, &column.r#type.base)).filter(|_| !is_reference) {
                 graph.join(same, &whole(table, position));
             }

@@ -24,7 +24,7 @@ impl Levels<'_> {
         let is_primary = |part: &&Part| {
             let table = &self.catalog.relations[part.table];
             let column = &table.columns[part.column].name;
-            table.is_keyed_by(column) && !table.foreign_keys.iter().any(|key| key.columns.contains(column))
+            table.is_keyed_by(column) && !table.is_in_foreign_key(column)
         };
         self.parts(class).find(is_primary).map(|part| part.table)
     }
@@ -126,11 +126,9 @@ impl Levels<'_> {
         let relation = &self.catalog.relations[table];
         let is_content =
             |column: &Column| (column.r#type.is_text() || column.r#type.is_json()) && !names::is_role(&column.name);
-        let is_reference =
-            |column: &&Column| relation.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
         self.catalog.relations.iter().all(|own| own.policies.is_empty())
             && relation.foreign_keys.len() == 2
-            && !relation.columns.iter().filter(|column| !is_reference(column)).any(is_content)
+            && !relation.columns.iter().filter(|column| !relation.is_in_foreign_key(&column.name)).any(is_content)
     }
 
     /// An `account_id` or the like, unless each is one user's.

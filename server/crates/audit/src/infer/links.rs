@@ -7,8 +7,7 @@ use crate::catalog::{Catalog, ForeignKey, Relation};
 
 /// The column that is a table's whole primary key, and refers to no other table.
 fn own_key(table: &Relation) -> Option<usize> {
-    let is_reference = |name: &String| table.foreign_keys.iter().any(|key| key.columns.contains(name));
-    table.columns.iter().position(|column| table.is_keyed_by(&column.name) && !is_reference(&column.name))
+    table.columns.iter().position(|column| table.is_keyed_by(&column.name) && !table.is_in_foreign_key(&column.name))
 }
 
 /// Each with the table that it belongs to. `is_identity` says whether a class of the graph names a tenant or a user.
@@ -23,7 +22,7 @@ pub fn find(catalog: &Catalog, graph: &Graph, is_identity: &dyn Fn(usize) -> boo
         let Node::Part(part) = node else { continue };
         let (table, class) = (&catalog.relations[part.table], graph.class(id));
         let (column, is_whole) = (&table.columns[part.column], part.path.is_empty() && part.segment.is_none());
-        let is_declared = table.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
+        let is_declared = table.is_in_foreign_key(&column.name);
         let is_unfit = table.definition.is_some()
             || column.is_generated
             || column.r#type.is_array

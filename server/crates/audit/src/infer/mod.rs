@@ -12,6 +12,7 @@ pub mod names;
 mod origins;
 mod ownership;
 mod texts;
+mod vocabulary;
 
 use anyhow::Result;
 

@@ -1,248 +1,8 @@
 //! What names usually mean. Every guess that rests on a word is made here.
 
 use super::Level;
-
-const TENANTS: &[&str] = &["tenant", "org", "organization", "organisation", "workspace"];
-const MAYBE_TENANTS: &[&str] = &[
-    "account", "company", "team", "customer", "client", "project", "group", "site", "shop", "store", "merchant",
-    "realm", "business", "firm", "space",
-];
-const USERS: &[&str] = &["user", "uid", "sub", "username"];
-const MAYBE_USERS: &[&str] = &[
-    "owner",
-    "author",
-    "creator",
-    "actor",
-    "member",
-    "principal",
-    "person",
-    "profile",
-    "subject",
-    "uploader",
-    "sender",
-];
-const AGENTS: &[&str] =
-    &["by", "to", "author", "creator", "actor", "uploader", "sender", "assignee", "reviewer", "editor"];
-const CONSTANTS: &[&str] =
-    &["app", "application", "env", "environment", "aud", "iss", "lang", "language", "locale", "timezone", "currency"];
-const FLAGS: &[&str] = &[
-    "role",
-    "admin",
-    "bypass",
-    "service",
-    "system",
-    "clearance",
-    "level",
-    "mode",
-    "scope",
-    "debug",
-    "superuser",
-    "is",
-    "permission",
-    "aal",
-    "amr",
-    "exp",
-    "tier",
-    "plan",
-    "secret",
-    "maintenance",
-    "flag",
-];
-const ID_WORDS: &[&str] = &["id", "uuid", "key", "slug", "code", "ref", "name", "guid", "no", "fk"];
-const USER_TABLES: &[&str] = &["user", "profile"];
-
-/// Tables whose rows are one person's, even inside a tenant.
-const PERSONAL: &[&str] = &[
-    "memory",
-    "mem0",
-    "conversation",
-    "chat",
-    "message",
-    "note",
-    "session",
-    "preference",
-    "thread",
-    "prompt",
-    "history",
-    "token",
-    "secret",
-    "credential",
-    "draft",
-    "private",
-    "personal",
-    "journal",
-    "diary",
-    "store",
-    "embedding",
-    "notification",
-    "recall",
-    "episode",
-    "checkpoint",
-];
-/// Tables that name a user without being that user's alone.
-const COMMUNAL: &[&str] = &[
-    "audit",
-    "log",
-    "event",
-    "usage",
-    "activity",
-    "comment",
-    "ticket",
-    "order",
-    "task",
-    "assignment",
-    "share",
-    "grant",
-    "reaction",
-    "vote",
-    "review",
-    "invitation",
-    "invite",
-    "approval",
-    "participant",
-    "collaborator",
-    "permission",
-    "acl",
-    "access",
-    "watcher",
-    "channel",
-    "metric",
-    "stat",
-    "shift",
-];
-const DIRECTORIES: &[&str] =
-    &["member", "membership", "user", "profile", "staff", "people", "role", "seat", "employee"];
-const SHARING: &[&str] = &["share", "grant", "collaborator", "permission", "acl", "participant", "reader", "watcher"];
-const CONTENT: &[&str] = &["document", "doc", "file", "post", "page", "article", "report", "notebook", "folder"];
-const LOOKUPS: &[&str] = &[
-    "plan",
-    "country",
-    "currency",
-    "type",
-    "status",
-    "category",
-    "role",
-    "permission",
-    "language",
-    "locale",
-    "timezone",
-    "model",
-    "provider",
-    "tier",
-    "region",
-    "migration",
-    "flag",
-    "price",
-    "pricing",
-    "catalog",
-    "kind",
-    "unit",
-    "version",
-    "lookup",
-    "code",
-    "bucket",
-    "schema",
-    "feature",
-    "level",
-    "rate",
-];
-const PAYLOADS: &[&str] = &[
-    "content",
-    "body",
-    "payload",
-    "text",
-    "message",
-    "data",
-    "metadata",
-    "document",
-    "value",
-    "prompt",
-    "response",
-    "answer",
-    "question",
-    "summary",
-    "transcript",
-    "note",
-    "input",
-    "output",
-    "query",
-    "memory",
-    "result",
-    "detail",
-    "snapshot",
-];
-const SENSITIVE: &[&str] = &[
-    "email", "phone", "password", "secret", "token", "hash", "address", "ssn", "dob", "birth", "salary", "iban",
-    "card", "stripe", "billing", "key", "tax", "setting", "config", "balance",
-];
-
-const PRIVATE: &[&str] = &[
-    "private",
-    "personal",
-    "user",
-    "owner",
-    "self",
-    "me",
-    "own",
-    "only",
-    "draft",
-    "restricted",
-    "confidential",
-    "secret",
-    "hidden",
-];
-const PUBLIC: &[&str] = &["public", "global", "world", "everyone", "anyone"];
-const SHARED: &[&str] = &[
-    "shared",
-    "team",
-    "tenant",
-    "org",
-    "organization",
-    "workspace",
-    "company",
-    "internal",
-    "published",
-    "group",
-    "project",
-    "account",
-];
-const AUDIENCES: &[&str] = &["visibility", "scope", "privacy", "sharing", "audience", "access", "share"];
-
-/// From the role to give an ordinary caller, to the least fitting.
-pub const ORDINARY_ROLES: &[&str] = &[
-    "member",
-    "editor",
-    "user",
-    "contributor",
-    "authenticated",
-    "writer",
-    "agent",
-    "analyst",
-    "viewer",
-    "reader",
-    "guest",
-];
-/// Those that rule one tenant. A role that rules all of them does so by design, and no caller gets it.
-pub const TENANT_ADMINS: &[&str] = &["admin", "owner", "manager"];
-const PRIVILEGED: &[&str] = &[
-    "admin",
-    "owner",
-    "manager",
-    "super",
-    "superadmin",
-    "superuser",
-    "root",
-    "staff",
-    "support",
-    "service",
-    "system",
-    "platform",
-    "lead",
-];
-const IN_FORCE: &[&str] =
-    &["active", "accepted", "approved", "enabled", "verified", "confirmed", "joined", "activated"];
-const LATER: &[&str] = &["expire", "expiry", "until", "end", "due", "to", "finish", "finished", "deadline"];
-const ANONYMOUS: &[&str] = &["anon", "anonymous", "guest", "unauthenticated"];
+use super::vocabulary::*;
+pub use super::vocabulary::{ORDINARY_ROLES, TENANT_ADMINS};
 
 /// A name's words, in lower case and singular, whether it is written `in_snake_case` or `inCamelCase`.
 pub fn words(name: &str) -> Vec<String> {
@@ -371,6 +131,23 @@ pub fn is_content(table: &str) -> bool {
 
 pub fn is_lookup(table: &str) -> bool {
     ends_with(table, LOOKUPS) || has(table, &["migration", "flyway", "alembic"])
+}
+
+/// The last word says what the rows are: `order_reviews` are reviews.
+pub fn is_private_table(table: &str) -> bool {
+    has(table, PRIVATE_TABLES) && !ends_with(table, PUBLIC_KINDS)
+}
+
+pub fn is_bucket_for_all(bucket: &str) -> bool {
+    has(bucket, BUCKETS_FOR_ALL) || has(bucket, BUCKETS_USUALLY_FOR_ALL) && !has(bucket, CONFIDENTIAL_BUCKETS)
+}
+
+pub fn is_credential(column: &str) -> bool {
+    has(&column.replace("api_key", "apikey"), CREDENTIALS) && !has(column, &["share"])
+}
+
+pub fn is_contact(column: &str) -> bool {
+    has(column, CONTACTS) && !has(column, &["share"])
 }
 
 pub fn is_payload(column: &str) -> bool {

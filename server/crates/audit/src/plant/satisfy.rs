@@ -39,8 +39,7 @@ impl Planter<'_> {
             .filter(|column| !pinned.contains(column) && !table.columns[*column].is_generated)
         {
             let slot = model.ownership[draft.table].slots.iter().find(|slot| slot.column == column);
-            let is_bound = slot.is_some()
-                || table.foreign_keys.iter().any(|key| key.columns.contains(&table.columns[column].name));
+            let is_bound = slot.is_some() || table.is_in_foreign_key(&table.columns[column].name);
             let mut changes = vec![Change::None];
             for filler in fillers::candidates(table, column).into_iter().filter(|_| !is_bound).take(12) {
                 if fillers::accepts(

@@ -40,6 +40,13 @@ pub struct Caller {
     pub situation: Situation,
 }
 
+impl Caller {
+    /// The ordinary member with their whole identity. What needs trying only once is tried as them.
+    pub fn is_the_member(&self) -> bool {
+        self.situation == Situation::Normal && self.actor == Some(MEMBER)
+    }
+}
+
 /// The role that queries run as: the login's default role, or for a login with no grants, one that it switches to.
 pub fn working_role<'a>(
     catalog: &'a Catalog,

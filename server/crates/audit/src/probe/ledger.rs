@@ -54,6 +54,10 @@ impl Draft {
             commands: Vec::new(),
         }
     }
+
+    pub fn is_about(&self, object: &Object) -> bool {
+        self.object == *object || self.affects.contains(object)
+    }
 }
 
 /// Why an object could not be checked.
@@ -91,7 +95,7 @@ impl Ledger {
             return self.drafts.push(draft);
         };
         for object in [draft.object].into_iter().chain(draft.affects) {
-            if object != same.object && !same.affects.contains(&object) {
+            if !same.is_about(&object) {
                 same.affects.push(object);
             }
         }
@@ -124,22 +128,18 @@ impl Ledger {
 
     /// The position of a failure that covers an object.
     pub fn failure_of(&self, object: &Object) -> Option<usize> {
-        self.drafts.iter().position(|draft| {
-            draft.check.outcome == Outcome::Fail && (draft.object == *object || draft.affects.contains(object))
-        })
+        self.drafts.iter().position(|draft| draft.check.outcome == Outcome::Fail && draft.is_about(object))
     }
 
     pub fn is_asked_about(&self, object: &Object, check: Check) -> bool {
-        self.drafts
-            .iter()
-            .any(|draft| draft.check.is(check) && (draft.object == *object || draft.affects.contains(object)))
+        self.drafts.iter().any(|draft| draft.check.is(check) && draft.is_about(object))
     }
 
     /// Lists an object under a finding that already explains its leak.
     pub fn explain(&mut self, finding: usize, object: Object, role: &str) {
         self.mark(&object, role, Outcome::Fail);
         let draft = &mut self.drafts[finding];
-        if draft.object != object && !draft.affects.contains(&object) {
+        if !draft.is_about(&object) {
             draft.affects.push(object);
         }
     }
