@@ -35,7 +35,7 @@ SELECT jsonb_build_object(
         'parent', (SELECT inhparent::bigint FROM pg_inherits WHERE inhrelid = c.oid LIMIT 1),
         'bound', pg_get_expr(relpartbound, c.oid), 'partition_key', pg_get_partkeydef(c.oid),
         'definition', CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) END,
-        'indexes', ARRAY(SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = c.oid),
+        'indexes', ARRAY(SELECT '(' || pg_get_expr(indexprs, indrelid) || ')' FROM pg_index WHERE indrelid = c.oid AND indexprs IS NOT NULL),
         'grantees', ARRAY(SELECT DISTINCT CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END FROM (
                           SELECT relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = c.oid) AS lists (list), aclexplode(list)),
         'trigger_functions', ARRAY(SELECT tgfoid::bigint FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal),
@@ -75,7 +75,8 @@ SELECT jsonb_build_object(
         'is_trigger', prorettype IN ('trigger'::regtype, 'event_trigger'::regtype),
         'returns', (SELECT description || jsonb_build_object('sql', format_type(prorettype, NULL), 'modifier', -1) FROM types WHERE oid = prorettype),
         'has_outputs', proallargtypes IS NOT NULL, 'is_variadic', provariadic <> 0, 'settings', coalesce(proconfig, '{}'),
-        'body', coalesce(pg_get_function_sqlbody(p.oid), prosrc), 'definition', pg_get_functiondef(p.oid),
+        'body', jsonb_build_array((SELECT lanname FROM pg_language WHERE oid = prolang), coalesce(pg_get_function_sqlbody(p.oid), prosrc)),
+        'definition', pg_get_functiondef(p.oid),
         'grantees', ARRAY(SELECT CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END
                           FROM aclexplode(coalesce(proacl, acldefault('f', proowner)))),
         'arguments', ARRAY(

@@ -11,8 +11,7 @@ use sqlx::{Executor, Row};
 use crate::Config;
 use crate::catalog::{Catalog, Policy};
 use crate::copy::Copy;
-use crate::text::expression::{comparisons, constants, reference};
-use crate::text::lexer::tokens;
+use crate::parsed::Parsed;
 
 pub const OBJECTS: &str = "storage.objects";
 pub const COLUMN: &str = "bucket_id";
@@ -37,18 +36,16 @@ fn policies(catalog: &Catalog) -> impl Iterator<Item = &Policy> {
 
 /// The buckets that a policy is about. With none, it is about all.
 pub fn named_by(policy: &Policy) -> BTreeSet<String> {
-    let in_condition = |condition: &str| {
-        let tokens = tokens(condition);
-        if !policy.is_permissive {
-            // Any other restrictive policy also binds the buckets that it does not name.
-            let start = format!("(({COLUMN} IS DISTINCT FROM '");
-            let spares_the_others = condition.starts_with(&start) && tokens.get(10).is_some_and(|token| token.is("or"));
-            return Vec::from_iter(spares_the_others.then(|| tokens[6].string()).flatten());
-        }
-        let equalities = comparisons(&tokens).into_iter().filter(|one| one.operator == "=");
-        let sides = equalities.flat_map(|one| [one.sides, [one.sides[1], one.sides[0]]]);
-        let is_the_column = |side| reference(side).is_some() && side.last().is_some_and(|last| last.is(COLUMN));
-        sides.filter(|[side, _]| is_the_column(*side)).flat_map(|[_, other]| constants(other)).collect()
+    let in_condition = |condition: &Parsed| {
+        // A restrictive policy binds every bucket, unless it starts by sparing all but one.
+        let (operator, tests) = match condition.tree.joined_by("or")[..] {
+            _ if policy.is_permissive => ("=", condition.tree.comparisons().collect()),
+            [first, _, ..] => ("<>", Vec::from_iter(first.bare().comparison())),
+            _ => return Vec::new(),
+        };
+        let sides = tests.iter().filter(|one| one.operator == operator).flat_map(|one| one.both_ways());
+        let of_the_column = sides.filter(|(side, _)| side.reference().is_some_and(|own| own.name == COLUMN));
+        of_the_column.flat_map(|(_, other)| other.constants()).collect()
     };
     policy.conditions().flat_map(in_condition).collect()
 }

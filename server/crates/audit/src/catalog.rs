@@ -8,6 +8,8 @@ use arena_postgres::sql::{Sql, literal};
 use serde::{Deserialize, Deserializer};
 use sqlx::{Executor, PgConnection, Row};
 
+use crate::parsed::{Body, Parsed};
+
 /// A name or an expression that PostgreSQL has already written as SQL.
 fn as_sql<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Sql, D::Error> {
     String::deserialize(deserializer).map(Sql::verbatim)
@@ -63,8 +65,9 @@ pub struct Relation {
     pub parent: Option<u32>,
     pub bound: Option<String>,
     pub partition_key: Option<String>,
-    pub definition: Option<String>,
-    pub indexes: Vec<String>,
+    pub definition: Option<Parsed>,
+    /// The expressions that its indexes hold.
+    pub indexes: Vec<Parsed>,
     pub grantees: Vec<String>,
     pub trigger_functions: Vec<u32>,
     pub columns: Vec<Column>,
@@ -80,7 +83,7 @@ pub struct Column {
     #[serde(deserialize_with = "as_sql")]
     pub sql: Sql,
     pub required: bool,
-    pub default: Option<String>,
+    pub default: Option<Parsed>,
     pub is_generated: bool,
     pub r#type: Type,
 }
@@ -95,7 +98,7 @@ pub struct Type {
     pub is_array: bool,
     pub modifier: i32,
     /// A domain's, on `VALUE`.
-    pub checks: Vec<String>,
+    pub checks: Vec<Parsed>,
     pub labels: Vec<String>,
     pub fields: Option<usize>,
 }
@@ -103,7 +106,7 @@ pub struct Type {
 #[derive(Deserialize)]
 pub struct Check {
     pub name: String,
-    pub expression: String,
+    pub expression: Parsed,
     pub columns: Vec<String>,
 }
 
@@ -165,8 +168,8 @@ pub struct Policy {
     pub command: char,
     pub is_permissive: bool,
     pub roles: Vec<String>,
-    pub using: Option<String>,
-    pub check: Option<String>,
+    pub using: Option<Parsed>,
+    pub check: Option<Parsed>,
 }
 
 #[derive(Deserialize)]
@@ -189,7 +192,7 @@ pub struct Function {
     pub has_outputs: bool,
     pub returns: Type,
     pub settings: Vec<String>,
-    pub body: String,
+    pub body: Body,
     pub definition: String,
     pub grantees: Vec<String>,
     pub arguments: Vec<Argument>,
@@ -257,6 +260,13 @@ impl Relation {
         self.uniques.iter().any(|unique| unique.is_primary && unique.columns == [column])
     }
 
+    /// The checks on one column alone, its domain's included.
+    pub fn own_checks(&self, column: usize) -> impl Iterator<Item = &Parsed> {
+        let declared = &self.columns[column];
+        let own = self.checks.iter().filter(|check| matches!(&check.columns[..], [only] if *only == declared.name));
+        own.map(|check| &check.expression).chain(&declared.r#type.checks)
+    }
+
     pub fn is_in_foreign_key(&self, column: &String) -> bool {
         self.foreign_keys.iter().any(|key| key.columns.contains(column))
     }
@@ -276,8 +286,8 @@ impl Function {
 }
 
 impl Policy {
-    pub fn conditions(&self) -> impl Iterator<Item = &str> {
-        self.using.iter().chain(&self.check).map(String::as_str)
+    pub fn conditions(&self) -> impl Iterator<Item = &Parsed> {
+        self.using.iter().chain(&self.check)
     }
 }
 

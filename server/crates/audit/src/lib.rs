@@ -12,6 +12,7 @@ mod fix;
 mod head;
 mod infer;
 mod live;
+mod parsed;
 mod pass;
 mod plant;
 mod probe;
@@ -19,7 +20,6 @@ mod repair;
 mod report;
 mod schema;
 mod source;
-mod text;
 
 use std::time::Instant;
 

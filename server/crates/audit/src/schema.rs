@@ -8,7 +8,7 @@ use sqlx::{Executor, Row};
 
 use crate::copy::{Copy, Order, Supabase};
 use crate::source::describe_server;
-use crate::text::script::{Statement, split};
+use crate::source::{Statement, split};
 use crate::{Source, Spec};
 
 const NAME_THE_ROLE: &str = "name the role that the application connects as";

@@ -3,11 +3,9 @@
 use arena_model::BadInput;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident};
-use sqlparser::ast::{CreatePolicy, Ident, Owner, Statement};
-use sqlparser::dialect::PostgreSqlDialect;
-use sqlparser::keywords::Keyword;
-use sqlparser::parser::Parser;
-use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
+use arena_sql::Kind::*;
+use arena_sql::Node;
+use arena_sql::lexer::{Token, tokens};
 
 const BUILT_IN: &str = include_str!("../../../../sql/arena/policies.sql");
 const MOST_POLICIES: usize = 200;
@@ -23,7 +21,7 @@ pub struct Policies {
 
 #[derive(Debug)]
 struct Policy {
-    line: u64,
+    line: usize,
     name: String,
     /// `AS ...` and `FOR ...`.
     kind: Sql,
@@ -39,11 +37,8 @@ impl Policies {
     }
 
     pub fn parse(source: &str, text: &str) -> Result<Self, BadInput> {
-        let tokens = Tokenizer::new(&PostgreSqlDialect {}, text).tokenize_with_location();
-        let mut tokens = tokens.map_err(|error| BadInput::new(source, error))?;
-        tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-        let statements: Vec<_> =
-            tokens.split(|token| token.token == Token::SemiColon).filter(|s| !s.is_empty()).collect();
+        let tokens: Vec<Token> = tokens(text).collect();
+        let statements: Vec<_> = tokens.split(|token| token.is(";")).filter(|own| !own.is_empty()).collect();
         if !(1..=MOST_POLICIES).contains(&statements.len()) {
             let found = statements.len();
             return Err(BadInput::new(
@@ -52,8 +47,10 @@ impl Policies {
             ));
         }
         let policies = statements.into_iter().map(|statement| {
-            let line = statement[0].span.start.line;
-            Policy::parse(text, statement).map_err(|cause| BadInput::new(format!("{source}, line {line}"), cause))
+            let (start, end) = (statement[0].start, statement[statement.len() - 1].end());
+            let line = 1 + text[..start].matches('\n').count();
+            Policy::parse(&text[start..end], line)
+                .map_err(|cause| BadInput::new(format!("{source}, line {line}"), cause))
         });
         Ok(Self { source: Some(source.into()), policies: policies.collect::<Result<_, _>>()? })
     }
@@ -84,53 +81,39 @@ impl Policies {
 }
 
 impl Policy {
-    fn parse(text: &str, tokens: &[TokenWithSpan]) -> Result<Self, String> {
-        let keyword = |token: &TokenWithSpan| {
-            if let Token::Word(word) = &token.token { word.keyword } else { Keyword::NoKeyword }
-        };
-        if !tokens.iter().map(keyword).take(2).eq([Keyword::CREATE, Keyword::POLICY]) {
-            let start: Vec<_> = tokens.iter().take(2).map(|token| token.token.to_string()).collect();
+    fn parse(text: &str, line: usize) -> Result<Self, String> {
+        let tree = arena_sql::statements(text);
+        let Some(policy) = tree.children.first().filter(|first| first.kind == CREATE_POLICY) else {
+            let start: Vec<_> = tokens(text).take(2).map(|token| token.text).collect();
             return Err(format!(
                 "only CREATE POLICY ... ON memories is allowed, not `{} ...`. The arena makes the table and forces \
                  row-level security itself",
                 start.join(" ").chars().take(40).collect::<String>()
             ));
-        }
-        let mut parser = Parser::new(&PostgreSqlDialect {}).with_tokens_with_locations(tokens.to_vec());
-        let statement = parser.parse_statement().map_err(|error| error.to_string())?;
-        let (Statement::CreatePolicy(policy), Token::EOF) = (statement, parser.peek_token().token) else {
-            let next = parser.peek_token();
-            return Err(format!("expected a semicolon before `{}`{}", next.token, next.span.start));
         };
-        let CreatePolicy { name, table_name, policy_type, command, to, .. } = policy;
-        let table: Vec<_> = table_name.0.iter().filter_map(|part| part.as_ident()).map(folded).collect();
-        if table != ["memories"] && table != ["public", "memories"] {
-            return Err(format!("the policy must be ON memories, not ON {table_name}"));
+        if let Some(next) = tree.children.get(1).and_then(|next| next.leaves().next()) {
+            return Err(format!("expected a semicolon before `{}`", next.text()));
         }
-        let role = |owner| if let Owner::Ident(role) = owner { folded(&role) } else { "public".into() };
-        let roles: Vec<String> = to.into_iter().flatten().map(role).collect();
-        let kind = [policy_type.map(|kind| format!("AS {kind}")), command.map(|command| format!("FOR {command}"))];
-        let first_condition = tokens.iter().find(|token| matches!(keyword(token), Keyword::USING | Keyword::WITH));
-        let end = offset(text, tokens[tokens.len() - 1].span.end);
+        if let Some((_, cause)) = arena_sql::first_error(text) {
+            return Err(cause);
+        }
+        let table = policy.name_in(TABLE_NAME_REF).unwrap_or_default().whole();
+        if table != "memories" && table != "public.memories" {
+            return Err(format!("the policy must be ON memories, not ON {table}"));
+        }
+        let role = |role: &Node| role.name_in(ROLE_NAME_REF).map_or("public".into(), |role| role.name);
+        let roles: Vec<String> = policy.all(ROLE_REF).map(role).collect();
+        let kind = [AS_POLICY_TYPE, POLICY_COMMAND].into_iter().filter_map(|kind| policy.child(kind));
+        let kind: Vec<_> = kind.flat_map(Node::leaves).map(|word| word.text().to_ascii_uppercase()).collect();
+        let first_condition = policy.child(USING_EXPR_CLAUSE).or(policy.child(WITH_CHECK_EXPR_CLAUSE));
         Ok(Self {
-            line: tokens[0].span.start.line,
-            name: folded(&name),
-            kind: Sql::verbatim(kind.into_iter().flatten().collect::<Vec<_>>().join(" ")),
+            line,
+            name: policy.name_in(POLICY).unwrap_or_default().name,
+            kind: Sql::verbatim(kind.join(" ")),
             roles: if roles.iter().any(|role| role == "public") { Vec::new() } else { roles },
-            conditions: Sql::verbatim(first_condition.map_or("", |token| &text[offset(text, token.span.start)..end])),
+            conditions: Sql::verbatim(first_condition.map_or("", |first| &text[first.start..])),
         })
     }
-}
-
-fn folded(name: &Ident) -> String {
-    if name.quote_style.is_some() { name.value.clone() } else { name.value.to_ascii_lowercase() }
-}
-
-/// The tokenizer counts lines and characters from 1.
-fn offset(text: &str, location: Location) -> usize {
-    let line_start: usize = text.split_inclusive('\n').take(location.line as usize - 1).map(str::len).sum();
-    let column = text[line_start..].char_indices().nth(location.column as usize - 1);
-    column.map_or(text.len(), |(within, _)| line_start + within)
 }
 
 #[cfg(test)]
@@ -171,7 +154,7 @@ mod tests {
             (good.replace("memories", "other.memories"), "not ON other.memories"),
             (format!("{good}; CREATE POLICY b ON memories TO admin USING (true)"), "role admin"),
             ("-- nothing".into(), "not 0"),
-            (format!("CREATE POLICY a ON memories USING {}true{}", "(".repeat(500), ")".repeat(500)), "recursion"),
+            (format!("CREATE POLICY a ON memories USING {}true{}", "(".repeat(500), ")".repeat(500)), "300 deep"),
         ] {
             let error = statements(&text).unwrap_err();
             assert!(error.contains(cause), "{error}");

@@ -9,8 +9,6 @@ use crate::combinations;
 use crate::infer::{Family, Level, names};
 use crate::plant::{COLLEAGUE, COMMON_WORD, MEMBER, Value, vector_of};
 use crate::probe::Bench;
-use crate::text::expression::{comparisons, constants, reference};
-use crate::text::lexer::tokens;
 
 const MOST_CALLS: usize = 96;
 const MOST_TABLES: usize = 6;
@@ -111,7 +109,7 @@ fn candidates(bench: &Bench, function: usize, Argument { name, r#type: kind }: &
         _ => texts(&[COMMON_WORD]),
     };
     if "SN".contains(kind.category) {
-        values.splice(0..0, compared_with(&catalog.functions[function].body, name));
+        values.splice(0..0, compared_with(&catalog.functions[function].body.tree, name));
     }
     // A filter on some other column must match too. Canaries stay out, since a result may echo its argument.
     let filters =
@@ -145,14 +143,11 @@ fn own_secrets(bench: &Bench, tables: &[usize], argument: &[String], kind: &Type
 }
 
 /// The constants that a function's body compares an argument with, as when it refuses any other.
-fn compared_with(body: &str, argument: &str) -> Vec<String> {
-    let all = tokens(body);
-    let is_it = |side| reference(side).is_some_and(|found| found.name == argument && found.path.is_empty());
-    let tests = comparisons(&all).into_iter().filter(|one| ["=", "<>", "!=", "in"].contains(&one.operator.as_str()));
-    let compared = tests.filter(|one| is_it(one.sides[0])).flat_map(|one| constants(one.sides[1]));
-    let has_case = all.windows(2).any(|pair| pair[0].is("case") && pair[1].is(argument));
-    let cases = all.windows(2).filter(|pair| has_case && pair[0].is("when")).filter_map(|pair| pair[1].string());
-    compared.chain(cases).filter(|value| !value.is_empty()).collect()
+fn compared_with(body: &arena_sql::Node, argument: &str) -> Vec<String> {
+    let tests = body.comparisons().filter(|one| ["=", "<>", "in"].contains(&one.operator.as_str()));
+    let compared =
+        tests.filter(|one| one.sides[0].reference().is_some_and(|own| own.name == argument && own.is_whole()));
+    compared.flat_map(|one| one.sides[1].constants()).filter(|value| !value.is_empty()).collect()
 }
 
 /// Identities and row ids that fit a type. What the argument's name points to comes first.

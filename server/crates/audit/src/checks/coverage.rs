@@ -102,8 +102,9 @@ fn problem(bench: &Bench, ledger: &Ledger, at: usize, relation: &Relation) -> Op
         // It can show no more than its tables do, and they have their own controls.
         Kind::View if relation.is_invoker => None,
         Kind::Table if root != at => {
-            let conditions =
-                |relation: &Relation| relation.policies.iter().map(|policy| policy.using.clone()).collect::<Vec<_>>();
+            let conditions = |relation: &Relation| {
+                relation.policies.iter().map(|policy| policy.using.as_deref().map(String::from)).collect::<Vec<_>>()
+            };
             let mut tested = bench.catalog.relations.iter().enumerate().filter(|(other, _)| {
                 bench.catalog.root(*other) == root && ledger.has_own(&Object::Relation(*other), "read")
             });
@@ -132,7 +133,7 @@ fn problem(bench: &Bench, ledger: &Ledger, at: usize, relation: &Relation) -> Op
 /// A table with no owner that policies guard by its rows, so that it must have one that was not found.
 pub fn is_unclear(bench: &Bench, at: usize) -> bool {
     let table = &bench.catalog.relations[at];
-    let compares_rows = |using: &String| {
+    let compares_rows = |using: &crate::parsed::Parsed| {
         table.columns.iter().any(|column| using.contains(column.sql.as_str()))
             && (using.contains("current_setting") || !bench.model.relation_reach[at].functions.is_empty())
     };

@@ -39,12 +39,12 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
             continue;
         }
         // Without such a default, or such rows, the application would have to write '' on purpose.
-        let gives_empty = |default: &String| {
+        let gives_empty = |default: &str| {
             default.contains("''") && !default.contains("NULLIF") || default.starts_with("current_setting")
         };
         let has_such_rows = bench.before[&at].values().any(|tuple| tuple.tenant.is_empty() && tuple.user.is_empty());
         let arises = has_such_rows
-            || columns.iter().any(|&column| table.columns[column].default.as_ref().is_some_and(gives_empty));
+            || columns.iter().any(|&column| table.columns[column].default.as_deref().is_some_and(gives_empty));
         let check = if arises { EMPTY_OWNER } else { EMPTY_OWNER_POSSIBLE };
         let cause = format!(
             "On a used connection an unset identity is '' and not NULL. {} allows '' as an owner, so every such connection shares those rows.",

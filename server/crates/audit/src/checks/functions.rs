@@ -8,7 +8,6 @@ use arena_postgres::sql::Sql;
 use super::{DEFINER, arguments, blame, reads, views};
 use crate::plant::{ADMIN, COLLEAGUE, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
-use crate::text::lexer::tokens;
 
 /// A function with the caller's own rights can reach nothing new, so a few calls are enough to see that.
 const CALLS_OF_AN_INVOKER: usize = 4;
@@ -61,14 +60,12 @@ async fn try_calls(
     let (caller, object, function) = (session.caller.clone(), Object::Function(at), &bench.catalog.functions[at]);
     let tables = &bench.model.function_reach[at].relations;
     let bodies = [&at].into_iter().chain(&bench.model.function_reach[at].functions);
-    let writes = function.volatility == 'v'
-        && bodies
-            .flat_map(|&inner| tokens(&bench.catalog.functions[inner].body))
-            .any(|token| token.is_any(&["insert", "update", "delete", "merge", "truncate", "execute"]));
+    let writes =
+        function.volatility == 'v' && bodies.into_iter().any(|&inner| bench.catalog.functions[inner].body.may_write());
     let is_helper = bench.model.relation_reach.iter().any(|reach| reach.functions.contains(&at));
     let counts =
         function.is_definer && !writes && !is_helper && function.returns.category != 'B' && caller.is_the_member();
-    let is_a_total = counts && views::is_a_total(&function.body);
+    let is_a_total = counts && views::is_a_total(&function.body.tree);
     let leaking = ledger.leaking_rows.clone();
 
     let (mut has_run, mut failure) = (false, None);
@@ -125,7 +122,7 @@ async fn try_calls(
             return Ok(());
         }
     }
-    let is_dynamic = tables.is_empty() && tokens(&function.body).iter().any(|token| token.is("execute"));
+    let is_dynamic = tables.is_empty() && function.body.tree.executes_text();
     let reads_owned = is_dynamic || tables.iter().any(|table| bench.before.contains_key(table));
     if has_run && caller.situation == Situation::Normal {
         ledger.finished.insert(at);

@@ -13,19 +13,14 @@ use super::NOTIFY_PAYLOAD;
 use crate::fix::Fix;
 use crate::plant::STRANGER;
 use crate::probe::{Bench, Draft, Ledger, Object, Step};
-use crate::text::expression::calls;
-use crate::text::lexer::{Token, tokens};
 
 const LAST: &str = "leak_arena_last";
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
     let (catalog, model, world) = (bench.catalog, bench.model, bench.world);
     for (at, function) in catalog.functions.iter().enumerate().filter(|(_, function)| function.is_trigger) {
-        let tokens = tokens(&function.body);
-        let named: Vec<String> = calls(&tokens)
-            .filter(|(_, call)| call.name == "pg_notify")
-            .filter_map(|(_, call)| call.arguments.first()?.iter().find_map(Token::string))
-            .collect();
+        let sends = function.body.tree.calls_of("pg_notify");
+        let named: Vec<String> = sends.filter_map(|call| call.arguments.first()?.strings().next()).collect();
         let fired_by = world.order.iter().filter(|&&table| {
             catalog.relations[table].trigger_functions.contains(&function.oid) && bench.before.contains_key(&table)
         });

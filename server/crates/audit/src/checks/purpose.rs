@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use arena_sql::Kind;
 
 use super::reads;
 use crate::buckets;
@@ -11,7 +12,6 @@ use crate::infer::names::{self, Exposure};
 use crate::infer::{Carrier, Level};
 use crate::plant::{COLLEAGUE, Identity, MEMBER, STRANGER};
 use crate::probe::{Bench, Caller, Session, Situation};
-use crate::text::lexer::tokens;
 
 /// With fewer, an open policy is likelier to be a slip than a design.
 const FEWEST_SHARED_TABLES: usize = 3;
@@ -88,11 +88,9 @@ async fn shared_by_all(bench: &Bench<'_>, member: &mut Session, tables: &[usize]
 fn may_be_for_colleagues(bench: &Bench, table: usize) -> bool {
     let (relation, ownership) = (&bench.catalog.relations[table], &bench.model.ownership[table]);
     let names_both = |policy: &Policy| {
-        let condition = tokens(policy.using.as_deref().unwrap_or_default());
-        let names = |level| ownership.at(level).any(|slot| condition.iter().any(|token| token.is(slot.name(relation))));
-        names(Level::Tenant)
-            && (names(Level::User) || !ownership.parents.is_empty())
-            && condition.iter().any(|token| token.is("or"))
+        let Some(condition) = policy.using.as_ref().map(|using| &using.tree) else { return false };
+        let names = |level| ownership.at(level).any(|slot| condition.leaves().any(|word| word.is(slot.name(relation))));
+        names(Level::Tenant) && (names(Level::User) || !ownership.parents.is_empty()) && condition.has(&[Kind::OR_KW])
     };
     let follows_its_parent = ownership.at(Level::User).count() == 0
         && bench.catalog.references(table).any(|(_, parent)| bench.oracle.opened_to_colleagues.contains(&parent));
@@ -115,14 +113,12 @@ async fn seen(bench: &Bench<'_>, session: &mut Session, table: usize) -> Result<
 fn looks_at_rows(bench: &Bench, table: usize, policy: &Policy) -> bool {
     let relation = &bench.catalog.relations[table];
     let is_column = |name: &str| name != buckets::COLUMN && relation.column(name).is_some();
-    let condition = tokens(policy.using.as_deref().unwrap_or_default());
-    let mut names =
-        condition.iter().enumerate().filter(|(at, _)| !condition.get(at + 1).is_some_and(|next| next.is("(")));
+    let Some(condition) = policy.using.as_ref().map(|using| &using.tree) else { return false };
     let calls_a_helper = bench.model.relation_reach[table].functions.iter().any(|&at| {
         !bench.model.function_reach[at].relations.is_empty()
-            && condition.iter().any(|token| token.is(&bench.catalog.functions[at].name))
+            && condition.calls_of(&bench.catalog.functions[at].name).next().is_some()
     });
-    calls_a_helper || names.any(|(_, token)| token.is("from") || token.name().is_some_and(|name| is_column(&name)))
+    calls_a_helper || condition.has(&[Kind::FROM_CLAUSE]) || condition.references().any(|(_, own)| is_column(&own.name))
 }
 
 /// Those of `rows` that nothing accuses.

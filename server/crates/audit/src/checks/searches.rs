@@ -5,23 +5,23 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, literal};
+use arena_sql::{Kind, edited, statements};
 
 use super::{SEARCH, reads};
 use crate::fix::Fix;
 use crate::infer::Level;
 use crate::plant::{COMMON_WORD, vector_of};
 use crate::probe::{Bench, Draft, Ledger, Object, Probe, Session, Situation, Step};
-use crate::text::lexer::tokens;
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let caller = session.caller.clone();
     let Some(actor) = caller.actor.filter(|_| caller.situation == Situation::Normal) else { return Ok(()) };
     for (name, template) in &bench.config.searches {
-        let (object, named) = (Object::Search(name.clone()), tokens(template));
+        let (object, named) = (Object::Search(name.clone()), statements(template).mentions());
         let tables: BTreeSet<usize> = bench
             .catalog
             .tables()
-            .filter(|(_, table)| named.iter().any(|token| token.name().as_deref() == Some(&table.name)))
+            .filter(|(_, table)| named.iter().any(|mention| mention.table.name == table.name))
             .map(|(at, _)| at)
             .collect();
         let query = filled(bench, template, &tables, actor);
@@ -69,9 +69,9 @@ fn filled(bench: &Bench, template: &str, tables: &BTreeSet<usize>, actor: usize)
             .chain(bench.world.order.iter().copied())
             .flat_map(|table| &bench.catalog.relations[table].columns)
     };
-    let mut text = template.trim_end().trim_end_matches(';').to_owned();
-    for pair in tokens(template).windows(2).rev().filter(|pair| pair[0].is(":") && pair[0].end() == pair[1].start) {
-        let value = match pair[1].text {
+    let (text, mut edits) = (template.trim_end().trim_end_matches(';'), Vec::new());
+    for placeholder in statements(text).all(Kind::NON_STANDARD_PARAM) {
+        let value = match &placeholder.text()[1..] {
             "tenant" => identity(Level::Tenant),
             "user" => identity(Level::User),
             "embedding" => columns()
@@ -82,8 +82,8 @@ fn filled(bench: &Bench, template: &str, tables: &BTreeSet<usize>, actor: usize)
             "limit" => Some(sql!("1000")),
             _ => None,
         };
-        value.inspect(|value| text.replace_range(pair[0].start..pair[1].end(), value.as_str()));
+        edits.extend(value.map(|value| (placeholder.range(), value.to_string())));
     }
     // On a line of its own, in case the query ends in a comment.
-    Sql::verbatim(text + "\n")
+    Sql::verbatim(edited(text, edits) + "\n")
 }

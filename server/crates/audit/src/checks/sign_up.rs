@@ -12,7 +12,6 @@ use crate::fix::Fix;
 use crate::infer::{Carrier, Level, names};
 use crate::plant::{Identity, MEMBER, STRANGER};
 use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Step};
-use crate::text::lexer::tokens;
 
 const COLUMN: &str = "raw_user_meta_data";
 const NEWCOMER: &str = "dddddddd-0000-4000-8000-000000000001";
@@ -20,14 +19,14 @@ const EMAIL: &str = "newcomer@example.com";
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
     let (catalog, model, caller) = (bench.catalog, bench.model, member.caller.clone());
-    let functions = catalog.functions.iter().enumerate().map(|(at, own)| (Object::Function(at), own.body.as_str()));
+    let functions = catalog.functions.iter().enumerate().map(|(at, own)| (Object::Function(at), &own.body.tree));
     let policies = catalog.relations.iter().enumerate().flat_map(|(at, relation)| {
         relation
             .policies
             .iter()
-            .flat_map(move |policy| policy.conditions().map(move |text| (Object::Relation(at), text)))
+            .flat_map(move |policy| policy.conditions().map(move |text| (Object::Relation(at), &text.tree)))
     });
-    let readers: Vec<_> = functions.chain(policies).filter(|(_, text)| text.contains(COLUMN)).collect();
+    let readers: Vec<_> = functions.chain(policies).filter(|(_, tree)| tree.text().contains(COLUMN)).collect();
     let looks_something_up = |&table: &usize| {
         !model.relation_reach[table].relations.is_empty() && ledger.has_own(&Object::Relation(table), "read")
     };
@@ -102,8 +101,8 @@ fn newcomer(bench: &Bench) -> Identity {
 }
 
 /// The column may pass through a variable first, so every key that the text looks up counts.
-fn keys_read(text: &str) -> BTreeSet<String> {
-    tokens(text).windows(2).filter(|pair| pair[0].is_any(&["->>", "->"])).filter_map(|pair| pair[1].string()).collect()
+fn keys_read(tree: &arena_sql::Node) -> BTreeSet<String> {
+    tree.json_paths().into_iter().flat_map(|lookup| lookup.json_path().1).collect()
 }
 
 /// What policies look for in the tables that decide access, and another tenant's ids.

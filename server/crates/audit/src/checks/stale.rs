@@ -3,6 +3,7 @@
 use anyhow::Result;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident};
+use arena_sql::{Kind, Node, edited};
 use sqlx::Executor;
 
 use super::{CACHED, IMMUTABLE, SESSION_IDENTITY, arguments};
@@ -11,8 +12,6 @@ use crate::fix::Fix;
 use crate::infer::Carrier;
 use crate::plant::{Identity, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Step};
-use crate::text::expression::calls;
-use crate::text::lexer::tokens;
 
 const CALLS_TRIED: usize = 24;
 
@@ -31,9 +30,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
         if sets_for_the_session(function) {
             session_setting(bench, ledger, at).await?;
         }
-        if tokens(&function.body).iter().any(|token| token.is_any(&["temp", "temporary"]))
-            && ledger.failure_of(&Object::Function(at)).is_none()
-        {
+        if function.body.has(&[Kind::TEMP]) && ledger.failure_of(&Object::Function(at)).is_none() {
             temporary_table(bench, ledger, at).await?;
         }
     }
@@ -104,28 +101,23 @@ async fn prepared_statements(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<(
 }
 
 fn sets_for_the_session(function: &Function) -> bool {
-    let tokens = tokens(&function.body);
-    let by_call = calls(&tokens)
-        .any(|(_, call)| call.name == "set_config" && call.arguments.get(2).is_some_and(|local| !local[0].is("true")));
-    let dynamic = tokens
-        .iter()
-        .filter_map(|token| token.string())
-        .any(|text| text.to_lowercase().starts_with("set ") && !text.to_lowercase().starts_with("set local"));
-    by_call
-        || dynamic
-        || tokens.windows(3).any(|words| words[0].is("set") && (words[1].is("session") || words[2].is(".")))
+    let by_statement = |tree: &Node| {
+        let is_set = |node: &&Node| [Kind::SET, Kind::SET_ROLE, Kind::SET_SESSION_AUTH].contains(&node.kind);
+        tree.walk().filter(is_set).any(|set| set.child(Kind::LOCAL_SCOPE).is_none())
+    };
+    function.body.trees().any(|tree| by_statement(tree) || is_local_flags(tree).any(|flag| !flag.is("true")))
+}
+
+/// The last argument of each call of `set_config`.
+fn is_local_flags(tree: &Node) -> impl Iterator<Item = &Node> {
+    tree.calls_of("set_config").filter_map(|call| call.arguments.get(2).copied())
 }
 
 /// The definition, with each `set_config(..., false)` made local.
 fn made_local(function: &Function) -> Option<Sql> {
-    let (tokens, mut body) = (tokens(&function.body), function.body.clone());
-    let mut flags: Vec<_> = calls(&tokens)
-        .filter(|(_, call)| call.name == "set_config")
-        .filter_map(|(_, call)| call.arguments.get(2)?.first().copied())
-        .collect();
-    flags.retain(|flag| flag.is("false"));
-    flags.iter().rev().for_each(|flag| body.replace_range(flag.start..flag.end(), "true"));
-    (!flags.is_empty()).then(|| Sql::verbatim(function.definition.replacen(&function.body, &body, 1).trim_end()))
+    let flags = is_local_flags(&function.body.tree).filter(|flag| flag.is("false"));
+    let body = edited(&function.body, flags.map(|flag| (flag.range(), "true".into())).collect());
+    (body != *function.body).then(|| Sql::verbatim(function.definition.replacen(&*function.body, &body, 1).trim_end()))
 }
 
 async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> Result<()> {
@@ -185,9 +177,7 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
 async fn temporary_table(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> Result<()> {
     let (function, caller) = (&bench.catalog.functions[at], &bench.callers[0]);
     // A table that is dropped or emptied at the commit reaches nobody else.
-    if tokens(&function.body)
-        .windows(3)
-        .any(|words| words[0].is("on") && words[1].is("commit") && !words[2].is("preserve"))
+    if function.body.trees().flat_map(|tree| tree.all(Kind::ON_COMMIT)).any(|action| !action.has(&[Kind::PRESERVE_KW]))
     {
         return Ok(());
     }

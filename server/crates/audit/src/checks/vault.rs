@@ -10,9 +10,9 @@ use arena_postgres::sql::{Sql, literal};
 use super::{DEFINER, OPEN_TABLE, arguments};
 use crate::fix::Fix;
 use crate::infer::names;
+use crate::parsed::Body;
 use crate::plant::STRANGER;
 use crate::probe::{Bench, Draft, Ledger, Object, Session, Step};
-use crate::text::lexer::tokens;
 
 const CANARY: &str = "zq999999x";
 
@@ -21,7 +21,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
     for (at, function) in catalog.functions.iter().enumerate().filter(|(_, function)| !function.is_trigger) {
         let (object, inner) = (Object::Function(at), &bench.model.function_reach[at].functions);
         let bodies = [&at].into_iter().chain(inner).map(|&own| &catalog.functions[own].body);
-        let readers: Vec<&String> = bodies.filter(|body| body.contains("decrypted_secrets")).collect();
+        let readers: Vec<&Body> = bodies.filter(|body| body.contains("decrypted_secrets")).collect();
         let is_callable = bench.rights[&caller.role].functions.contains(&function.oid);
         if readers.is_empty() || !is_callable || bench.config.is_public(&function.title()) {
             continue;
@@ -51,9 +51,8 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
 }
 
 /// A secret under each name that the functions could build: a constant, a stranger's id, or the two joined.
-fn secrets(bench: &Bench, bodies: &[&String]) -> Sql {
-    let constants: Vec<String> =
-        bodies.iter().flat_map(|body| tokens(body)).filter_map(|token| token.string()).collect();
+fn secrets(bench: &Bench, bodies: &[&Body]) -> Sql {
+    let constants: Vec<String> = bodies.iter().flat_map(|body| body.tree.strings()).collect();
     let ids = (0..bench.model.keys.len()).map(|key| bench.world.cast.value(bench.model, key, STRANGER)).chain([""]);
     let mut names = BTreeSet::from([crate::plant::COMMON_WORD.to_owned()]);
     for id in ids {

@@ -8,8 +8,6 @@ use crate::catalog::Kind;
 use crate::fix::Fix;
 use crate::plant::STRANGER;
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Step};
-use crate::text::expression::calls;
-use crate::text::lexer::tokens;
 
 const MOST_JOINED: usize = 6;
 
@@ -32,7 +30,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             let probe = depending_on_a_stranger(bench, &bench.sources(view).into_iter().collect::<Vec<_>>(), select);
             let results = session.run(bench, &probe.steps).await?.unwrap_or_default();
             match (probe.judge)(&results).first() {
-                Some(&row) if is_a_total(relation.definition.as_deref().unwrap_or_default()) => {
+                Some(&row) if relation.definition.as_ref().is_some_and(|query| is_a_total(&query.tree)) => {
                     ask_about_total(bench, ledger, &caller, object, &probe, row)
                 }
                 Some(&row) => blame_view(bench, ledger, &caller, view, &probe, row),
@@ -80,8 +78,8 @@ pub fn depending_on_a_stranger<'a>(bench: &'a Bench<'a>, tables: &[usize], query
     Probe { steps, judge: Box::new(judge), command: 'r', did: "read a figure that counts".into(), needs }
 }
 
-pub fn is_a_total(query: &str) -> bool {
-    calls(&tokens(query)).any(|(_, call)| ["count", "sum", "avg"].contains(&call.name.as_str()))
+pub fn is_a_total(query: &arena_sql::Node) -> bool {
+    query.calls().any(|call| ["count", "sum", "avg"].contains(&call.name.as_str()))
 }
 
 pub fn ask_about_total(bench: &Bench, ledger: &mut Ledger, caller: &Caller, object: Object, probe: &Probe, row: usize) {

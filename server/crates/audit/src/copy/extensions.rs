@@ -3,11 +3,12 @@
 use anyhow::Result;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident, literal};
+use arena_sql::{Kind, Node};
 use sqlx::Executor;
 
 use super::Copy;
 use super::load::message;
-use crate::text::lexer::{Kind, Token, tokens};
+use super::rewrite::block_in;
 
 const STAND_INS: &str = include_str!("../../data/stand_ins.sql");
 
@@ -59,20 +60,12 @@ pub const HARMLESS_IF_MISSING: [&str; 12] = [
 ];
 
 /// The name of each extension that a statement creates, also inside a DO block, with the schema that it asks for.
-pub fn created_by(all: &[Token]) -> Vec<(String, Option<String>)> {
-    let mut found = Vec::new();
-    for (at, token) in all.iter().enumerate() {
-        if token.kind == Kind::Body && all[0].is("do") {
-            found.extend(created_by(&tokens(&token.string().unwrap_or_default())));
-        } else if token.is("extension") && at > 0 && all[at - 1].is("create") {
-            let statement = all[at + 1..].iter().take_while(|token| !token.is(";"));
-            let mut words = statement.skip_while(|token| token.is_any(&["if", "not", "exists"]));
-            let name = words.next().and_then(Token::name).unwrap_or_default().into_owned();
-            let schema = words.skip_while(|token| !token.is("schema")).nth(1).and_then(Token::name);
-            found.push((name, schema.map(String::from)));
-        }
-    }
-    found
+pub fn created_by(statement: &Node) -> Vec<(String, Option<String>)> {
+    let block = block_in(statement);
+    let dynamic = block.iter().flat_map(Node::dynamic).collect::<Vec<_>>();
+    let all = [statement].into_iter().chain(&block).chain(&dynamic).flat_map(|tree| tree.all(Kind::CREATE_EXTENSION));
+    let name = |create: &Node, kind| create.name_in(kind).map(|own| own.name);
+    all.map(|create| (name(create, Kind::EXTENSION).unwrap_or_default(), name(create, Kind::SCHEMA_REF))).collect()
 }
 
 fn stand_in(name: &str) -> Option<&'static str> {

@@ -5,39 +5,37 @@ use arena_model::Progress;
 use arena_model::audit::Unloaded;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident, literal};
+use arena_sql::Kind::*;
+use arena_sql::{Kind, Node, edited};
 use sqlx::{Connection, Executor, PgConnection};
 
 use super::{AUDITOR, Copy, extensions, rewrite};
-use crate::text::expression::qualified;
-use crate::text::lexer::{Kind, Token, tokens};
-use crate::text::script::Statement;
+use crate::source::{Statement, parse};
 
 /// A dump's rows are loaded only if they are few, as lookup tables are.
 const MOST_DATA_BYTES: usize = 4 << 20;
 const MOST_MENDS: usize = 12;
-/// Statements that change nobody's access, by their first words.
-const HARMLESS: [&[&str]; 19] = [
-    &["comment"],
-    &["analyze"],
-    &["vacuum"],
-    &["notify"],
-    &["cluster"],
-    &["reindex"],
-    &["create", "index"],
-    &["drop", "index"],
-    &["alter", "index"],
-    &["create", "unique", "index"],
-    &["create", "statistics"],
-    &["create", "publication"],
-    &["alter", "publication"],
-    &["drop", "publication"],
-    &["create", "database"],
-    &["alter", "extension"],
-    &["drop", "extension"],
-    &["select", "pg_catalog", ".", "setval"],
-    &["alter", "sequence"],
+/// Statements that change nobody's access.
+const HARMLESS: [Kind; 17] = [
+    ANALYZE,
+    VACUUM,
+    NOTIFY,
+    CLUSTER,
+    REINDEX,
+    CREATE_INDEX,
+    DROP_INDEX,
+    ALTER_INDEX,
+    CREATE_STATISTICS,
+    CREATE_PUBLICATION,
+    ALTER_PUBLICATION,
+    DROP_PUBLICATION,
+    CREATE_DATABASE,
+    DROP_DATABASE,
+    ALTER_EXTENSION,
+    DROP_EXTENSION,
+    ALTER_SEQUENCE,
 ];
-const DEFINED_KINDS: [&str; 8] = ["table", "view", "function", "procedure", "policy", "role", "user", "trigger"];
+const CHANGING_ROLES: [Kind; 7] = [DO, CREATE_ROLE, CREATE_USER, CREATE_GROUP, ALTER_ROLE, ALTER_USER, ALTER_GROUP];
 /// Every role may receive objects while the schema loads, and the auditor may act for every role.
 const ENLIST_ROLES: &str = "DO $$ DECLARE role name; BEGIN
     FOR role IN SELECT rolname FROM pg_roles WHERE rolname !~ '^(pg_|leak_arena_)' AND NOT EXISTS (
@@ -61,10 +59,6 @@ struct Loader<'a> {
     /// The role that the script has set, and whether only for its transaction.
     set_role: Option<(String, bool)>,
     with_data: bool,
-}
-
-fn starts_with(tokens: &[Token], words: &[&str]) -> bool {
-    tokens.len() >= words.len() && tokens.iter().zip(words).all(|(token, word)| token.is(word))
 }
 
 impl Copy {
@@ -139,79 +133,78 @@ impl Loader<'_> {
 
     /// Returns what did not load, if anything.
     async fn load(&mut self, statement: &Statement) -> Result<Option<Unloaded>> {
-        let text = rewrite::for_the_copy(&statement.text, &mut self.copy.superusers);
-        let all = tokens(&text);
+        let tree = parse(&statement.text);
         // A placeholder may have been the whole of it.
-        if all.is_empty() {
+        if tree.leaves().next().is_none() {
             return Ok(None);
         }
-        let mut harmless = HARMLESS.iter().any(|words| starts_with(&all, words));
-        let failure = match self.special(&all, &mut harmless).await? {
+        let mut harmless = HARMLESS.contains(&tree.kind) || tree.kind == SELECT && tree.calls_of("setval").count() > 0;
+        let failure = match self.special(&tree, &mut harmless).await? {
             Some(handled) => handled.err(),
             None if statement.data.is_some() && !self.with_data => None,
             None => {
-                // Statements run one at a time, so a local setting must last for the session.
-                let text = if starts_with(&all, &["set", "local"]) {
-                    format!("SET {}", &text[all[1].end()..])
-                } else {
-                    text.clone()
+                let text = match lasting(&tree) {
+                    edits if edits.is_empty() => {
+                        rewrite::for_the_copy(&statement.text, &tree, &mut self.copy.superusers)
+                    }
+                    edits => edited(&statement.text, edits),
                 };
-                harmless |= all[0].is("set") && !all.iter().any(|token| token.is("search_path"));
-                self.execute(&text, &all, statement.data.as_deref()).await?.err()
+                harmless |= tree.kind == SET && !tree.leaves().any(|word| word.is("search_path"));
+                self.execute(&text, tree.kind, statement.data.as_deref()).await?.err()
             }
         };
         if let (None, Some(location)) = (&failure, &statement.location) {
-            self.copy.locations.extend(defined_name(&all).map(|name| (name, location.clone())));
+            self.copy.locations.extend(defined_name(&tree).map(|name| (name, location.clone())));
         }
-        if all[0].is("do") || all.get(1).is_some_and(|kind| kind.is_any(&["role", "user", "group"])) {
+        if CHANGING_ROLES.contains(&tree.kind) {
             self.copy.root.execute(ENLIST_ROLES).await?;
         }
         // It refers to a real user's row, which no copy has.
         let lacks_a_parent = |reason: &String| reason.contains("violates foreign key constraint");
-        harmless |= all[0].is("insert") && failure.as_ref().is_some_and(lacks_a_parent);
+        harmless |= tree.kind == INSERT && failure.as_ref().is_some_and(lacks_a_parent);
         let location = statement.location.clone();
-        Ok(failure.map(|reason| Unloaded { statement: opening(&all), reason, location, could_hide_a_leak: !harmless }))
+        Ok(failure.map(|reason| Unloaded { statement: opening(&tree), reason, location, could_hide_a_leak: !harmless }))
     }
 
     /// Handles the statements that must not simply be run.
-    async fn special(&mut self, all: &[Token<'_>], harmless: &mut bool) -> Result<Option<Result<(), String>>> {
-        let Some(first) = all.first() else { return Ok(Some(Ok(()))) };
-        let rest: Vec<Token> =
-            all.iter().skip(1).skip_while(|token| token.is_any(&["local", "session"])).copied().collect();
-        let result = if first.is_any(&["begin", "start", "commit", "end", "savepoint", "release"]) {
-            if first.is_any(&["commit", "end"]) && self.set_role.take_if(|(_, local)| *local).is_some() {
-                self.restore_role().await?;
+    async fn special(&mut self, tree: &Node, harmless: &mut bool) -> Result<Option<Result<(), String>>> {
+        let extensions = extensions::created_by(tree);
+        let new_owner = tree.child(OWNER_TO).and_then(|owner| owner.name_in(ROLE_NAME_REF)).map(|owner| owner.name);
+        let result = match tree.kind {
+            BEGIN | SAVEPOINT_CREATE | RELEASE_SAVEPOINT | COMMENT_ON | LOCK => Ok(()),
+            COMMIT_TRANSACTION => {
+                if self.set_role.take_if(|(_, local)| *local).is_some() {
+                    self.restore_role().await?;
+                }
+                Ok(())
             }
-            Ok(())
-        } else if first.is_any(&["rollback", "abort"]) {
-            Err("the audit applies every statement, so it cannot roll any back".into())
-        } else if first.is_any(&["set", "reset"])
-            && rest.first().is_some_and(|what| what.is_any(&["role", "authorization"]))
-        {
-            let named = rest[1..].last().filter(|name| !name.is_any(&["none", "default"]));
-            let role = named.and_then(|name| name.string().or(name.name().map(String::from)));
-            self.set_role = role.map(|role| (role, all[1].is("local")));
-            let set = sql!("SET ROLE {}", ident(self.set_role.as_ref().map_or(self.default_role, |(role, _)| role)));
-            self.execute(set.as_str(), &[], None).await?.inspect_err(|_| self.set_role = None)
-        } else if let Some((name, schema)) = extensions::created_by(all).first().filter(|_| !first.is("do")) {
-            *harmless = extensions::HARMLESS_IF_MISSING.contains(&name.as_str());
-            self.create_extension(name, schema.as_deref()).await?
-        } else if let [_, _, _, _, _, owner] = all
-            && starts_with(all, &["alter", "database", "postgres", "owner", "to"])
-            && let Some(owner) = owner.name().filter(|name| !name.starts_with("leak_arena_") && name != "current_user")
-        {
+            _ if tree.leaves().next().is_some_and(|first| [ROLLBACK_KW, ABORT_KW].contains(&first.kind)) => {
+                Err("the audit applies every statement, so it cannot roll any back".into())
+            }
+            SET_ROLE | SET_SESSION_AUTH | RESET_ROLE | RESET_SESSION_AUTH => {
+                let role = tree.name_in(ROLE_NAME_REF).map(|role| role.name).or(tree.strings().next());
+                self.set_role = role.filter(|role| role != "none").map(|role| (role, tree.has(&[LOCAL_SCOPE])));
+                let set =
+                    sql!("SET ROLE {}", ident(self.set_role.as_ref().map_or(self.default_role, |(role, _)| role)));
+                self.execute(set.as_str(), tree.kind, None).await?.inspect_err(|_| self.set_role = None)
+            }
+            CREATE_EXTENSION if let [(name, schema)] = &extensions[..] => {
+                *harmless = extensions::HARMLESS_IF_MISSING.contains(&name.as_str());
+                self.create_extension(name, schema.as_deref()).await?
+            }
             // It takes CREATEDB, which no role of the copy has.
-            self.copy.assume_role(&owner).await.ok();
-            let alter = sql!("ALTER DATABASE postgres OWNER TO {}", ident(&owner));
-            self.copy.root.execute(alter).await.map(drop).map_err(|error| message(&error))
-        } else if starts_with(all, &["comment", "on"]) || first.is("lock") {
-            Ok(())
-        } else {
-            // A block has no right to install one, and finds it there.
-            for (name, schema) in extensions::created_by(all) {
-                self.create_extension(&name, schema.as_deref()).await?.ok();
+            ALTER_DATABASE if let Some(owner) = new_owner.filter(|name| !name.starts_with("leak_arena_")) => {
+                self.copy.assume_role(&owner).await.ok();
+                let alter = sql!("ALTER DATABASE postgres OWNER TO {}", ident(&owner));
+                self.copy.root.execute(alter).await.map(drop).map_err(|error| message(&error))
             }
-            return Ok(None);
+            _ => {
+                // A block has no right to install one, and finds it there.
+                for (name, schema) in extensions {
+                    self.create_extension(&name, schema.as_deref()).await?.ok();
+                }
+                return Ok(None);
+            }
         };
         Ok(Some(result))
     }
@@ -222,7 +215,7 @@ impl Loader<'_> {
         self.copy.install(name, schema.or(current.as_deref()).unwrap_or("public")).await
     }
 
-    async fn execute(&mut self, text: &str, all: &[Token<'_>], data: Option<&str>) -> Result<Result<(), String>> {
+    async fn execute(&mut self, text: &str, kind: Kind, data: Option<&str>) -> Result<Result<(), String>> {
         let (mut text, mut as_auditor) = (text.to_owned(), false);
         let mut mends = 0..MOST_MENDS;
         let result = loop {
@@ -238,13 +231,8 @@ impl Loader<'_> {
             match &*code {
                 _ if mends.next().is_none() => break Err(message),
                 "42P06" => break Ok(()),
-                "42710"
-                    if message.starts_with("role ")
-                        && all.len() > 2
-                        && text.starts_with(all[0].text)
-                        && all[0].is("create") =>
-                {
-                    text = format!("ALTER {}", &text[all[0].end()..]);
+                "42710" if [CREATE_ROLE, CREATE_USER].contains(&kind) && !text.starts_with("ALTER") => {
+                    text.replace_range(.."CREATE".len(), "ALTER");
                 }
                 // Dumps name roles and never create them.
                 "42704" | "22023" if message.starts_with("role ") && !quoted.starts_with("pg_") => {
@@ -315,24 +303,28 @@ pub(super) fn message(error: &sqlx::Error) -> String {
     error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().into())
 }
 
+/// Statements run one at a time, so a setting for the transaction must last for the session.
+fn lasting(tree: &Node) -> Vec<(std::ops::Range<usize>, String)> {
+    let scope = tree.child(LOCAL_SCOPE).filter(|_| tree.kind == SET).map(|scope| (scope.range(), String::new()));
+    let calls = tree.calls_of("set_config").filter(|_| tree.kind == SELECT);
+    let flags = calls.filter_map(|call| call.arguments.get(2).copied()).filter(|flag| flag.is("true"));
+    scope.into_iter().chain(flags.map(|flag| (flag.range(), "false".into()))).collect()
+}
+
 /// A statement's first words, without any constant, which could be a password or a row.
-fn opening(all: &[Token]) -> String {
-    let words =
-        all.iter().take_while(|token| !matches!(token.kind, Kind::String | Kind::Body) && !token.is("(")).take(9);
-    words.map(|token| token.text).collect::<Vec<_>>().join(" ").replace(" . ", ".")
+fn opening(tree: &Node) -> String {
+    let words = tree.leaves().map(Node::text).take_while(|word| *word != "(" && !word.ends_with(['\'', '$'])).take(9);
+    words.collect::<Vec<_>>().join(" ").replace(" . ", ".")
 }
 
 /// The key under which [`Copy::locations`] holds what a statement defines.
-fn defined_name(all: &[Token]) -> Option<String> {
-    let kind = all
-        .iter()
-        .take(5)
-        .position(|token| token.is_any(&DEFINED_KINDS))
-        .filter(|_| all[0].is("create") || all[1].is_any(&["role", "policy"]))?;
-    let start = kind + 1 + all[kind + 1..].iter().take_while(|token| token.is_any(&["if", "not", "exists"])).count();
-    let (_, name, length) = qualified(&all[start..])?;
-    if !all[kind].is("policy") {
-        return Some(name);
+fn defined_name(tree: &Node) -> Option<String> {
+    let name = |kinds: &[Kind]| Some(tree.children.iter().find(|child| kinds.contains(&child.kind))?.name()?.name);
+    match tree.kind {
+        CREATE_POLICY | ALTER_POLICY => {
+            Some(format!("{} on {}", name(&[POLICY, POLICY_REF])?, tree.name_in(TABLE_NAME_REF)?.name))
+        }
+        ALTER_ROLE => name(&[ROLE_REF]),
+        _ => name(&[TABLE_NAME, VIEW, FUNCTION_NAME, PROCEDURE_NAME, ROLE, TRIGGER]),
     }
-    Some(format!("{name} on {}", qualified(all.get(start + length + 1..)?)?.1))
 }

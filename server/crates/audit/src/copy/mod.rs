@@ -19,8 +19,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{Executor, PgConnection};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::text::lexer::tokens;
-use crate::text::script::Statement;
+use crate::source::{Statement, parse};
 
 pub use load::Order;
 pub use supabase::Supabase;
@@ -61,7 +60,7 @@ impl Copy {
     pub async fn start(statements: &[Statement], home: &Home, progress: &Progress) -> Result<Self> {
         let wants_postgis = |statement: &Statement| {
             statement.text.to_ascii_lowercase().contains("postgis")
-                && extensions::created_by(&tokens(&statement.text)).iter().any(|(name, _)| name == "postgis")
+                && extensions::created_by(&parse(&statement.text)).iter().any(|(name, _)| name == "postgis")
         };
         let cluster = match statements.iter().any(wants_postgis) {
             true => Cluster::throwaway_with_postgis(home, progress).await?,

@@ -1,97 +1,102 @@
 //! Makes a superuser's statements fit a stand-in who is none.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use crate::text::lexer::{Kind, Token, tokens};
+use arena_postgres::sql::literal;
+use arena_sql::Kind::{self, *};
+use arena_sql::{Node, edited};
 
 /// Role options that need a superuser to set, or that would keep a probe from logging in.
-const DROPPED: [&str; 7] =
-    ["superuser", "nosuperuser", "replication", "noreplication", "createdb", "nocreatedb", "encrypted"];
+const DROPPED: [&str; 6] = ["superuser", "nosuperuser", "replication", "noreplication", "createdb", "nocreatedb"];
+const NETWORKED: [Kind; 9] = [
+    CREATE_FOREIGN_DATA_WRAPPER,
+    ALTER_FOREIGN_DATA_WRAPPER,
+    DROP_FOREIGN_DATA_WRAPPER,
+    CREATE_SERVER,
+    ALTER_SERVER,
+    DROP_SERVER,
+    CREATE_USER_MAPPING,
+    ALTER_USER_MAPPING,
+    DROP_USER_MAPPING,
+];
 const DEEPEST_QUOTING: usize = 4;
 
+type Edits = Vec<(Range<usize>, String)>;
+
 /// Rewrites roles' options and the database's name, also inside DO blocks. `superusers` follows the changes.
-pub fn for_the_copy(text: &str, superusers: &mut BTreeSet<String>) -> String {
-    rewrite(text, superusers, 0)
+pub fn for_the_copy(text: &str, tree: &Node, superusers: &mut BTreeSet<String>) -> String {
+    rewrite(text, tree, superusers, 0)
 }
 
-fn rewrite(text: &str, superusers: &mut BTreeSet<String>, depth: usize) -> String {
-    let all = tokens(text);
-    let mut edits: Vec<(Token, String)> = Vec::new();
-    let in_block = depth > 0 || all.first().is_some_and(|first| first.is("do"));
-    for (at, token) in all.iter().enumerate() {
-        let before = |word| at > 0 && all[at - 1].is(word);
-        if token.is_any(&["role", "user"]) && (before("create") || before("alter")) {
-            role_options(all[at + 1..].split(|token| token.is(";")).next().unwrap_or_default(), superusers, &mut edits);
-        } else if at > 0 && all[at - 1].is_any(&["create", "alter", "drop"]) && token.is_any(&["foreign", "server"]) {
-            let statement = all[at - 1..].split(|token| token.is(";")).next().unwrap_or_default();
-            without_the_network(statement, depth > 0, &mut edits);
-        } else if all[0].is("copy") && token.is("freeze") {
+/// The tree of a DO block's body.
+pub fn block_in(statement: &Node) -> Option<Node> {
+    Some(arena_sql::body("plpgsql", &statement.child(LITERAL).filter(|_| statement.kind == DO)?.string()?))
+}
+
+fn rewrite(text: &str, tree: &Node, superusers: &mut BTreeSet<String>, depth: usize) -> String {
+    let mut edits = Edits::new();
+    let keeps_its_name = [CREATE_DATABASE, DROP_DATABASE];
+    for node in tree.walk_while(|node| !keeps_its_name.contains(&node.kind)) {
+        match node.kind {
+            CREATE_ROLE | CREATE_USER | ALTER_ROLE | ALTER_USER => role_options(node, superusers, &mut edits),
+            DATABASE_REF => edits.push((node.range(), "postgres".into())),
             // It needs the transaction that made the table.
-            let value = all.get(at + 1).filter(|next| !next.is_any(&[",", ")"]));
-            edits.push(value.map_or((*token, "FREEZE false".into()), |value| (*value, "false".into())));
-        } else if token.is("database") && (before("on") || before("alter") || before("in")) {
-            edits.extend(all.get(at + 1).filter(|name| name.name().is_some()).map(|name| (*name, "postgres".into())));
-        } else if matches!(token.kind, Kind::Body | Kind::String) && in_block && depth < DEEPEST_QUOTING {
-            let inner = token.string().unwrap_or_default();
-            let changed = rewrite(&inner, superusers, depth + 1);
-            if changed != inner && edits.iter().all(|(edited, _)| edited.start != token.start) {
-                edits.push((*token, arena_postgres::sql::literal(&changed).to_string()));
+            COPY_OPTION if node.children[0].is("freeze") => edits.push((node.range(), "FREEZE false".into())),
+            // A foreign table becomes a plain one with the same grants, and its wrapper and server are left out.
+            CREATE_FOREIGN_TABLE | ALTER_FOREIGN_TABLE | DROP_FOREIGN_TABLE => {
+                let remote = [FOREIGN_KW, SERVER_CLAUSE].into_iter().filter_map(|kind| node.child(kind));
+                edits.extend(remote.chain(node.all(ALTER_OPTION_LIST)).map(|part| (part.range(), String::new())));
             }
+            kind if NETWORKED.contains(&kind) => {
+                let end = node.child(SEMICOLON).map_or(node.range().end, |last| last.start);
+                edits.push((node.start..end, "DO 'BEGIN END'".into()));
+            }
+            LITERAL if (depth > 0 || tree.kind == DO) && depth < DEEPEST_QUOTING => {
+                let inner = node.string().unwrap_or_default();
+                let tree = block_in(tree).unwrap_or_else(|| Node::parse_template(&inner));
+                let changed = rewrite(&inner, &tree, superusers, depth + 1);
+                edits.extend((changed != inner).then(|| (node.range(), literal(&changed).to_string())));
+            }
+            _ => {}
         }
     }
-    edits.sort_by_key(|(token, _)| token.start);
-    edits.dedup_by_key(|(token, _)| token.start);
-    edits.iter().rev().fold(text.to_owned(), |mut text, (token, new)| {
-        text.replace_range(token.start..token.end(), new);
-        text
-    })
+    edited(text, edits)
 }
 
-/// A foreign table becomes a plain one with the same grants, and its wrapper and server are left out.
-fn without_the_network<'t>(statement: &[Token<'t>], in_block: bool, edits: &mut Vec<(Token<'t>, String)>) {
-    let removed = match statement {
-        [_, foreign, table, rest @ ..] if table.is("table") => {
-            let server = rest.windows(2).rposition(|pair| pair[0].is(")") && pair[1].is("server"));
-            [std::slice::from_ref(foreign), server.map_or(&[][..], |at| &rest[at + 1..])].concat()
-        }
-        [first, rest @ ..] => {
-            edits.push((*first, if in_block { "PERFORM" } else { "SELECT" }.into()));
-            rest.into()
-        }
-        [] => Vec::new(),
-    };
-    edits.extend(removed.into_iter().map(|token| (token, String::new())));
-}
-
-fn role_options<'t>(statement: &[Token<'t>], superusers: &mut BTreeSet<String>, edits: &mut Vec<(Token<'t>, String)>) {
-    let Some((name, options)) = statement.split_first() else { return };
-    if options.first().is_some_and(|first| first.is_any(&["set", "reset", "rename"])) {
-        return;
-    }
-    let (name, has) =
-        (name.name().unwrap_or_default().into_owned(), |word| options.iter().any(|option| option.is(word)));
+fn role_options(statement: &Node, superusers: &mut BTreeSet<String>, edits: &mut Edits) {
+    let role = statement.child(ROLE).or(statement.child(ROLE_REF)).and_then(Node::name);
+    let (Some(role), Some(list)) = (role, statement.child(ROLE_OPTION_LIST)) else { return };
+    let (name, has) = (role.name, |word| list.children.iter().any(|option| option.is(word)));
     let demoted = has("nosuperuser") && superusers.remove(&name) && !has("bypassrls") && !has("nobypassrls");
     if has("superuser") {
         superusers.insert(name.clone());
     }
-    for (at, option) in options.iter().enumerate() {
-        let new = match () {
-            _ if option.is("superuser") => "BYPASSRLS",
-            _ if option.is("nosuperuser") && demoted => "NOBYPASSRLS",
-            _ if option.is_any(&["bypassrls", "nobypassrls"]) && superusers.contains(&name) => "",
-            _ if option.is_any(&DROPPED) => "",
+    for option in &list.children {
+        let constant = option.child(LITERAL);
+        let (replaced, new) = match (option.kind, constant) {
+            _ if option.is("superuser") => (option, "BYPASSRLS"),
+            _ if option.is("nosuperuser") && demoted => (option, "NOBYPASSRLS"),
+            _ if (option.is("bypassrls") || option.is("nobypassrls")) && superusers.contains(&name) => (option, ""),
+            _ if DROPPED.iter().any(|word| option.is(word)) => (option, ""),
             // The copy needs no password, and a report must never show one.
-            _ if option.kind == Kind::String && at > 0 && options[at - 1].is("password") => "NULL",
-            _ if option.kind == Kind::String && at > 0 && options[at - 1].is("until") => "'infinity'",
+            (ROLE_OPTION_PASSWORD | ROLE_OPTION_ENCRYPTED_PASSWORD, Some(own)) if !own.is("''") => {
+                (option, "PASSWORD NULL")
+            }
+            (ROLE_OPTION_VALID_UNTIL, Some(constant)) => (constant, "'infinity'"),
             _ => continue,
         };
-        edits.push((*option, new.into()));
+        edits.push((replaced.range(), new.into()));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn for_the_copy(text: &str, superusers: &mut BTreeSet<String>) -> String {
+        super::for_the_copy(text, &crate::source::parse(text), superusers)
+    }
 
     #[test]
     fn a_superuser_becomes_a_stand_in_even_inside_a_block() {

@@ -4,16 +4,17 @@ use std::collections::HashSet;
 
 use arena_postgres::sql;
 use arena_postgres::sql::literal;
+use arena_sql::Kind::*;
+use arena_sql::lexer::unquoted;
+use arena_sql::{Kind, Node};
 
-use crate::source::SupabaseConfig;
-use crate::text::expression::qualified;
-use crate::text::lexer::{Kind, tokens};
-use crate::text::script::{Statement, split};
+use crate::source::{Statement, SupabaseConfig, parse, split};
 
 const PARTS: &str = include_str!("../../data/supabase.sql");
 const ROLES: [&str; 3] = ["anon", "authenticated", "service_role"];
 const AUTH: [&str; 5] = ["auth.uid", "auth.jwt", "auth.role", "auth.email", "auth.users"];
-const CREATED_KINDS: [&str; 8] = ["role", "user", "schema", "table", "function", "type", "publication", "exists"];
+/// The nodes that hold the name of something new.
+const CREATED: [Kind; 6] = [ROLE, SCHEMA, TABLE_NAME, FUNCTION_NAME, TYPE_NAME, PUBLICATION];
 /// The Storage API takes a file's owner from the token.
 const OWNER_FROM_TOKEN: &str = "DO $$ BEGIN
     ALTER TABLE storage.objects ALTER owner SET DEFAULT auth.uid();
@@ -35,26 +36,26 @@ struct Names {
 }
 
 impl Names {
-    fn scan(&mut self, text: &str, nested: bool) {
-        let all = tokens(text);
-        for (at, token) in all.iter().enumerate() {
-            if token.kind == Kind::Body && !nested {
-                self.scan(&token.string().unwrap_or_default(), true);
+    fn scan(&mut self, tree: &Node, nested: bool) {
+        for name in tree.walk().filter(|node| CREATED.contains(&node.kind)).filter_map(Node::name) {
+            // A block makes the platform's roles only where they are missing, as in a tool's shadow database.
+            let is_conditional = nested && ROLES.contains(&name.name.as_str());
+            if is_conditional { &mut self.words } else { &mut self.created }.insert(name.whole());
+        }
+        self.words.extend(tree.all(ROLE_REF).filter_map(Node::name).map(|role| role.name));
+        for leaf in tree.leaves() {
+            if !nested && let Some(body) = unquoted(leaf.text()).filter(|_| leaf.kind == DOLLAR_QUOTED_STRING) {
+                self.scan(
+                    &arena_sql::body(
+                        if tree.find(LANGUAGE_REF).is_some_and(|own| own.is("sql")) { "sql" } else { "plpgsql" },
+                        &body,
+                    ),
+                    true,
+                );
                 continue;
             }
-            let is_joined = token.is(".") || at > 0 && all[at - 1].is(".");
-            self.text.extend((!is_joined).then_some(' '));
-            self.text += &token.text.replace('"', "").to_lowercase();
-            let Some((schema, name, _)) = qualified(&all[at..]).filter(|_| !is_joined) else { continue };
-            let name = schema.iter().chain([&name]).cloned().collect::<Vec<_>>().join(".");
-            let lead = &all[at.saturating_sub(6)..at];
-            let own = lead.rsplit(|word| word.is_any(&[";", "on"])).next().unwrap_or_default();
-            let is_created = lead.last().is_some_and(|kind| kind.is_any(&CREATED_KINDS))
-                && own.iter().any(|word| word.is("create"))
-                && !own.iter().any(|word| word.is("extension"));
-            // A block makes the platform's roles only where they are missing, as in a tool's shadow database.
-            let is_created = is_created && !(nested && ROLES.contains(&name.as_str()));
-            if is_created { &mut self.created } else { &mut self.words }.insert(name);
+            self.text.extend((leaf.kind != DOT && !self.text.ends_with('.')).then_some(' '));
+            self.text += &leaf.text().replace('"', "").to_lowercase();
         }
     }
 
@@ -77,7 +78,7 @@ impl Supabase {
     ) -> Option<Self> {
         let mut names = Names::default();
         names.words.extend(role.map(String::from));
-        statements.iter().for_each(|statement| names.scan(&statement.text, false));
+        statements.iter().for_each(|statement| names.scan(&parse(&statement.text), false));
         let lacks_auth = AUTH.iter().any(|name| names.lacks(name)) && !is_another_platform(&names);
         let lacks_role = names.words.contains("authenticated") && !names.created.contains("authenticated");
         let after = vec![Statement::ours(OWNER_FROM_TOKEN)];

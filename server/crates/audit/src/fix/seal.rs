@@ -2,12 +2,11 @@
 
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident, literal};
+use arena_sql::{Node, edited};
 
 use super::Fix;
 use crate::catalog::{Catalog, Kind};
 use crate::infer::{Carrier, Model};
-use crate::text::expression::{calls, string};
-use crate::text::lexer::tokens;
 
 const HARDENED: &str = include_str!("../../../../../sql/hardened.sql");
 const SCHEMA: &str = "sealed";
@@ -28,27 +27,16 @@ pub fn seal(catalog: &Catalog, model: &Model) -> Result<Fix, &'static str> {
         _ => {}
     }
     // In a policy, a subquery makes it once a statement. A default may have none.
-    let rewritten = |text: &str, lead: &str| {
-        let (tokens, mut changed) = (tokens(text), text.to_owned());
-        let mut reads: Vec<_> = calls(&tokens).filter(|(_, call)| call.name == "current_setting").collect();
-        reads.retain(|(_, call)| {
-            call.arguments
-                .first()
-                .and_then(|name| string(name))
-                .is_none_or(|name| settings.contains(&&name.to_lowercase()))
-        });
-        for (at, call) in reads.iter().rev() {
-            let (Some(name), span) = (call.arguments.first(), tokens[*at].start..tokens[at + call.length - 1].end())
-            else {
-                continue;
+    let rewritten = |text: &str, tree: &Node, lead: &str| {
+        let reads = tree.calls_of("current_setting").filter_map(|call| {
+            let given = call.arguments.first()?;
+            let name = match given.string().map(|name| name.to_lowercase()) {
+                Some(name) => settings.contains(&&name).then(|| literal(&name).to_string())?,
+                None => format!("({})", given.text()),
             };
-            let name = string(name).map_or_else(
-                || format!("({})", &text[name[0].start..name[name.len() - 1].end()]),
-                |name| literal(&name.to_lowercase()).to_string(),
-            );
-            changed.replace_range(span, &format!("({lead}{SCHEMA}.claims() ->> {name})"));
-        }
-        (changed != text).then(|| Sql::verbatim(changed))
+            Some((call.node.range(), format!("({lead}{SCHEMA}.claims() ->> {name})")))
+        });
+        Some(edited(text, reads.collect())).filter(|changed| changed != text).map(Sql::verbatim)
     };
 
     let section = HARDENED.split("\n-- == ").find(|section| section.starts_with("Sealed identity")).unwrap_or_default();
@@ -68,30 +56,30 @@ pub fn seal(catalog: &Catalog, model: &Model) -> Result<Fix, &'static str> {
     statements.push(sql!("REVOKE ALL ON {}.identity_keys FROM {}", ident(SCHEMA), Sql::join(grantees, ", ")));
     for function in &catalog.functions {
         statements.extend(
-            rewritten(&function.body, "")
-                .map(|body| Sql::verbatim(function.definition.replacen(&function.body, body.as_str(), 1).trim_end())),
+            rewritten(&function.body, &function.body.tree, "")
+                .map(|body| Sql::verbatim(function.definition.replacen(&*function.body, body.as_str(), 1).trim_end())),
         );
     }
     for relation in &catalog.relations {
         for policy in &relation.policies {
             for (clause, condition) in [(sql!("USING"), &policy.using), (sql!("WITH CHECK"), &policy.check)] {
-                let sealed = condition.as_deref().and_then(|condition| rewritten(condition, "SELECT "));
+                let sealed = condition.as_ref().and_then(|condition| rewritten(condition, &condition.tree, "SELECT "));
                 statements.extend(sealed.map(|sealed| {
                     sql!("ALTER POLICY {} ON {}\n    {} ({})", ident(&policy.name), relation.sql, clause, sealed)
                 }));
             }
         }
         for column in relation.columns.iter().filter(|column| !column.is_generated) {
-            let sealed = column.default.as_deref().and_then(|default| rewritten(default, ""));
+            let sealed = column.default.as_ref().and_then(|default| rewritten(default, &default.tree, ""));
             statements.extend(
                 sealed.map(|sealed| sql!("ALTER TABLE {} ALTER {} SET DEFAULT {}", relation.sql, column.sql, sealed)),
             );
         }
         let query = relation
             .definition
-            .as_deref()
+            .as_ref()
             .filter(|_| relation.kind == Kind::View)
-            .and_then(|query| rewritten(query.trim_end_matches(';'), "SELECT "));
+            .and_then(|query| rewritten(query.trim_end_matches(';'), &query.tree, "SELECT "));
         let options =
             if relation.is_invoker { sql!("security_invoker = true") } else { sql!("security_barrier = true") };
         statements.extend(

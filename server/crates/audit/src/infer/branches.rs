@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use arena_sql::{Comparison, Kind};
+
 use super::names::{self, Exposure};
 use super::texts::{Origin, Texts};
 use crate::Config;
 use crate::catalog::{Catalog, Relation};
-use crate::text::expression::{Comparison, comparisons, constants, qualified, reference};
-use crate::text::lexer::{Kind, tokens};
 
 const PAST: &str = "2001-01-01";
 const FUTURE: &str = "2999-01-01";
@@ -74,16 +74,12 @@ impl Branch {
 
 /// The values that a column's type or its own checks allow, if they list any.
 pub fn listed_values(table: &Relation, column: usize) -> Vec<String> {
-    let (name, kind) = (&table.columns[column].name, &table.columns[column].r#type);
-    let own = table.checks.iter().filter(|check| check.columns == [name.clone()]).map(|check| &check.expression);
-    let listed = own.chain(&kind.checks).flat_map(|check| {
-        let tokens = tokens(check);
-        let is_list = |one: &&Comparison| {
-            ["=", "<@"].contains(&one.operator.as_str())
-                && reference(one.sides[0]).is_some_and(|found| found.path.is_empty())
-        };
-        comparisons(&tokens).iter().filter(is_list).flat_map(|one| constants(one.sides[1])).collect::<Vec<_>>()
-    });
+    let kind = &table.columns[column].r#type;
+    let is_list = |one: &Comparison| {
+        ["=", "<@"].contains(&one.operator.as_str()) && one.sides[0].reference().is_some_and(|own| own.path.is_empty())
+    };
+    let lists = table.own_checks(column).flat_map(|check| check.tree.comparisons()).filter(is_list);
+    let listed = lists.flat_map(|one| one.sides[1].constants());
     let booleans = ["false", "true"].map(String::from).into_iter().filter(|_| kind.base == "bool");
     kind.labels.iter().cloned().chain(listed).chain(booleans).collect()
 }
@@ -97,17 +93,12 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
             Origin::Function(function) if !catalog.functions[function].is_trigger => {}
             _ => continue,
         }
-        for Comparison { sides, operator } in comparisons(&text.tokens) {
+        for Comparison { sides, operator } in text.tree.comparisons() {
             for (this, other) in [(sides[0], sides[1]), (sides[1], sides[0])] {
-                let Some(named) = reference(this).filter(|named| named.segment.is_none()) else { continue };
-                let Some((table, column)) = texts.column(text, &named, this[0].start) else { continue };
+                let Some(named) = this.reference().filter(|named| named.segment.is_none()) else { continue };
+                let Some((table, column)) = texts.column(text, &named, this.start) else { continue };
                 let kind = &catalog.relations[table].columns[column].r#type;
-                let values = values_around(
-                    &operator,
-                    constants(other),
-                    kind.category,
-                    other.first().is_some_and(|first| first.is("null")),
-                );
+                let values = values_around(&operator, other.constants(), kind.category, other.is("null"));
                 let hides_one = operator == "<>"
                     && values
                         .iter()
@@ -120,15 +111,15 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
             }
         }
         // A column with few values counts wherever a policy or a filter so much as names it.
-        let filter = text.tokens.iter().position(|token| token.is_any(&["where", "on"])).unwrap_or(text.tokens.len());
-        for at in if matches!(text.origin, Origin::Policy(..)) { 0 } else { filter }..text.tokens.len() {
-            let named = qualified(&text.tokens[at..]).filter(|_| at == 0 || !text.tokens[at - 1].is_any(&[".", "::"]));
-            let named = named.and_then(|(.., length)| reference(&text.tokens[at..at + length]));
-            if let Some((table, column)) = named.and_then(|named| texts.column(text, &named, text.tokens[at].start)) {
-                found
-                    .entry((table, column, Vec::new()))
-                    .or_default()
-                    .add(is(listed_values(&catalog.relations[table], column)));
+        let is_filter = |node: &&arena_sql::Node| [Kind::WHERE_CLAUSE, Kind::ON_CLAUSE].contains(&node.kind);
+        let filters = match text.origin {
+            Origin::Policy(..) => vec![text.tree],
+            _ => text.tree.walk().filter(is_filter).collect(),
+        };
+        for (node, named) in filters.into_iter().flat_map(|filter| filter.references()) {
+            if let Some((table, column)) = texts.column(text, &named, node.start) {
+                let listed = listed_values(&catalog.relations[table], column);
+                found.entry((table, column, Vec::new())).or_default().add(is(listed));
             }
         }
     }
@@ -144,11 +135,7 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
         {
             let mut values = listed_values(relation, position);
             values.extend(
-                column
-                    .default
-                    .iter()
-                    .flat_map(|default| constants(&tokens(default)))
-                    .filter(|_| column.r#type.is_text()),
+                column.default.iter().flat_map(|default| default.tree.constants()).filter(|_| column.r#type.is_text()),
             );
             let public_values =
                 config.object(&relation.title()).map(|own| own.public_values(&column.name)).unwrap_or_default();
@@ -182,7 +169,7 @@ fn values_around(operator: &str, constants: Vec<String>, category: char, is_null
     let is_ordering = ["<", ">", "<=", ">="].contains(&operator);
     let around = |constant: String| match constant.parse::<i64>() {
         Ok(number) if is_ordering => [-1, 0, 1].map(|step| number.saturating_add(step).to_string()).into(),
-        _ if operator.contains('~') || operator.contains("like") => vec![constant.replace(['%', '^', '$', '\\'], "")],
+        _ if operator.contains('~') => vec![constant.replace(['%', '^', '$', '\\'], "")],
         _ => vec![constant],
     };
     let values: Vec<String> = match category {
@@ -215,22 +202,21 @@ fn json_keys(path: Vec<String>, values: Vec<BranchValue>, is_json: bool) -> Vec<
 
 /// A partitioned table's key column, and a value inside each partition.
 fn partition_values(catalog: &Catalog, parent: &Relation) -> Option<(usize, Vec<String>)> {
-    let key = tokens(parent.partition_key.as_ref()?);
-    let column = parent.column(&key.get(2)?.name()?).filter(|_| !key[0].is("hash"))?;
+    let key = arena_sql::within("CREATE TABLE t () PARTITION BY ", parent.partition_key.as_ref()?);
+    let column =
+        parent.column(&key.name_in(Kind::NAME_REF)?.name).filter(|_| !key.leaves().any(|word| word.is("hash")))?;
     let kind = &parent.columns[column].r#type;
     let inside = |bound: &String| {
-        let tokens = tokens(bound);
-        let lower = tokens
-            .iter()
-            .take_while(|token| !token.is("to"))
-            .find(|token| matches!(token.kind, Kind::String | Kind::Number));
+        let bound = arena_sql::within("CREATE TABLE t PARTITION OF p ", bound);
+        let before_the_upper = bound.walk().take_while(|node| node.kind != Kind::TO_KW);
+        let lower = before_the_upper.filter(|node| node.kind == Kind::LITERAL).find_map(|own| own.constants().pop());
         let outside = match kind.category {
             'D' => PAST,
             'N' => "-1",
             _ => "other",
         };
         let fallback = (kind.base != "uuid" && kind.labels.is_empty()).then(|| outside.into());
-        lower.map(|token| token.string().unwrap_or_else(|| token.text.into())).or(fallback)
+        lower.or(fallback)
     };
     let partitions = catalog.relations.iter().filter(|relation| relation.parent == Some(parent.oid));
     let mut bounds: Vec<&String> = partitions.filter_map(|partition| partition.bound.as_ref()).collect();

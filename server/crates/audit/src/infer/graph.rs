@@ -23,6 +23,12 @@ pub enum Node {
     Result(usize),
 }
 
+impl Node {
+    pub fn part(&self) -> Option<&Part> {
+        if let Self::Part(part) = self { Some(part) } else { None }
+    }
+}
+
 /// What the SQL says about a source, beside what it is equal to.
 #[derive(Default)]
 pub struct Usage {
@@ -52,6 +58,8 @@ pub struct Graph<'a> {
     pub getters: HashMap<usize, Carrier>,
     /// For each function's argument, the columns and sources that callers pass to it.
     pub passed: BTreeMap<Node, BTreeSet<Node>>,
+    /// For each variable, what it is directly compared with, stored in or passed on as.
+    pub meetings: BTreeMap<Node, BTreeSet<Node>>,
     pub json_setting: String,
 }
 
@@ -71,6 +79,7 @@ impl<'a> Graph<'a> {
             of_role,
             getters,
             passed,
+            meetings: BTreeMap::new(),
             json_setting,
         };
         // Twice, for a getter that wraps another.
@@ -152,6 +161,14 @@ impl<'a> Graph<'a> {
         // Between two guesses, a user or a tenant outweighs a constant.
         self.levels[kept] =
             first.into_iter().chain(second).max_by_key(|(certainty, level)| (*certainty, std::cmp::Reverse(*level)));
+    }
+
+    pub fn note_meetings(&mut self, left: &[Node], right: &[Node]) {
+        for (these, others) in [(left, right), (right, left)] {
+            for variable in these.iter().filter(|node| matches!(node, Node::Variable(..))) {
+                self.meetings.entry(variable.clone()).or_default().extend(others.iter().cloned());
+            }
+        }
     }
 
     pub fn join_all(&mut self, left: &[Node], right: &[Node]) {

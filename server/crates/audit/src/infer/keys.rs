@@ -13,7 +13,6 @@ use super::texts::{Origin, Texts};
 use super::{Carrier, Reach};
 use crate::catalog::{Catalog, ForeignKey, Role};
 use crate::config::{self, Config};
-use crate::text::expression::{calls, comparisons, constants, reference, string};
 
 const JWT: &str = "request.jwt.claims";
 const SEALED: &str = "app.identity";
@@ -206,9 +205,9 @@ fn can_be_set(setting: &str) -> bool {
 
 /// The setting that holds claims, for paths whose root is a function or a variable.
 fn json_setting(texts: &Texts) -> String {
-    let as_json = texts.all.iter().filter(|text| text.tokens.iter().any(|token| token.is_any(&["json", "jsonb"])));
-    let read = as_json.flat_map(|text| calls(&text.tokens)).filter(|(_, call)| call.name == "current_setting");
-    let names: Vec<String> = read.filter_map(|(_, call)| string(call.arguments.first()?)).collect();
+    let as_json = texts.all.iter().filter(|text| text.tree.leaves().any(|word| word.is("json") || word.is("jsonb")));
+    let read = as_json.flat_map(|text| text.tree.calls_of("current_setting"));
+    let names: Vec<String> = read.filter_map(|call| call.arguments.first()?.string()).collect();
     let likeliest =
         |name: &&String| (*name == JWT, ["claim", "context", "ctx", "jwt"].iter().any(|word| name.contains(word)));
     names.iter().max_by_key(likeliest).cloned().unwrap_or_else(|| JWT.into())
@@ -312,11 +311,9 @@ fn bind_per_role_policies(texts: &Texts, role: &Role, graph: &mut Graph) {
     for text in &texts.all {
         let Origin::Policy(table, index) = text.origin else { continue };
         let roles = &texts.catalog.relations[table].policies[index].roles;
-        for comparison in
-            comparisons(&text.tokens).iter().filter(|one| one.operator == "=" && roles.contains(&role.name))
-        {
-            let column = reference(comparison.sides[0]).and_then(|found| texts.column(text, &found, 0));
-            let (Some((table, column)), [value]) = (column, &constants(comparison.sides[1])[..]) else { continue };
+        for comparison in text.tree.comparisons().filter(|one| one.operator == "=" && roles.contains(&role.name)) {
+            let column = comparison.sides[0].reference().and_then(|found| texts.column(text, &found, 0));
+            let (Some((table, column)), [value]) = (column, &comparison.sides[1].constants()[..]) else { continue };
             let id = graph.id(&whole(table, column));
             let class = graph.class(id);
             let is_sourced =

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, literal};
+use arena_sql::Kind;
 use sqlx::{Executor, PgConnection, Row};
 
 use super::{COMMON_WORD, pattern};
 use crate::catalog::{Relation, Type};
 use crate::infer::{listed_values, names};
-use crate::text::expression::{calls, comparisons, constants};
-use crate::text::lexer::{Kind, tokens};
+use crate::parsed::Parsed;
 
 /// Far from any real id, and long enough to be recognised in a result.
 const FIRST_SERIAL: i64 = 73_000_000;
@@ -92,19 +92,8 @@ pub fn vector_of(kind: &Type) -> Value {
     Value::Expression(sql!("array_fill(0.5::real, ARRAY[{}])", dimensions))
 }
 
-/// The checks on one column alone, its domain's included.
-fn own_checks(table: &Relation, column: usize) -> impl Iterator<Item = &String> {
-    let declared = &table.columns[column];
-    table
-        .checks
-        .iter()
-        .filter(|check| check.columns == [declared.name.clone()])
-        .map(|check| &check.expression)
-        .chain(&declared.r#type.checks)
-}
-
 /// Every check that mentions a column.
-fn involving(table: &Relation, column: usize) -> impl Iterator<Item = &String> {
+fn involving(table: &Relation, column: usize) -> impl Iterator<Item = &Parsed> {
     let declared = &table.columns[column];
     let checks = table.checks.iter().filter(|check| check.columns.contains(&declared.name));
     checks.map(|check| &check.expression).chain(&declared.r#type.checks)
@@ -112,18 +101,16 @@ fn involving(table: &Relation, column: usize) -> impl Iterator<Item = &String> {
 
 /// The regular expressions and LIKE patterns that a column's checks hold it to.
 pub fn patterns(table: &Relation, column: usize) -> Vec<Filler> {
-    let of_check = |check: &String| {
-        let tokens = tokens(check);
-        let found = comparisons(&tokens).into_iter().filter_map(|one| {
-            match (one.operator.as_str(), constants(one.sides[1]).pop()?) {
+    let of_check = |check: &Parsed| {
+        let found =
+            check.tree.comparisons().filter_map(|one| match (one.operator.as_str(), one.sides[1].constants().pop()?) {
                 ("~" | "~*", pattern) => Some(Filler::Pattern(pattern)),
                 ("~~" | "~~*", pattern) => {
                     Some(Filler::Template(pattern.replace('\\', "").replacen('%', "{token}", 1).replace('%', "x")))
                 }
                 ("^@", prefix) => Some(Filler::Template(prefix + "{token}")),
                 _ => None,
-            }
-        });
+            });
         found.collect::<Vec<_>>()
     };
     involving(table, column).flat_map(of_check).collect()
@@ -131,21 +118,17 @@ pub fn patterns(table: &Relation, column: usize) -> Vec<Filler> {
 
 /// The calls in a check such as `kind IN (kind_user(), kind_group())`.
 fn named_constants(table: &Relation, column: usize) -> Vec<Filler> {
-    let of_check = |check: &String| {
-        let all = tokens(check);
-        let constants = calls(&all).filter(|(_, call)| call.arguments.is_empty() && call.schema.is_some());
-        let texts = constants.map(|(at, call)| &check[all[at].start..all[at + call.length - 1].end()]);
-        texts.map(|text| Filler::Same(Value::Expression(Sql::verbatim(text)))).collect::<Vec<_>>()
-    };
-    own_checks(table, column).flat_map(of_check).collect()
+    let calls = table.own_checks(column).flat_map(|check| check.tree.calls());
+    let constants = calls.filter(|call| call.arguments.is_empty() && call.schema.is_some());
+    constants.map(|call| Filler::Same(Value::Expression(Sql::verbatim(call.node.text())))).collect()
 }
 
 /// Everything worth trying in a column, whatever its default.
 pub fn candidates(table: &Relation, column: usize) -> Vec<Filler> {
     let (name, kind) = (&table.columns[column].name, &table.columns[column].r#type);
     let mentioned: Vec<String> = involving(table, column)
-        .flat_map(|check| tokens(check))
-        .filter_map(|token| if token.kind == Kind::Number { Some(token.text.into()) } else { token.string() })
+        .flat_map(|check| check.tree.all(Kind::LITERAL))
+        .flat_map(|literal| literal.constants())
         .collect();
     let numbers = || mentioned.iter().filter_map(|text| text.parse::<f64>().ok());
     let templates = |texts: &[&str]| {
@@ -245,12 +228,12 @@ pub async fn accepts(connection: &mut PgConnection, table: &Relation, column: us
         || kind.is_json() && (kind.is_array || serde_json::from_str::<serde_json::Value>(text).is_ok())
         || kind.base == "uuid" && text.len() == 36
         || (kind.is_integer() && text == "1");
-    if is_plain && own_checks(table, column).next().is_none() {
+    if is_plain && table.own_checks(column).next().is_none() {
         return Ok(true);
     }
     let checks = table.checks.iter().filter(|check| check.columns == [declared.name.clone()]);
     let conditions = Sql::join(
-        checks.map(|check| Sql::verbatim(check.expression.as_str())).chain([sql!("{} IS NOT NULL", declared.sql)]),
+        checks.map(|check| Sql::verbatim(&*check.expression)).chain([sql!("{} IS NOT NULL", declared.sql)]),
         " AND ",
     );
     let test = sql!(

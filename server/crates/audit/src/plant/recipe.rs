@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-
+use arena_sql::{Call, Node};
 use sqlx::PgConnection;
 
 use super::fillers::{self, Filler, Value};
@@ -13,8 +13,6 @@ use crate::catalog::{Catalog, Relation};
 use crate::combinations;
 use crate::infer::names::{self, Exposure};
 use crate::infer::{Branch, BranchValue, Level, Model, listed_values};
-use crate::text::expression::{Call, Tokens, calls, reference};
-use crate::text::lexer::tokens;
 
 const MOST_VARIANTS: usize = 24;
 
@@ -57,13 +55,11 @@ async fn first_accepted(
 
 fn is_read_as_a_list(catalog: &Catalog, column: &str) -> bool {
     let views = catalog.relations.iter().filter_map(|relation| relation.definition.as_ref());
-    let mut texts = catalog.functions.iter().map(|function| &function.body).chain(views);
+    let bodies = catalog.functions.iter().map(|function| (&*function.body, &function.body.tree));
+    let texts = bodies.chain(views.map(|view| (&**view, &view.tree))).filter(|(text, _)| text.contains(column));
     let takes_a_list = |call: &Call| call.name.contains("_array_elements") || call.name.ends_with("_array_length");
-    let is_the_column = |given: &Tokens| reference(given).is_some_and(|own| own.name == column && own.path.is_empty());
-    texts.any(|text| {
-        text.contains(column)
-            && calls(&tokens(text)).any(|(_, call)| takes_a_list(&call) && call.arguments.iter().any(is_the_column))
-    })
+    let is_the_column = |given: &&Node| given.reference().is_some_and(|own| own.name == column && own.path.is_empty());
+    texts.flat_map(|(_, tree)| tree.calls()).any(|call| takes_a_list(&call) && call.arguments.iter().any(is_the_column))
 }
 
 impl Recipe {

@@ -105,7 +105,7 @@ impl Planter<'_> {
                     .checks
                     .iter()
                     .filter(|check| check.columns.iter().any(|column| failed.columns.contains(column)))
-                    .map(|check| Sql::verbatim(check.expression.as_str())),
+                    .map(|check| Sql::verbatim(&*check.expression)),
                 " AND "
             )
         );

@@ -12,7 +12,7 @@ use sqlx::postgres::PgConnectOptions;
 use tokio::process::Command;
 
 use super::describe_server;
-use crate::text::script::Statement;
+use crate::source::Statement;
 
 const LINES_SHOWN: usize = 12;
 

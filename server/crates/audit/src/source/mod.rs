@@ -6,6 +6,7 @@ mod halves;
 mod migrations;
 mod placeholders;
 mod psql;
+mod script;
 mod scripts;
 mod server;
 mod supabase_config;
@@ -13,6 +14,7 @@ mod supabase_config;
 use sqlx::postgres::PgConnectOptions;
 
 pub use command::Migrate;
+pub use script::{Statement, parse, split};
 pub use scripts::Scripts;
 pub use server::{connect_read_only, describe_server};
 pub use supabase_config::SupabaseConfig;

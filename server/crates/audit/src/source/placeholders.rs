@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use arena_postgres::sql::{ident, literal};
-
-use crate::text::lexer::{Kind, Token, tokens};
+use arena_sql::lexer::{Class, Token, tokens, unquoted};
 
 pub type Values = BTreeMap<String, String>;
 
@@ -31,16 +30,18 @@ pub fn fill(statement: &str, values: &Values) -> Result<String, String> {
 
 /// Braces in a string may be data, so only those in code are missed if they have no value.
 fn fill_tokens(text: &str, values: &Values, is_body: bool) -> Result<String, String> {
-    let all = tokens(text);
+    let all: Vec<Token> = tokens(text).collect();
     let (mut filled, mut copied, mut subscripts) = (String::new(), 0, 0);
     let is_sql_body = all.first().is_some_and(|first| first.is("do"))
-        || all.windows(2).any(|pair| pair[0].is("language") && pair[1].is_any(&["sql", "plpgsql"]));
+        || all.windows(2).any(|pair| pair[0].is("language") && (pair[1].is("sql") || pair[1].is("plpgsql")));
     for (at, token) in all.iter().enumerate() {
         subscripts += i32::from(token.is("[")) - i32::from(token.is("]"));
         let next = all.get(at + 1).filter(|next| next.start == token.end());
         let (end, value) = match next {
-            Some(next) if token.is_any(&["$", "{"]) && next.is("{") => return Err(braced_name(&text[next.end()..])),
-            Some(next) if token.is(":") => match variable(next, values) {
+            Some(next) if ["$", "{"].contains(&token.text) && next.is("{") => {
+                return Err(braced_name(&text[next.end()..]));
+            }
+            Some(next) if token.is(":") && !text[..token.start].ends_with(':') => match variable(next, values) {
                 // Only graphile-migrate fills a function's body, and its names are in capitals.
                 Some(_) if is_body && next.text.contains(char::is_lowercase) => continue,
                 Some(Ok(value)) => (next.end(), value),
@@ -49,8 +50,8 @@ fn fill_tokens(text: &str, values: &Values, is_body: bool) -> Result<String, Str
                 }
                 _ => continue,
             },
-            _ if token.kind == Kind::Body && is_sql_body && !is_body => {
-                let body = token.string().unwrap_or_default();
+            _ if token.class == Class::Body && is_sql_body && !is_body => {
+                let body = unquoted(token.text).unwrap_or_default();
                 let tag = &token.text[..(token.text.len() - body.len()) / 2];
                 (token.end(), format!("{tag}{}{tag}", fill_tokens(&body, values, true)?))
             }
@@ -64,7 +65,7 @@ fn fill_tokens(text: &str, values: &Values, is_body: bool) -> Result<String, Str
 
 /// As the colon of `JSON_OBJECT('key':value)` does.
 fn follows_a_value(before: &[Token], colon: &Token) -> bool {
-    before.last().is_some_and(|last| last.end() == colon.start && last.kind == Kind::String)
+    before.last().is_some_and(|last| last.end() == colon.start && last.class == Class::String)
 }
 
 fn braced_name(rest: &str) -> String {
@@ -73,15 +74,15 @@ fn braced_name(rest: &str) -> String {
 
 /// The value of `:name`, `:'name'` or `:"name"`, or else the name.
 fn variable(token: &Token, values: &Values) -> Option<Result<String, String>> {
-    let name = match token.kind {
-        Kind::Word => token.text,
-        Kind::String | Kind::QuotedName => token.text.trim_matches(['\'', '"']),
+    let name = match token.class {
+        Class::Word => token.text,
+        Class::String | Class::QuotedName => token.text.trim_matches(['\'', '"']),
         _ => return None,
     };
-    Some(match (values.get(name), token.kind) {
+    Some(match (values.get(name), token.class) {
         (None, _) => Err(name.into()),
-        (Some(value), Kind::String) => Ok(literal(value).to_string()),
-        (Some(value), Kind::QuotedName) => Ok(ident(value).to_string()),
+        (Some(value), Class::String) => Ok(literal(value).to_string()),
+        (Some(value), Class::QuotedName) => Ok(ident(value).to_string()),
         (Some(value), _) => Ok(value.clone()),
     })
 }

@@ -9,7 +9,7 @@ use arena_model::verdict::Location;
 use super::halves::forward_part;
 use super::placeholders::{Values, fill};
 use super::scripts::Reader;
-use crate::text::script::{Statement, split};
+use crate::source::{Statement, split};
 
 /// They change what psql shows, or guard psql itself.
 const IGNORED: [&str; 12] =

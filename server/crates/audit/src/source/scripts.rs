@@ -10,8 +10,7 @@ use super::SupabaseConfig;
 use super::migrations::{Plan, Skipped};
 use super::placeholders::Values;
 use super::psql::Psql;
-use crate::text::lexer::tokens;
-use crate::text::script::{Statement, split};
+use super::script::{Statement, parse, split};
 
 /// Gives a file's text.
 pub type Reader<'a> = &'a dyn Fn(&Path) -> Result<String, BadInput>;
@@ -98,7 +97,7 @@ fn is_among(file: &Path, whole_paths: &HashSet<PathBuf>) -> bool {
 fn is_dump_with_grants(statements: &[Statement]) -> bool {
     let is_opening = |statement: &Statement| statement.text == "SET row_security = off";
     let grants_a_table = |statement: &Statement| {
-        statement.text.starts_with("GRANT ") && tokens(&statement.text).iter().any(|token| token.is("table"))
+        statement.text.starts_with("GRANT ") && parse(&statement.text).has(&[arena_sql::Kind::TABLE_KW])
     };
     statements.iter().any(is_opening) && statements.iter().any(grants_a_table)
 }

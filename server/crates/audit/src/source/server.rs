@@ -5,7 +5,7 @@ use arena_postgres::{connect, describe};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{Executor, PgConnection, Row};
 
-use crate::text::script::Statement;
+use crate::source::Statement;
 
 const SCHEMA_AS_DDL: &str = include_str!("../../data/schema_as_ddl.sql");
 
