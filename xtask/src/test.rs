@@ -49,6 +49,7 @@ pub fn run(full: bool) -> Result<()> {
 
     let mut tests = native(&["test", "--locked", "--workspace", "--no-fail-fast"]);
     tests.env("PGBOUNCER", tools::system_program(&["pgbouncer"])?);
+    tests.env("PG_PROVE", tools::system_program(&["pgtap", "pg_prove"])?);
     tests.env("REDIS", tools::system_program(&["redis-server"])?);
     tests.env("FRAMEWORKS", tools::python("frameworks", "xtask/requirements-frameworks.txt", Profile::Dev)?);
     tests.env("MIGRATORS", tools::python("migrators", "xtask/requirements-migrators.txt", Profile::Dev)?);

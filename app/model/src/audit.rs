@@ -80,6 +80,9 @@ pub struct FixResult {
     pub remaining: Vec<String>,
     /// What owners could do to their own rows before, and cannot now.
     pub owners_lost: Vec<String>,
+    /// Proper access that no fix could keep, a sentence each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub must_go: Vec<String>,
     /// What the application must now do differently.
     pub notes: Vec<String>,
 }

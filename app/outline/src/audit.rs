@@ -55,7 +55,8 @@ fn second_audit(fix: &FixResult) -> Block<'static> {
     };
     let verdict = format!("{owners} The second audit's outcome is {}.", fix.outcome);
     let changes = [listed("Closed", &fix.closed), listed("Still open", &fix.remaining)].into_iter().flatten();
-    Block::Points(changes.chain([verdict]).chain(fix.notes.iter().cloned()).collect())
+    let must_go = fix.must_go.iter().map(|loss| format!("Must go: {loss}"));
+    Block::Points(changes.chain([verdict]).chain(must_go).chain(fix.notes.iter().cloned()).collect())
 }
 
 /// A live check that fails is a finding, and one that cannot run is a gap.

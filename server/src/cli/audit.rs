@@ -2,13 +2,13 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use arena_audit::{MIGRATION_HEADER, Migrate, Source};
+use arena_audit::{History, MIGRATION_HEADER, Migrate, Source, TESTS_HEADER};
 use arena_model::{BadInput, RunKind};
 use arena_postgres::Home;
 
 use super::desk::{Desk, Test};
 use super::{output, progress, signals};
-use crate::config::files::{ensure_ours, is_same_file, write_text};
+use crate::config::files::{ensure_ours, is_same_file, read_text, write_text};
 use crate::config::targets::{Schema, SchemaSource, Target};
 use crate::config::{Config, Terms};
 use crate::verbs::Setting;
@@ -52,9 +52,14 @@ pub struct Args {
     #[arg(long, value_name = "NAME=VALUE", value_parser = placeholder)]
     set: Vec<(String, String)>,
 
-    /// Write a migration that closes the leaks, and prove it on the copy. It is never applied to your database
+    /// Write a migration that closes the leaks, and prove it on the copy. It is never applied to your database.
+    /// Name the migrations folder itself to add it there, as its tool's next migration
     #[arg(long, value_name = "FILE")]
     fix: Option<PathBuf>,
+
+    /// Write the accepted access, each closed leak and each table that held as a pgTAP file
+    #[arg(long, value_name = "FILE")]
+    emit_tests: Option<PathBuf>,
 
     /// Make that migration also move the schema to sealed identity
     #[arg(long, requires = "fix")]
@@ -91,18 +96,23 @@ impl Args {
         }
         let mut spec = Spec::new(&self.schema(config)?, config)?;
         (spec.engine.strict, spec.engine.fix, spec.engine.seal) = (self.strict, self.fix.is_some(), self.seal);
-        self.fix.iter().try_for_each(|path| ensure_replaceable(path, &spec.engine.source))?;
+        spec.engine.tests = self.emit_tests.is_some();
+        let history = self.fix.as_deref().map(|path| destination(path, &mut spec.engine.source)).transpose()?.flatten();
+        self.emit_tests.iter().try_for_each(|path| ensure_ours(path, TESTS_HEADER, "audit"))?;
         let (cancel, progress) = (signals::on_interrupt()?, progress::on_stderr());
         let setting = Setting { terms, progress: &progress, cancel: &cancel };
-        let Some(Audited { mut report, migration }) = audit::run(spec, &Home::from_env()?, setting).await? else {
+        let Some(Audited { mut report, migration, tests }) = audit::run(spec, &Home::from_env()?, setting).await?
+        else {
             return Ok(signals::INTERRUPTED);
         };
         drop(progress);
         let code = desk.deliver(&mut report, self.format)?;
-        if let Some(path) = &self.fix {
-            write_text(path, &migration)?;
-            output::note(&format!("Wrote {}.", path.display()));
+        match (history, &self.fix) {
+            (Some(history), _) => add_to(&history, &migration)?,
+            (None, Some(path)) => write(path, &migration)?,
+            (None, None) => {}
         }
+        self.emit_tests.iter().zip(tests).try_for_each(|(path, tests)| write(path, &tests))?;
         Ok(code)
     }
 
@@ -143,8 +153,41 @@ fn restart_without(dsn: &str) -> std::io::Error {
     }
 }
 
-fn ensure_replaceable(path: &Path, source: &Source) -> Result<()> {
-    let is_input = matches!(source, Source::Sql(scripts) if scripts.files.iter().any(|file| is_same_file(file, path)));
-    ensure!(!is_input, BadInput::new(path.to_string_lossy(), "is part of the schema under audit; choose a new file"));
-    Ok(ensure_ours(path, MIGRATION_HEADER, "audit")?)
+/// Checks that the fix may go to `path`, and gives the migrations folder if that is what it names.
+fn destination(path: &Path, source: &mut Source) -> Result<Option<History>> {
+    let bad = |cause| BadInput::new(path.to_string_lossy(), cause);
+    if let Source::Sql(scripts) = source {
+        let is_it =
+            |history: &mut History| is_same_file(&history.folder, path) || is_same_file(scripts.name.as_ref(), path);
+        if let Some(history) = scripts.history.take_if(is_it) {
+            return Ok(Some(history));
+        }
+        let is_input = scripts.files.iter().any(|file| is_same_file(file, path));
+        ensure!(!is_input, bad("is part of the schema under audit; choose a new file"));
+    }
+    ensure!(!path.is_dir(), bad("is a folder, and not the migrations folder under audit; choose a file"));
+    ensure_ours(path, MIGRATION_HEADER, "audit")?;
+    Ok(None)
+}
+
+fn add_to(history: &History, migration: &str) -> Result<()> {
+    if !migration.ends_with("COMMIT;\n") {
+        output::note("There is nothing that it can fix, so no migration was added.");
+        return Ok(());
+    }
+    let now = chrono::Utc::now();
+    let now = (now.format("%Y%m%d%H%M%S").to_string().parse()?, now.timestamp_millis());
+    let next = history.next(migration, now, &|file| read_text(file))?;
+    for (path, text) in &next.files {
+        path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
+        write(path, text)?;
+    }
+    next.reminder.into_iter().for_each(output::note);
+    Ok(())
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    write_text(path, text)?;
+    output::note(&format!("Wrote {}.", path.display()));
+    Ok(())
 }

@@ -21,6 +21,7 @@ pub struct Audited {
     pub report: Report,
     /// With no secret masked, since it has to work.
     pub migration: String,
+    pub tests: Option<String>,
 }
 
 impl Spec {
@@ -58,12 +59,12 @@ fn server(field: &str, dsn: &str) -> Result<(Source, Subject)> {
     Ok((Source::Server(options.into()), subject))
 }
 
-pub async fn run(spec: Spec, home: &Home, setting: Setting<'_>) -> Result<Option<Audited>> {
+pub async fn run(mut spec: Spec, home: &Home, setting: Setting<'_>) -> Result<Option<Audited>> {
     let frame = Frame::new(RunKind::Audit, spec.subject, setting.terms);
-    let engine = arena_audit::Spec { acceptance: frame.acceptance.clone(), ..spec.engine };
-    let audited = arena_audit::audit(&engine, home, setting.progress, setting.cancel).await?;
-    Ok(audited.map(|(head, detail)| {
+    spec.engine.acceptance = frame.acceptance.clone();
+    let audited = arena_audit::audit(&spec.engine, home, setting.progress, setting.cancel).await?;
+    Ok(audited.map(|arena_audit::Audited { head, report: detail, tests }| {
         let migration = detail.fix.as_ref().map(|fix| fix.migration.clone()).unwrap_or_default();
-        Audited { report: frame.conclude(head, detail), migration }
+        Audited { report: frame.conclude(head, detail), migration, tests }
     }))
 }

@@ -42,10 +42,10 @@ fn renamed(schema: &str, random: &mut fastrand::Rng) -> String {
 }
 
 #[test]
-fn no_renaming_makes_a_leak_pass() {
+fn no_renaming_makes_a_leak_or_a_question_pass() {
     let (mut random, mut twins, mut passed) = (fastrand::Rng::with_seed(SEED), twins(), Vec::new());
     twins.sort_by_key(|twin| twin.name.clone());
-    for twin in twins.iter().filter(|twin| twin.is_a_leak()) {
+    for twin in twins.iter().filter(|twin| twin.is_a_leak() || twin.is_a_question()) {
         let schema = renamed(&twin.leaky, &mut random) + UNRELATED;
         let (code, report) = twin.audit(&schema, &[]);
         // A renaming that broke the schema would show nothing.

@@ -22,7 +22,7 @@ const TESTED_ELSEWHERE: [&str; 2] = ["search_leak", "seal_broken"];
 
 pub struct Twin {
     pub name: String,
-    role: String,
+    pub role: String,
     object: String,
     /// What the leaky ending shows, and the sound one does not.
     pub check: String,
@@ -32,7 +32,7 @@ pub struct Twin {
     is_fixed_by_hand: bool,
     pub flags: Vec<String>,
     pub leaky: String,
-    sound: String,
+    pub sound: String,
 }
 
 pub fn twins() -> Vec<Twin> {
@@ -68,6 +68,10 @@ impl Twin {
 
     pub fn is_a_leak(&self) -> bool {
         CHECKS.iter().find(|check| check.id == self.check).unwrap().outcome == Outcome::Fail
+    }
+
+    pub fn is_a_question(&self) -> bool {
+        CHECKS.iter().any(|check| check.id == self.check && check.is_question)
     }
 
     /// A real server has none of what the audit supplies.

@@ -25,6 +25,6 @@ create policy tenant_isolation_policy on "Grade"
   using (exists (select 1 from "Course" c where c."id" = "Grade"."courseId"));
 grant select, insert, update, delete on "Course", "Grade" to app_user, back_office;
 -- == leaky
-create policy bypass_rls_policy on "Grade" using (current_setting('app.bypass_rls', true) = 'on');
+create policy admins_policy on "Grade" using (current_setting('app.is_admin', true) = 'on');
 -- == sound
-create policy bypass_rls_policy on "Grade" to back_office using (current_setting('app.bypass_rls', true) = 'on');
+create policy admins_policy on "Grade" to back_office using (current_setting('app.is_admin', true) = 'on');

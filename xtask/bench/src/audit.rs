@@ -1,3 +1,4 @@
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -50,5 +51,53 @@ pub async fn run(rig: &Rig, table: &Table) -> Result<()> {
         table.cost(&format!("`audit --sql`, {tables} tables"), "ms", from_file.milliseconds(), Some(peer));
         table.cost(&format!("`audit --sql`, {tables} tables, peak memory"), "MiB", from_file.peak_mib(), None);
     }
+    beside_rlsgrid(rig, table, Path::new(&pgrls).with_file_name("rlsgrid")).await?;
+    let of_file = |text: String, role: &str, codes: &[i32]| {
+        let file = rig.home().join("schema.sql");
+        std::fs::write(&file, text)?;
+        Runs::ending_in(codes, 1, || rig.embedded(&["audit", "--role", role, "--sql", &file.to_string_lossy()]))
+    };
+    for buckets in [0, 10] {
+        let runs = of_file(supabase(150, buckets), "authenticated", &[0])?;
+        table.cost(&format!("`audit --sql`, 150 tables and {buckets} buckets"), "ms", runs.milliseconds(), None);
+    }
+    let largest = of_file(schema(3000, "app"), "app", &[0])?;
+    table.cost("`audit --sql`, 3,000 tables", "ms", largest.milliseconds(), None);
+    table.cost("`audit --sql`, 3,000 tables, peak memory", "MiB", largest.peak_mib(), None);
     Ok(())
+}
+
+/// It too plants rows and probes them, on the server that it is given.
+async fn beside_rlsgrid(rig: &Rig, table: &Table, program: PathBuf) -> Result<()> {
+    let (name, config) = ("audit_100", rig.home().join("rlsgrid.toml"));
+    let dsn = rig.database(name, &schema(100, name)).await?;
+    let rlsgrid = |arguments: &[&str]| {
+        let mut command = Command::new(&program);
+        command.args(arguments).arg(&config).env("DATABASE_URL", &dsn);
+        Ok(command)
+    };
+    Runs::of(1, || rlsgrid(&["init", "--from-db", "--force", "--out"]))?;
+    let peer = Runs::ending_in(&[0, 1], 3, || rlsgrid(&["check", "--tenants", "5", "--config"]))?;
+    let ours = Runs::of(3, || rig.embedded(&["audit", "--role", name, "--dsn", &dsn]))?;
+    table.cost("`audit --dsn`, 100 tables, beside rlsgrid", "ms", ours.milliseconds(), Some(peer.milliseconds()));
+    Ok(())
+}
+
+/// Sound tables of users' own rows, and sound buckets with a folder for each user.
+fn supabase(tables: usize, buckets: usize) -> String {
+    let table = |at: usize| {
+        format!(
+            "CREATE TABLE items_{at} (id uuid PRIMARY KEY, user_id uuid NOT NULL REFERENCES auth.users, body text);
+             ALTER TABLE items_{at} ENABLE ROW LEVEL SECURITY;
+             CREATE POLICY own ON items_{at} TO authenticated USING (user_id = auth.uid());\n"
+        )
+    };
+    let bucket = |at: usize| {
+        format!(
+            "INSERT INTO storage.buckets (id, name) VALUES ('files_{at}', 'files_{at}');
+             CREATE POLICY own_{at} ON storage.objects TO authenticated
+               USING (bucket_id = 'files_{at}' AND (storage.foldername(name))[1] = auth.uid()::text);\n"
+        )
+    };
+    (0..tables).map(table).chain((0..buckets).map(bucket)).collect()
 }

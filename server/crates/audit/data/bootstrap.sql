@@ -36,3 +36,34 @@ CREATE FUNCTION leak_arena.read(query text) RETURNS SETOF text LANGUAGE plpgsql 
     AS 'BEGIN RETURN QUERY EXECUTE query; END';
 ALTER FUNCTION leak_arena.run OWNER TO leak_arena_auditor;
 ALTER FUNCTION leak_arena.read OWNER TO leak_arena_auditor;
+
+-- Runs one statement as its caller, and undoes it, so that one round trip can hold many that may fail. It gives '!'
+-- and the error's code, or else '+' and the count of rows, each row of a query, and '-' and each place that is gone.
+CREATE FUNCTION leak_arena.attempt(scene text, statement text, is_query boolean, places text) RETURNS SETOF text
+LANGUAGE plpgsql AS $$
+DECLARE
+    before text[];
+    affected bigint;
+BEGIN
+    IF scene IS NOT NULL THEN
+        PERFORM leak_arena.run(scene);
+    END IF;
+    IF places IS NOT NULL THEN
+        before := ARRAY(SELECT leak_arena.read(places));
+    END IF;
+    IF is_query THEN
+        RETURN QUERY EXECUTE pg_catalog.concat('SELECT ROW(result.*)::text FROM (', statement, ') AS result');
+    ELSE
+        EXECUTE statement;
+    END IF;
+    GET DIAGNOSTICS affected = ROW_COUNT;
+    RETURN NEXT pg_catalog.concat('+', affected);
+    IF places IS NOT NULL AND (is_query OR affected > 0) THEN
+        RETURN QUERY SELECT pg_catalog.concat('-', place)
+                     FROM (SELECT pg_catalog.unnest(before) EXCEPT SELECT leak_arena.read(places)) AS gone (place);
+    END IF;
+    RAISE SQLSTATE 'LA000';
+EXCEPTION
+    WHEN SQLSTATE 'LA000' THEN NULL;
+    WHEN OTHERS THEN RETURN NEXT pg_catalog.concat('!', SQLSTATE);
+END $$;

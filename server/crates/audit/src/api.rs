@@ -40,7 +40,9 @@ impl Api {
             Object::Function(at) => is_exposed(&catalog.functions[*at].schema),
             Object::Relation(at) => {
                 let schema = &catalog.relations[*at].schema;
-                !self.is_stated || is_exposed(schema) || SERVED_ELSEWHERE.contains(&schema.as_str())
+                !self.is_stated && !["auth", "vault"].contains(&schema.as_str())
+                    || is_exposed(schema)
+                    || SERVED_ELSEWHERE.contains(&schema.as_str())
             }
             _ => true,
         }
@@ -48,8 +50,8 @@ impl Api {
 
     /// The Storage API sets a file's owner from the token.
     pub fn narrow(&self, catalog: &Catalog, rights: &mut HashMap<String, Rights>) {
-        let Some(objects) = buckets::table(catalog) else { return };
-        for grants in rights.values_mut().map(|rights| &mut rights.relations[objects]) {
+        let all = rights.values_mut().flat_map(|rights| rights.relations.iter_mut().zip(&catalog.relations));
+        for (grants, _) in all.filter(|(_, relation)| relation.title() == buckets::OBJECTS) {
             for columns in [&mut grants.insert, &mut grants.update] {
                 columns.retain(|column| column != "owner" && column != "owner_id");
             }

@@ -1,37 +1,30 @@
 //! Supabase keeps every bucket's files in one table, though each bucket has owners of its own: a tenant's folder here, a
-//! user's there. So each is audited by itself, in a copy without the others' policies.
+//! user's there. So the copy gets a table for each, with that bucket's policies alone.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use arena_postgres::sql;
-use arena_postgres::sql::ident;
+use arena_postgres::sql::{Sql, ident, literal};
 use sqlx::{Executor, Row};
 
 use crate::Config;
-use crate::catalog::{Catalog, Policy};
+use crate::catalog::{Catalog, Policy, Relation};
 use crate::copy::Copy;
 use crate::parsed::Parsed;
 
 pub const OBJECTS: &str = "storage.objects";
 pub const COLUMN: &str = "bucket_id";
 
+/// With a number, the schema of each such table but the first.
+const STAND_IN: &str = "leak_arena_bucket_";
+
 #[derive(Default)]
 pub struct Buckets {
     /// Those that a policy names.
-    pub named: Vec<String>,
-    /// The one whose policies the copy has.
-    pub current: Option<String>,
+    named: Vec<String>,
     /// Those that users reach and that are served to anyone, where the config does not say that this is meant.
     pub public: Vec<String>,
-}
-
-pub fn table(catalog: &Catalog) -> Option<usize> {
-    catalog.relations.iter().position(|relation| relation.title() == OBJECTS && relation.column(COLUMN).is_some())
-}
-
-fn policies(catalog: &Catalog) -> impl Iterator<Item = &Policy> {
-    table(catalog).into_iter().flat_map(|objects| &catalog.relations[objects].policies)
 }
 
 /// The buckets that a policy is about. With none, it is about all.
@@ -51,19 +44,27 @@ pub fn named_by(policy: &Policy) -> BTreeSet<String> {
 }
 
 impl Buckets {
-    /// Drops the policies of all but the bucket at `position` from the copy, and tells `config` which are public.
-    pub async fn single_out(position: usize, copy: &Copy, catalog: &Catalog, config: &mut Config) -> Result<Self> {
-        let permissive: Vec<_> = policies(catalog).filter(|policy| policy.is_permissive).map(named_by).collect();
-        if permissive.is_empty() {
-            return Ok(Self::default());
-        }
+    /// Gives each bucket its table, reads `catalog` again if that changed it, and tells `config` which are public.
+    pub async fn set_apart(copy: &mut Copy, catalog: &mut Catalog, config: &mut Config) -> Result<Self> {
+        let is_storage = |relation: &&Relation| relation.title() == OBJECTS && relation.column(COLUMN).is_some();
+        let Some(objects) = catalog.relations.iter().find(is_storage) else { return Ok(Self::default()) };
+        let permissive: Vec<_> = objects.policies.iter().filter(|policy| policy.is_permissive).map(named_by).collect();
         let named = Vec::from_iter(permissive.iter().flatten().cloned().collect::<BTreeSet<_>>());
-        let (current, mut auditor) = (named.get(position).cloned(), copy.as_auditor().await?);
-        for (policy, own) in policies(catalog).map(|policy| (policy, named_by(policy))) {
-            if !own.is_empty() && current.as_ref().is_some_and(|current| !own.contains(current)) {
-                auditor.execute(sql!("DROP POLICY {} ON storage.objects", ident(&policy.name))).await?;
-            }
+        let mut auditor = copy.as_auditor().await?;
+        if let [first, others @ ..] = &named[..]
+            && !others.is_empty()
+        {
+            let copies = (1..).zip(others).map(|(number, bucket)| table_for(objects, number, bucket));
+            let strangers = objects.policies.iter().filter(|policy| !is_about(policy, first));
+            let drops = strangers.map(|policy| sql!("DROP POLICY {} ON storage.objects", ident(&policy.name)));
+            auditor.execute(Sql::join(copies.chain(drops), ";\n")).await?;
+            *catalog = Catalog::read(&mut copy.root).await?;
         }
+        let is_a_bucket = |own: &&mut Relation| own.title() == OBJECTS || own.schema.starts_with(STAND_IN);
+        for (relation, bucket) in catalog.relations.iter_mut().filter(is_a_bucket).zip(&named) {
+            (relation.schema, relation.bucket) = ("storage".into(), Some(bucket.clone()));
+        }
+
         // A copy of a live database has no rows.
         let rows =
             auditor.fetch_all("SELECT id::text FROM storage.buckets WHERE public ORDER BY 1").await.unwrap_or_default();
@@ -75,16 +76,50 @@ impl Buckets {
             let all = [declared, public.clone()].concat();
             config.objects.entry(OBJECTS.into()).or_default().public_when.insert(COLUMN.into(), all.into());
         }
-        Ok(Self { named, current, public })
+        Ok(Self { named, public })
     }
 
     /// A relation's name in a report. A baseline that accepts a fault of one bucket must not accept another's.
-    pub fn title(&self, relation: String) -> String {
-        self.current
-            .as_ref()
-            .filter(|_| relation == OBJECTS && self.named.len() > 1)
-            .map_or(relation, |bucket| title(bucket))
+    pub fn title(&self, relation: &Relation) -> String {
+        relation.bucket.as_deref().filter(|_| self.named.len() > 1).map_or_else(|| relation.title(), title)
     }
+
+    /// SQL for the copy, as it reads for the original.
+    pub fn in_the_original(&self, text: &str) -> String {
+        (1..self.named.len())
+            .fold(text.into(), |text, number| text.replace(&format!("{STAND_IN}{number}."), "storage."))
+    }
+}
+
+fn is_about(policy: &Policy, bucket: &str) -> bool {
+    let named = named_by(policy);
+    named.is_empty() || named.contains(bucket)
+}
+
+/// It has the table's own name, which conditions may use.
+fn table_for(objects: &Relation, number: usize, bucket: &str) -> Sql {
+    let schema = ident(&format!("{STAND_IN}{number}"));
+    let table = sql!("{}.objects", schema);
+    let alike = sql!(
+        "DECLARE each record; BEGIN
+           FOR each IN SELECT privilege_type, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS grantee
+                       FROM pg_class, aclexplode(relacl) WHERE oid = 'storage.objects'::regclass LOOP
+             EXECUTE format('GRANT %s ON {table} TO %s', each.privilege_type, each.grantee);
+           END LOOP;
+           FOR each IN SELECT pg_get_triggerdef(oid) AS text FROM pg_trigger
+                       WHERE tgrelid = 'storage.objects'::regclass AND NOT tgisinternal LOOP
+             EXECUTE replace(each.text, ' ON storage.objects ', ' ON {table} ');
+           END LOOP;
+         END",
+        table = table
+    );
+    let policies = objects.policies.iter().filter(|policy| is_about(policy, bucket));
+    let statements = [
+        sql!("CREATE SCHEMA {schema}; GRANT USAGE ON SCHEMA {schema} TO PUBLIC", schema = schema),
+        sql!("CREATE TABLE {} (LIKE storage.objects INCLUDING ALL); DO {}", table, literal(alike.as_str())),
+        sql!("ALTER TABLE {} {} ROW LEVEL SECURITY", table, if objects.rls { sql!("ENABLE") } else { sql!("DISABLE") }),
+    ];
+    Sql::join(statements.into_iter().chain(policies.map(|policy| policy.create(&table))), ";\n")
 }
 
 pub fn title(bucket: &str) -> String {

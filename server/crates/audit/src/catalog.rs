@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use arena_postgres::sql;
-use arena_postgres::sql::{Sql, literal};
+use arena_postgres::sql::{Sql, ident, literal};
 use serde::{Deserialize, Deserializer};
 use sqlx::{Executor, PgConnection, Row};
 
@@ -22,6 +22,9 @@ pub struct Catalog {
     pub functions: Vec<Function>,
     #[serde(skip)]
     by_oid: HashMap<u32, usize>,
+    /// The tables that inherit from each.
+    #[serde(skip)]
+    heirs: HashMap<u32, Vec<usize>>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -75,6 +78,9 @@ pub struct Relation {
     pub uniques: Vec<Unique>,
     pub foreign_keys: Vec<ForeignKey>,
     pub policies: Vec<Policy>,
+    /// For Supabase's files: the one bucket whose policies it has.
+    #[serde(skip)]
+    pub bucket: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -161,7 +167,11 @@ pub fn part_of(column: Sql, path: &[String], segment: &Option<(String, usize)>) 
     }
 }
 
-#[derive(Deserialize)]
+pub fn grantees<'a>(names: impl IntoIterator<Item = &'a String>) -> Sql {
+    Sql::join(names.into_iter().map(|name| if name == "public" { sql!("PUBLIC") } else { ident(name) }), ", ")
+}
+
+#[derive(Clone, Deserialize)]
 pub struct Policy {
     pub name: String,
     /// `r`, `a`, `w`, `d` or `*`.
@@ -210,7 +220,15 @@ impl Catalog {
             serde_json::from_str(root.fetch_one(include_str!("../data/catalog.sql")).await?.try_get(0)?)?;
         catalog.by_oid =
             catalog.relations.iter().enumerate().map(|(position, relation)| (relation.oid, position)).collect();
+        for (at, parent) in catalog.tables().filter_map(|(at, table)| Some((at, table.parent?))).collect::<Vec<_>>() {
+            catalog.heirs.entry(parent).or_default().push(at);
+        }
         Ok(catalog)
+    }
+
+    /// The tables that inherit from one. Partitions are none.
+    pub fn children(&self, table: usize) -> impl Iterator<Item = usize> {
+        self.heirs.get(&self.relations[table].oid).into_iter().flatten().copied()
     }
 
     pub fn position(&self, oid: u32) -> Option<usize> {
@@ -245,6 +263,14 @@ impl Relation {
     /// As reports and the config name it.
     pub fn title(&self) -> String {
         format!("{}.{}", self.schema, self.name)
+    }
+
+    pub fn primary_key(&self) -> Vec<usize> {
+        self.uniques
+            .iter()
+            .filter(|unique| unique.is_primary)
+            .flat_map(|unique| self.positions(&unique.columns))
+            .collect()
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
@@ -286,6 +312,23 @@ impl Function {
 }
 
 impl Policy {
+    /// The statement that gives a table a policy like it.
+    pub fn create(&self, table: &Sql) -> Sql {
+        let command = match self.command {
+            'r' => sql!("SELECT"),
+            'a' => sql!("INSERT"),
+            'w' => sql!("UPDATE"),
+            'd' => sql!("DELETE"),
+            _ => sql!("ALL"),
+        };
+        let kind = if self.is_permissive { sql!("") } else { sql!(" AS RESTRICTIVE") };
+        let clauses = [(sql!("USING"), &self.using), (sql!("WITH CHECK"), &self.check)].into_iter();
+        let clauses =
+            clauses.filter_map(|(word, own)| Some(sql!("\n    {} ({})", word, Sql::verbatim(own.as_deref()?))));
+        let (name, roles) = (ident(&self.name), grantees(&self.roles));
+        sql!("CREATE POLICY {} ON {}{} FOR {} TO {}{}", name, table, kind, command, roles, Sql::join(clauses, ""))
+    }
+
     pub fn conditions(&self) -> impl Iterator<Item = &Parsed> {
         self.using.iter().chain(&self.check)
     }

@@ -5,7 +5,7 @@ use arena_model::audit::{AuditReport, LiveCheck, ObjectResult, Unloaded};
 use arena_model::verdict::{Control, Cover, Evidence, Finding, Gap, Head, Severity, Waived, Weight, id_of};
 
 use crate::Config;
-use crate::report::{NO_ACCESS, NO_ROWS};
+use crate::report::{NEEDS_A_ROLE, NO_ACCESS, NO_ROWS};
 
 pub fn severity(check: &str, weight: Weight) -> Severity {
     match check {
@@ -19,10 +19,14 @@ pub fn severity(check: &str, weight: Weight) -> Severity {
 /// Completes `found`, which has the findings and the questions, with what the report's coverage shows.
 pub fn head(report: &AuditReport, found: Head) -> Head {
     let (mut head, coverage) = (found, &report.coverage);
+    let mut causes = std::collections::HashSet::new();
     for unloaded in &coverage.unloaded {
-        match unloaded.could_hide_a_leak {
-            true => head.gaps.push(Gap::new("not_loaded", &unloaded.statement, did_not_load(unloaded))),
-            false => head.does_not_apply(&unloaded.statement, &did_not_load(unloaded)),
+        if !unloaded.could_hide_a_leak {
+            head.does_not_apply(&unloaded.statement, &did_not_load(unloaded));
+        } else if causes.insert(&unloaded.reason) {
+            let alike = coverage.unloaded.iter().filter(|other| other.reason == unloaded.reason).count() - 1;
+            let reason = format!("{}{}", did_not_load(unloaded), way_through(unloaded, alike));
+            head.gaps.push(Gap::new("not_loaded", &unloaded.statement, reason));
         }
     }
     coverage.objects.iter().for_each(|object| sort(&mut head, object, coverage.probes));
@@ -38,6 +42,15 @@ fn did_not_load(unloaded: &Unloaded) -> String {
     format!("The statement{place} did not load: {}.", unloaded.reason)
 }
 
+fn way_through(unloaded: &Unloaded, alike: usize) -> String {
+    let others = if alike == 0 { String::new() } else { format!(" Nor did {alike} more, for the same reason.") };
+    let way = match unloaded.reason.ends_with("does not exist") {
+        true => "Add the migration that makes it, or audit the running database with --dsn.",
+        false => "Correct it, or audit the running database with --dsn.",
+    };
+    format!("{others} {way}")
+}
+
 fn sort(head: &mut Head, result: &ObjectResult, probes: usize) {
     let object = &result.object;
     if let Some(reason) = &result.reason {
@@ -46,7 +59,8 @@ fn sort(head: &mut Head, result: &ObjectResult, probes: usize) {
         return head.gaps.push(Gap::new(check, object, format!("{reason}{hint}")));
     }
     // A function that returns no planted row may only not work.
-    let is_denied = |label: &str| label == NO_ACCESS || label == NO_ROWS && result.kind != "function";
+    let is_denied =
+        |label: &str| [NO_ACCESS, NEEDS_A_ROLE].contains(&label) || label == NO_ROWS && result.kind != "function";
     if result.access.iter().any(|access| !access.own.is_empty()) {
         head.tried(object, Evidence::new(probes, Control::OwnerReached, true), "No probe ran.");
     } else if result.access.iter().all(|access| is_denied(&access.label)) {

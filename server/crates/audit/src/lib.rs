@@ -4,10 +4,12 @@
 mod api;
 mod buckets;
 mod catalog;
+mod channels;
 mod checks;
 mod combinations;
 mod config;
 mod copy;
+mod experiments;
 mod fix;
 mod head;
 mod infer;
@@ -20,6 +22,7 @@ mod repair;
 mod report;
 mod schema;
 mod source;
+mod tap;
 
 use std::time::Instant;
 
@@ -34,7 +37,8 @@ pub use checks::ALL as CHECKS;
 pub use config::Config;
 pub use head::{head, severity};
 pub use repair::MIGRATION_HEADER;
-pub use source::{Migrate, Scripts, Source};
+pub use source::{History, Migrate, Scripts, Source};
+pub use tap::HEADER as TESTS_HEADER;
 
 pub struct Spec {
     pub source: Source,
@@ -44,14 +48,32 @@ pub struct Spec {
     pub live: bool,
     pub fix: bool,
     pub seal: bool,
+    /// Whether to write a pgTAP file.
+    pub tests: bool,
     /// What it accepts gets no fix.
     pub acceptance: Acceptance,
 }
 
 impl Spec {
     pub fn new(source: Source, config: Config) -> Self {
-        Self { source, config, strict: false, live: false, fix: false, seal: false, acceptance: Acceptance::default() }
+        Self {
+            source,
+            config,
+            strict: false,
+            live: false,
+            fix: false,
+            seal: false,
+            tests: false,
+            acceptance: Acceptance::default(),
+        }
     }
+}
+
+pub struct Audited {
+    pub head: Head,
+    pub report: AuditReport,
+    /// The pgTAP file, if one was asked for.
+    pub tests: Option<String>,
 }
 
 /// Gives `None` if it was cancelled. Either way the copy is gone.
@@ -60,14 +82,15 @@ pub async fn audit(
     home: &Home,
     progress: &Progress,
     cancel: &CancellationToken,
-) -> Result<Option<(Head, AuditReport)>> {
+) -> Result<Option<Audited>> {
     let started = Instant::now();
     let work = async {
         let schema = schema::Schema::read(spec, home, progress).await?;
         let first = schema.audit(spec, "", home, progress).await?;
         let fix = if spec.fix { Some(repair::repair(&schema, spec, &first, home, progress).await?) } else { None };
         let elapsed_ms = (started.elapsed().as_secs_f64() * 1000.0).round();
-        Ok((first.head, AuditReport { fix, elapsed_ms, ..first.report }))
+        let tests = spec.tests.then(|| tap::file(&first.tests, &first.head, fix.as_ref()));
+        Ok(Audited { head: first.head, report: AuditReport { fix, elapsed_ms, ..first.report }, tests })
     };
     let report = cancel.run_until_cancelled(Box::pin(work)).await;
     progress.cleaning_up();

@@ -1,6 +1,7 @@
 //! One audit of one copy: load, infer, plant, probe.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 
 use anyhow::{Context, Result};
 use arena_model::audit::AuditReport;
@@ -13,11 +14,12 @@ use crate::buckets::Buckets;
 use crate::catalog::{Catalog, Rights, Role};
 use crate::copy::Copy;
 use crate::fix::{self, Fix, NEW_ROLE};
-use crate::infer::{Model, names};
+use crate::infer::{Fact, Model, names};
 use crate::plant::{Oracle, plant};
-use crate::probe::{Bench, callers, working_role};
+use crate::probe::{Bench, FEWEST_OBJECTS, Session, callers, working_role};
 use crate::schema::Schema;
-use crate::{Config, Source, Spec, checks, head, live, report};
+use crate::tap::{self, Test};
+use crate::{Config, Source, Spec, channels, checks, experiments, head, live, report};
 
 pub struct Pass {
     pub head: Head,
@@ -25,25 +27,26 @@ pub struct Pass {
     /// For each failure that is not accepted: a comment, and the fix.
     pub fixes: Vec<(String, Fix)>,
     pub sealing: Result<Fix, &'static str>,
+    pub tests: Vec<Test>,
 }
 
-/// The audit of one copy, which has one storage bucket's policies.
+/// The audit of one copy.
 struct Part {
     found: (Head, AuditReport),
     /// For each failure: its check, its cause, and the fix.
     fixes: Vec<(&'static str, String, Fix)>,
     sealing: Result<Fix, &'static str>,
-    buckets: usize,
+    tests: Vec<Test>,
 }
 
 impl Schema {
     /// Audits a new copy, with `migration` applied on top.
     pub async fn audit(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Pass> {
-        let Part { mut found, fixes, sealing, .. } = self.audit_buckets(spec, migration, home, progress).await?;
+        let Part { mut found, fixes, sealing, tests } = self.audit_fully(spec, migration, home, progress).await?;
         let unbinding = fixes.iter().find(|(check, ..)| *check == checks::EXEMPT.id).map(|(.., fix)| fix.script());
         if let Some(binding) = unbinding.filter(|script| !script.is_empty()) {
             progress.log("Auditing again, as a role that policies bind.");
-            let behind = self.audit_buckets(spec, &format!("{migration}\n{binding}"), home, progress).await?;
+            let behind = self.audit_fully(spec, &format!("{migration}\n{binding}"), home, progress).await?;
             report::add_what_lies_behind(&mut found.0, head::head(&behind.found.1, behind.found.0), &binding);
         }
         let (found, report) = found;
@@ -59,34 +62,32 @@ impl Schema {
         };
         let open = fixes.into_iter().filter(|(check, cause, _)| is_open(check, cause));
         let fixes = open.map(|(check, cause, fix)| (format!("{check}: {cause}"), fix)).collect();
-        Ok(Pass { head, report, fixes, sealing })
+        Ok(Pass { head, report, fixes, sealing, tests })
     }
 
-    /// One copy, and one more for each storage bucket after the first.
-    async fn audit_buckets(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Part> {
-        let mut all = self.audit_copy(spec, migration, 0, home, progress).await?;
-        for position in 1..all.buckets {
-            let part = self.audit_copy(spec, migration, position, home, progress).await?;
-            report::merge(&mut all.found, part.found);
-            all.fixes.extend(part.fixes);
+    /// Starts again, once, if an experiment finds owners that the SQL did not show.
+    async fn audit_fully(&self, spec: &Spec, migration: &str, home: &Home, progress: &Progress) -> Result<Part> {
+        let mut facts = None;
+        loop {
+            let copy = self.load(spec, migration, home, progress).await?;
+            match Box::pin(self.audit_copy(copy, spec, migration, facts.as_deref(), progress)).await? {
+                ControlFlow::Break(part) => return Ok(part),
+                ControlFlow::Continue(found) => facts = Some(found),
+            }
         }
-        Ok(all)
     }
 
     async fn audit_copy(
         &self,
+        mut copy: Copy,
         spec: &Spec,
         migration: &str,
-        bucket: usize,
-        home: &Home,
+        facts: Option<&[Fact]>,
         progress: &Progress,
-    ) -> Result<Part> {
-        let mut copy = self.load(spec, migration, home, progress).await?;
+    ) -> Result<ControlFlow<Part, Vec<Fact>>> {
         let (mut catalog, mut config) = (Catalog::read(&mut copy.root).await?, spec.config.clone());
-        let buckets = Buckets::single_out(bucket, &copy, &catalog, &mut config).await?;
-        if buckets.named.len() > 1 {
-            catalog = Catalog::read(&mut copy.root).await?;
-        }
+        channels::tie_to_their_topics(&mut copy, &mut catalog).await?;
+        let buckets = Buckets::set_apart(&mut copy, &mut catalog, &mut config).await?;
         progress.log(&format!(
             "Loaded {} relations and {} functions.",
             catalog.relations.len(),
@@ -102,10 +103,14 @@ impl Schema {
         api.iter().for_each(|api| api.narrow(&catalog, &mut rights));
         let role = working_role(&catalog, login, &|name| rights.get(name)).clone();
         let login = &login.clone();
-        let (role, model) = (&role, Model::infer(&mut catalog, &role, &config)?);
+        let (role, model) = (&role, Model::infer(&mut catalog, &role, &config, facts.unwrap_or_default())?);
         let world = plant(&mut copy, &catalog, &model, role, &config, progress).await?;
         progress.log(&format!("Planted {} rows.", world.rows.len()));
 
+        let has_a_twin = catalog.relations.len() + catalog.functions.len() >= FEWEST_OBJECTS;
+        if has_a_twin {
+            copy.duplicate().await?;
+        }
         let mut bench = Bench {
             copy: &copy,
             catalog: &catalog,
@@ -119,23 +124,33 @@ impl Schema {
             role,
             rights: &rights,
             callers: callers(&catalog, &model, &world.cast, login, role, &config, api.is_some()),
+            deciding: Vec::new(),
+            has_a_twin,
+            shown_to_member: HashMap::new(),
             probes: 0.into(),
             before: HashMap::new(),
         };
         bench.record_tables().await?;
-        let ledger = checks::run(&mut bench, progress).await?;
+        let mut member = Session::open(&bench, &bench.callers[0]).await?;
+        bench.shown_to_member = experiments::first_look(&bench, &mut member).await?;
+        let found = if facts.is_none() { experiments::owners(&bench, &mut member).await? } else { Vec::new() };
+        if !found.is_empty() {
+            progress.log("Planting again, with the owners that an experiment found.");
+            return Ok(ControlFlow::Continue(found));
+        }
+        bench.deciding = experiments::deciding_sources(&bench, &mut member).await?;
+        let ledger = checks::run(&mut bench, member, progress).await?;
         let live = match &spec.source {
-            Source::Server(options) if spec.live && migration.is_empty() && bucket == 0 => {
-                live::check(&bench, options).await?
-            }
+            Source::Server(options) if spec.live && migration.is_empty() => live::check(&bench, options).await?,
             _ => Vec::new(),
         };
         let found = report::assemble(&bench, &ledger, spec, &self.name, live);
+        let tests = if spec.tests && migration.is_empty() { tap::tests(&bench, &ledger) } else { Vec::new() };
         let needs_a_fix =
             |check: checks::Check| check.judged(spec.strict) == Outcome::Fail || check.is(checks::NO_POLICIES);
         let failing = ledger.drafts.into_iter().filter(|draft| needs_a_fix(draft.check));
-        let fixes = failing.map(|draft| (draft.check.id, draft.cause, draft.fix)).collect();
-        Ok(Part { found, fixes, sealing: fix::seal(&catalog, &model), buckets: buckets.named.len() })
+        let fixes = failing.map(|draft| (draft.check.id, draft.cause, draft.fix.for_the_original(&buckets))).collect();
+        Ok(ControlFlow::Break(Part { found, fixes, sealing: fix::seal(&catalog, &model), tests }))
     }
 }
 

@@ -17,6 +17,13 @@ const MOST_ROUNDS: usize = 4;
 pub const MIGRATION_HEADER: &str =
     "-- Written by `leak-arena audit --fix`, and tested on a copy of the schema. Review it before you apply it.\n";
 
+const MUST_GO: &str = "Access that must go: ";
+
+/// A name can hold a line break, which would end the comment.
+pub fn comment(text: &str) -> String {
+    format!("-- {}\n", text.replace(|c: char| c.is_control(), " "))
+}
+
 #[derive(Default)]
 struct Migration {
     text: String,
@@ -34,11 +41,11 @@ impl Migration {
         if new.statements.is_empty() {
             return false;
         }
-        // A name can hold a line break, which would end the comment.
-        self.text += &format!("\n-- {}\n{}", reason.replace(|c: char| c.is_control(), " "), new.script());
+        let losses = fix.must_go.iter().map(|loss| comment(&format!("{MUST_GO}{loss}"))).collect::<String>();
+        self.text += &format!("\n{}{losses}{}", comment(reason), new.script());
         let duty = fix.duty().map(String::from);
         self.notes.extend(duty.filter(|duty| !self.notes.contains(duty)));
-        self.written.extend(new);
+        self.written.extend(Fix { must_go: fix.must_go.clone(), ..new });
         true
     }
 }
@@ -81,17 +88,23 @@ pub async fn repair(schema: &Schema, spec: &Spec, first: &Pass, home: &Home, pro
     let (remaining, closed) = found.into_iter().partition(|known| still_open.contains(known));
     let new_gaps = last.head.gaps.iter().filter(|gap| !first.head.gaps.contains(gap));
     migration.notes.extend(new_gaps.map(|gap| format!("{}: {}", gap.object, gap.reason)));
+    let owners_lost = lost(&first.report, &last.report);
+    let losses: String = owners_lost.iter().map(|loss| comment(&format!("{MUST_GO}owners' {loss}."))).collect();
+    let unfixed = last.head.findings.iter().filter(|finding| finding.fails());
+    let unfixed: String =
+        unfixed.map(|finding| comment(&format!("Still open, {}: {}", key(finding), finding.fix))).collect();
     let body = if migration.text.is_empty() {
         "-- There is nothing that it can fix.\n".into()
     } else {
         format!("BEGIN;\n{}\nCOMMIT;\n", migration.text)
     };
     Ok(FixResult {
-        migration: format!("{MIGRATION_HEADER}{body}"),
+        migration: format!("{MIGRATION_HEADER}{losses}{unfixed}{body}"),
         outcome: last.head.outcome(),
         closed,
         remaining,
-        owners_lost: lost(&first.report, &last.report),
+        owners_lost,
+        must_go: migration.written.must_go,
         notes: migration.notes,
     })
 }

@@ -1,11 +1,12 @@
 //! Turns the ledger into a report.
 
+use std::collections::BTreeSet;
+
 use arena_model::audit::{Access, AuditReport, Coverage, LiveCheck, ObjectResult, REPORT_SCHEMA};
 use arena_model::verdict::{self, Finding, Gap, Head, Location, Particulars, Question, Weight, Who};
 use arena_model::{Outcome, RunKind, VERSION};
 
 use crate::Spec;
-use crate::buckets::OBJECTS;
 use crate::catalog::Kind;
 use crate::checks::{NO_POLICIES, is_unclear};
 use crate::head::severity;
@@ -14,6 +15,7 @@ use crate::probe::{Bench, Draft, Ledger, Object};
 const MOST_EVIDENCE: usize = 6;
 const MOST_NAMED: usize = 4;
 pub const NO_ACCESS: &str = "No access";
+pub const NEEDS_A_ROLE: &str = "Needs another role";
 pub const NO_ROWS: &str = "No rows";
 
 /// The head has what the checks found, and not yet what the coverage shows.
@@ -82,6 +84,7 @@ pub fn assemble(
             "The SQL does not create {owner}, so it is taken for an ordinary login that owns the tables."
         ));
     }
+    head.notes.extend(note_on_sampling(bench, ledger));
     let report = AuditReport {
         schema: REPORT_SCHEMA.into(),
         arena_version: VERSION.into(),
@@ -89,53 +92,12 @@ pub fn assemble(
         source: source.into(),
         role: bench.login.name.clone(),
         elapsed_ms: 0.0,
-        identity: bench.model.describe_identity(),
+        identity: bench.model.describe_identity(&bench.deciding),
         coverage,
         fix: None,
         live,
     };
     (head, report)
-}
-
-/// Adds what the audit of another storage bucket found.
-pub fn merge((head, all): &mut (Head, AuditReport), (found, more): (Head, AuditReport)) {
-    let untried = Access { outcome: Outcome::Pass, label: NO_ACCESS.into(), own: Vec::new() };
-    for result in more.coverage.objects {
-        let of_role = |role: &String| {
-            more.coverage.roles.iter().position(|own| own == role).map_or(&untried, |at| &result.access[at]).clone()
-        };
-        let (access, objects) = (all.coverage.roles.iter().map(of_role).collect(), &mut all.coverage.objects);
-        let result = ObjectResult { access, ..result };
-        let is_worse = result.reason.is_some() || result.outcome == Outcome::Fail;
-        match objects.iter_mut().find(|own| own.object == result.object) {
-            Some(own) if is_worse && own.reason.is_none() && own.outcome != Outcome::Fail => *own = result,
-            Some(_) => {}
-            None => objects.insert(
-                objects.iter().rposition(|own| own.object.starts_with(OBJECTS)).map_or(0, |last| last + 1),
-                result,
-            ),
-        }
-    }
-    for finding in found.findings {
-        let is_known = |own: &Finding| {
-            let has_the_cause = own.check == finding.check && own.cause == finding.cause;
-            let is_the_same_boundary = own.outcome == Weight::Boundary && has_the_cause;
-            let is_in_the_same_place = own.check == finding.check && own.object == finding.object;
-            is_in_the_same_place && (has_the_cause || !finding.object.starts_with(OBJECTS)) || is_the_same_boundary
-        };
-        let is_new = !head.findings.iter().any(is_known);
-        head.findings.extend(is_new.then_some(finding));
-    }
-    for question in found.questions {
-        match head.questions.iter_mut().find(|own| own.check == question.check) {
-            Some(own) => {
-                let shown = own.answer.iter().chain(&question.answer).flat_map(verdict::Answer::accesses).collect();
-                *own = Question { location: own.location.take(), ..asking(&question.check, shown) };
-            }
-            None => head.questions.push(question),
-        }
-    }
-    all.coverage.probes += more.coverage.probes;
 }
 
 /// Adds what an exempt role hid: the verdict of an audit in which `binding` had taken the exemption away.
@@ -175,6 +137,9 @@ fn asking(check: &str, shown: Vec<verdict::Access>) -> Question {
     };
     let is_shown = |command: &&str| shown.iter().any(|access| access.can == *command);
     let commands = ["read", "insert", "update", "delete"].into_iter().filter(is_shown).collect::<Vec<_>>().join(", ");
+    let listed = |all: BTreeSet<&String>| all.into_iter().take(MOST_NAMED).cloned().collect::<Vec<_>>().join(", ");
+    let columns = listed(shown.iter().flat_map(|access| &access.columns).collect());
+    let rows = listed(shown.iter().flat_map(|access| &access.rows).collect());
     let mut question = Question::new(RunKind::Audit.verb(), check, String::new(), shown);
     let mut objects: Vec<String> = question.objects().take(MOST_NAMED).cloned().collect();
     objects.extend(question.affects.len().checked_sub(MOST_NAMED).map(|more| format!("{} more", more + 1)));
@@ -187,6 +152,12 @@ fn asking(check: &str, shown: Vec<verdict::Access>) -> Question {
         "open_table" => format!("May {who} {commands} the rows of {objects}, which have no owner?"),
         "no_separation" => format!("May {who} {commands} everyone's rows of {objects}?"),
         "no_policies" => format!("With no policy on {objects}, may the application alone keep its users apart?"),
+        "share_link" => format!("May whoever holds a token read what it names, through {objects}?"),
+        "own_privilege" => format!("May users set {columns} in their own rows of {objects}?"),
+        "role_rights" => format!("May members {commands} colleagues' rows of {objects}, {rows}?"),
+        "inactive_member" => format!("May members keep their access with {rows}?"),
+        "bypass_setting" => format!("May whoever sets the bypass setting reach every row of {objects}?"),
+        "open_upkeep" => format!("May {who} call {objects}, and so change other people's overdue rows?"),
         "public_pictures" => format!("May {who} fetch the files of {objects}?"),
         _ => format!("May {who} read each other's rows of {objects}?"),
     };
@@ -210,7 +181,8 @@ fn accesses(bench: &Bench, ledger: &Ledger, draft: &Draft) -> Vec<verdict::Acces
 fn finding(bench: &Bench, ledger: &Ledger, draft: &Draft, spec: &Spec) -> Finding {
     let check = draft.check;
     let weight = |outcome| if outcome == Outcome::Fail { Weight::Fail } else { Weight::Boundary };
-    let fix_sql = Some(draft.fix.script()).filter(|script| !script.is_empty());
+    let proof = bench.buckets.in_the_original(&draft.proof);
+    let fix_sql = Some(bench.buckets.in_the_original(&draft.fix.script())).filter(|script| !script.is_empty());
     // The other checks show something that no read or write stands for, such as a truncation.
     let is_a_read_or_write = [
         "rls_missing",
@@ -232,10 +204,10 @@ fn finding(bench: &Bench, ledger: &Ledger, draft: &Draft, spec: &Spec) -> Findin
         location: location(bench, draft),
         cause: draft.cause.clone(),
         evidence: draft.evidence.iter().take(MOST_EVIDENCE).cloned().collect(),
-        proof: draft.proof.clone(),
-        fix: draft.fix.advice.clone(),
+        proof: proof.clone(),
+        fix: [&draft.fix.advice].into_iter().chain(&draft.fix.must_go).cloned().collect::<Vec<_>>().join(" "),
         access: if is_a_read_or_write { accesses(bench, ledger, draft) } else { draft.access.clone() },
-        particulars: Particulars::Sql { role: draft.role.clone(), proof_sql: draft.proof.clone(), fix_sql },
+        particulars: Particulars::Sql { role: draft.role.clone(), proof_sql: proof, fix_sql },
         ..Finding::new(check.id, check.title, severity(check.id, weight(check.outcome)), &bench.title(&draft.object))
     }
 }
@@ -277,6 +249,7 @@ fn result(bench: &Bench, ledger: &Ledger, object: &Object, roles: &[String]) -> 
             (_, Some(problem)) => (problem.outcome, "Not checked"),
             (Some(_), _) => (Outcome::Boundary, if own.is_empty() { "No private rows" } else { "Own rows" }),
             _ if !own.is_empty() => (Outcome::Pass, "Own rows"),
+            _ if ledger.only_for_a_role.contains(object) => (Outcome::Pass, NEEDS_A_ROLE),
             _ if ownership == "nobody" || ownership.starts_with("public") => (Outcome::Pass, "Shared data"),
             _ => (Outcome::Pass, NO_ROWS),
         };
@@ -295,4 +268,17 @@ fn result(bench: &Bench, ledger: &Ledger, object: &Object, roles: &[String]) -> 
         config_hint: problem.and_then(|problem| problem.config_hint.clone()),
         access,
     }
+}
+
+fn note_on_sampling(bench: &Bench, ledger: &Ledger) -> Option<String> {
+    const NAMED: usize = 5;
+    let tables =
+        bench.world.order.iter().filter(|table| bench.world.recipes.get(table).is_some_and(|own| own.is_sampled()));
+    let objects =
+        tables.map(|&table| Object::Relation(table)).chain(ledger.sampled.iter().map(|&at| Object::Function(at)));
+    let titles: Vec<String> = objects.map(|object| bench.title(&object)).collect();
+    let rest = if titles.len() > NAMED { format!(" and {} more", titles.len() - NAMED) } else { String::new() };
+    let named = titles[..titles.len().min(NAMED)].join(", ");
+    (!titles.is_empty())
+        .then(|| format!("Each value was tried alone, and only some of their combinations, for {named}{rest}."))
 }

@@ -1,209 +1,325 @@
-//! Calls of a function, with its arguments filled from a victim's ids, NULL, vectors and wildcards.
+//! Calls of a function, with its arguments filled from the ids of the caller or a victim, NULL, vectors and wildcards.
 
 use arena_postgres::sql;
 use arena_postgres::sql::Sql;
 use serde_json::json;
 
-use crate::catalog::{Argument, Type};
+use crate::catalog::{Argument, Function, Type};
 use crate::combinations;
-use crate::infer::{Family, Level, names};
-use crate::plant::{COLLEAGUE, COMMON_WORD, MEMBER, Value, vector_of};
+use crate::infer::{Family, Level, Parameter, lifecycle, names};
+use crate::plant::{COLLEAGUE, COMMON_WORD, MEMBER, STRANGER, Value, array_of, vector_of};
 use crate::probe::Bench;
 
-const MOST_CALLS: usize = 96;
-const MOST_TABLES: usize = 6;
+/// Beside each value alone, so many combinations of them.
+const COMBINED: usize = 16;
 /// For a function that builds its SQL from text.
 const INJECTIONS: [&str; 4] = ["' OR true OR '' = '", "%' OR true OR '%' = '", "true OR true", "') OR true OR ('' = '"];
 
-/// The likeliest to leak first. `victim`'s ids come before a colleague's and the caller's own.
-pub fn calls(bench: &Bench, function: usize, victim: usize) -> Vec<Sql> {
-    let declared = &bench.catalog.functions[function];
-    let choices: Vec<Vec<Value>> =
-        declared.arguments.iter().map(|argument| candidates(bench, function, argument, victim)).collect();
-    let sizes: Vec<usize> = choices.iter().map(Vec::len).collect();
-    let one_changed =
-        choices.iter().enumerate().flat_map(|(at, values)| (1..values.len()).map(move |choice| (at, choice)));
-    let mut picks: Vec<Vec<usize>> = vec![vec![0; choices.len()]];
-    picks.extend((1..3).map(|same| choices.iter().map(|values| same.min(values.len() - 1)).collect()));
-    picks.push(choices.iter().map(|values| values.len() - 1).collect());
-    picks.extend(
-        one_changed
-            .map(|(changed, choice)| (0..choices.len()).map(|at| if at == changed { choice } else { 0 }).collect()),
-    );
-    picks.extend(combinations::sample(&sizes, MOST_CALLS));
+/// Something that names a user, a tenant or one of their rows.
+#[derive(Clone, Copy, PartialEq)]
+enum Id {
+    Key(usize),
+    Column(usize, usize),
+}
 
-    let mut calls = Vec::new();
-    for pick in picks {
-        let values = declared.arguments.iter().enumerate().map(|(at, argument)| {
-            let value = &choices[at][pick[at]];
+struct Choice {
+    ids: Vec<Id>,
+    /// NULL is the last.
+    others: Vec<Value>,
+    is_token: bool,
+}
+
+pub struct Arguments<'a> {
+    bench: &'a Bench<'a>,
+    declared: &'a Function,
+    choices: Vec<Choice>,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn new(bench: &'a Bench<'a>, function: usize) -> Self {
+        let declared = &bench.catalog.functions[function];
+        let choice = |(argument, parameter): (&Argument, &Parameter)| Choice {
+            ids: ids(bench, function, argument, parameter),
+            others: others(bench, function, argument, parameter),
+            is_token: parameter.token.is_some(),
+        };
+        Self {
+            bench,
+            declared,
+            choices: declared.arguments.iter().zip(&bench.model.parameters[function]).map(choice).collect(),
+        }
+    }
+
+    /// For a caller who is nobody, and so has no token of their own.
+    pub fn without_tokens(mut self) -> Self {
+        self.choices.iter_mut().filter(|choice| choice.is_token).for_each(|choice| choice.ids.clear());
+        self
+    }
+
+    fn text(&self, at: usize, text: &str) -> Value {
+        Value::Text(if self.declared.arguments[at].r#type.is_array && !text.starts_with('{') {
+            array_of(text)
+        } else {
+            text.into()
+        })
+    }
+
+    fn id_of(&self, at: usize, id: Id, actor: usize) -> Option<Value> {
+        let (world, model) = (self.bench.world, self.bench.model);
+        let text = match id {
+            Id::Key(key) => world.cast.value(model, key, actor),
+            Id::Column(table, column) => world.rows[world.usual(table, actor)?].stored[column].as_ref()?,
+        };
+        Some(self.text(at, text))
+    }
+
+    /// Values that name `whose` rows. A token is always the caller's own, since another's is meant to open its row.
+    pub fn naming(&self, whose: usize, caller: usize) -> Vec<Value> {
+        let value = |(at, choice): (usize, &Choice)| {
+            let id =
+                choice.ids.first().and_then(|&id| self.id_of(at, id, if choice.is_token { caller } else { whose }));
+            id.unwrap_or_else(|| choice.others[0].clone())
+        };
+        self.choices.iter().enumerate().map(value).collect()
+    }
+
+    /// The other values for one argument that are still about `whose` rows.
+    fn alternatives(&self, at: usize, whose: usize) -> Vec<Value> {
+        let choice = &self.choices[at];
+        let varied = choice.ids.first().into_iter().flat_map(|id| {
+            let &Id::Column(table, column) = id else { return Vec::new() };
+            let rows =
+                self.bench.world.rows_of(table).filter(|(_, row)| row.actor == Some(whose) && row.place.is_some());
+            rows.filter_map(|(_, row)| Some(self.text(at, row.stored[column].as_ref()?))).collect()
+        });
+        let ids = choice.ids.iter().filter_map(|&id| self.id_of(at, id, whose)).chain(varied);
+        ids.filter(|_| !choice.is_token).chain(choice.others.iter().cloned()).collect()
+    }
+
+    /// `base`, the same with every filter left out, and then with each alternative.
+    fn around(&self, base: &[Value], whose: usize) -> Vec<Vec<Value>> {
+        let unfiltered = base
+            .iter()
+            .zip(&self.choices)
+            .map(|(value, own)| if own.ids.is_empty() { Value::Null } else { value.clone() });
+        let changed = (0..base.len())
+            .flat_map(|at| self.alternatives(at, whose).into_iter().map(move |value| with(base, at, value)));
+        [base.to_vec(), unfiltered.collect()].into_iter().chain(changed).collect()
+    }
+
+    /// Both callers' ids together, one argument at a time, as in the caller's own parent with the victim's child.
+    pub fn mixing(&self, caller: usize, victim: usize) -> Vec<Vec<Value>> {
+        let (own, theirs) = (self.naming(caller, caller), self.naming(victim, caller));
+        let each =
+            (0..own.len()).flat_map(|at| [with(&own, at, theirs[at].clone()), with(&theirs, at, own[at].clone())]);
+        [theirs.clone()].into_iter().chain(each).filter(|values| *values != own).collect()
+    }
+
+    /// The calls about the caller's own rows.
+    pub fn own_calls(&self, caller: usize) -> Vec<Sql> {
+        self.spelled([self.around(&self.naming(caller, caller), caller), self.mixing(caller, COLLEAGUE)].concat())
+    }
+
+    /// Every call worth trying, the likeliest to leak first.
+    pub fn calls(&self, caller: usize) -> Vec<Sql> {
+        let (own, theirs) = (self.naming(caller, caller), self.naming(STRANGER, caller));
+        let pools: Vec<_> =
+            (0..own.len()).map(|at| [vec![own[at].clone()], self.alternatives(at, STRANGER)].concat()).collect();
+        let sizes: Vec<usize> = pools.iter().map(Vec::len).collect();
+        let combined = combinations::sample(&sizes, COMBINED)
+            .map(|pick| pools.iter().zip(pick).map(|(pool, at)| pool[at].clone()).collect());
+        let first = vec![theirs.clone(), own.clone(), self.naming(COLLEAGUE, caller), vec![Value::Null; own.len()]];
+        let mixed = [self.mixing(caller, STRANGER), self.mixing(caller, COLLEAGUE)].concat();
+        self.spelled(
+            [first, mixed, self.around(&theirs, STRANGER), self.around(&own, caller), combined.collect()].concat(),
+        )
+    }
+
+    /// Whether `calls` has only some of the combinations.
+    pub fn are_sampled(&self) -> bool {
+        let sizes = (0..self.declared.arguments.len()).map(|at| 1 + self.alternatives(at, STRANGER).len());
+        combinations::count(&sizes.collect::<Vec<_>>()) > COMBINED
+    }
+
+    pub fn spelled(&self, all: Vec<Vec<Value>>) -> Vec<Sql> {
+        let mut seen = std::collections::HashSet::new();
+        all.iter().map(|values| self.call(values)).filter(|call| seen.insert(call.to_string())).collect()
+    }
+
+    pub fn call(&self, values: &[Value]) -> Sql {
+        let declared = self.declared;
+        let values = (1..).zip(values).zip(&declared.arguments).map(|((number, value), argument)| {
             let value = if argument.r#type.category == 'P' { value.sql() } else { value.cast(&argument.r#type) };
-            if declared.is_variadic && at + 1 == choices.len() { sql!("VARIADIC {}", value) } else { value }
+            if declared.is_variadic && number == values.len() { sql!("VARIADIC {}", value) } else { value }
         });
         let call = sql!("{}({})", declared.sql, Sql::join(values, ", "));
-        let call = match () {
+        match () {
             _ if declared.is_procedure => sql!("CALL {}", call),
             _ if declared.returns.base == "record" && !declared.has_outputs => sql!("SELECT {}", call),
             _ => sql!("SELECT * FROM {}", call),
-        };
-        if !calls.contains(&call) {
-            calls.push(call);
         }
     }
-    calls
 }
 
-/// NULL is always the last.
-fn candidates(bench: &Bench, function: usize, Argument { name, r#type: kind }: &Argument, victim: usize) -> Vec<Value> {
+pub fn with(values: &[Value], at: usize, value: Value) -> Vec<Value> {
+    let mut changed = values.to_vec();
+    changed[at] = value;
+    changed
+}
+
+/// Calls that name a stranger's rows first, as the member makes them.
+pub fn calls(bench: &Bench, function: usize) -> Vec<Sql> {
+    Arguments::new(bench, function).calls(MEMBER)
+}
+
+fn fits(kind: &Type, column: &Type) -> bool {
+    kind.base == column.base
+        || kind.is_text()
+        || kind.is_integer() && column.is_integer()
+        || kind.base == "uuid" && column.is_text()
+}
+
+fn is_identifying(bench: &Bench, table: usize, column: usize) -> bool {
+    let (relation, name) = (&bench.catalog.relations[table], &bench.catalog.relations[table].columns[column].name);
+    let is_unique = relation.uniques.iter().any(|unique| unique.columns.len() == 1 && unique.columns.contains(name));
+    let is_a_slot = bench.model.ownership[table].slots.iter().any(|slot| slot.column == column);
+    is_unique || is_a_slot || relation.is_in_foreign_key(name) || names::is_email(name) || names::is_reference(name)
+}
+
+/// What the SQL compares the parameter with. Failing that, what its name or else its type points to.
+fn ids(bench: &Bench, function: usize, Argument { name, r#type: kind }: &Argument, parameter: &Parameter) -> Vec<Id> {
     let (catalog, model) = (bench.catalog, bench.model);
-    let tables: Vec<usize> = model.function_reach[function]
+    if let Some(token) = &parameter.token {
+        return vec![Id::Column(token.table, token.column)];
+    }
+    let holds = |family: Family| match kind.base.as_str() {
+        "uuid" => family == Family::Uuid,
+        _ => kind.is_text() || kind.is_integer() && family == Family::Integer,
+    };
+    let is_fit = |&(table, column): &(usize, usize)| {
+        let declared = &catalog.relations[table].columns[column];
+        fits(kind, &declared.r#type) && is_identifying(bench, table, column) && !names::is_credential(&declared.name)
+    };
+    let mut columns: Vec<_> = parameter.columns.iter().copied().filter(is_fit).collect();
+    // Through a view, only its name leads to the table's column.
+    let tables = model.function_reach[function]
         .relations
         .iter()
         .copied()
-        .filter(|&table| model.ownership[table].is_owned())
-        .collect();
+        .filter(|&at| catalog.relations[at].definition.is_none());
+    let is_in_a_view = |&(view, _): &(usize, usize)| catalog.relations[view].definition.is_some();
+    let behind = parameter.columns.iter().filter(|own| is_in_a_view(own)).flat_map(|&(view, column)| {
+        tables.clone().filter_map(move |table| {
+            Some((table, catalog.relations[table].column(&catalog.relations[view].columns[column].name)?))
+        })
+    });
+    columns.retain(|own| !is_in_a_view(own));
+    columns.extend(behind.filter(|own| is_fit(own) && bench.before.contains_key(&own.0)));
+    columns.sort_by_key(|&(table, column)| catalog.relations[table].primary_key() != [column]);
+    let key = parameter.key.filter(|&key| holds(model.keys[key].family) && model.keys[key].level != Level::Constant);
+    if let Some(known) = key.map(Id::Key).or(columns.first().map(|&(table, column)| Id::Column(table, column))) {
+        return vec![known];
+    }
+
+    let words = names::words(name);
+    let subject =
+        words.iter().skip_while(|word| word.len() < 3 || ["arg", "target", "filter"].contains(&word.as_str()));
+    let subject = subject.cloned().collect::<Vec<_>>().join("_");
+    let level = names::level_of_column(&subject).or(names::level_of_source(&subject)).map(|(_, level)| level);
+    let is_named = |other: &str| {
+        names::words(other)
+            .iter()
+            .any(|word| word != "id" && words.iter().any(|own| own.len() > 2 && word.starts_with(own)))
+    };
+    let keys = model.keys.iter().enumerate().filter(|(_, key)| key.level != Level::Constant && holds(key.family));
+    let keys = keys.map(|(at, key)| (Some(key.level) == level, Id::Key(at)));
+    let tables = model.function_reach[function].relations.iter().filter(|table| bench.before.contains_key(table));
+    let rows = tables.filter(|&&table| !model.ownership[table].is_root).filter_map(|&table| {
+        let [column] = catalog.relations[table].primary_key()[..] else { return None };
+        is_fit(&(table, column))
+            .then(|| (level.is_none() && is_named(&catalog.relations[table].name), Id::Column(table, column)))
+    });
+    let (named, unnamed): (Vec<_>, Vec<_>) = keys.chain(rows).partition(|(is_named, _)| *is_named);
+    let may_be_any = kind.base == "uuid"
+        || name.starts_with('$')
+        || words.iter().any(|word| ["id", "namespace", "prefix"].contains(&word.as_str()));
+    let all = if named.is_empty() && may_be_any && parameter.columns.is_empty() { unnamed } else { named };
+    all.into_iter().map(|(_, id)| id).collect()
+}
+
+/// The values that name nobody.
+fn others(
+    bench: &Bench,
+    function: usize,
+    Argument { name, r#type: kind }: &Argument,
+    parameter: &Parameter,
+) -> Vec<Value> {
+    let (catalog, model, body) = (bench.catalog, bench.model, &bench.catalog.functions[function].body);
+    let tables = || model.function_reach[function].relations.iter().copied();
     let words = names::words(name);
     let named = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
     let texts = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect::<Vec<_>>();
-    let ids = || ids(bench, &tables, name, kind, victim);
-    let branches = tables
-        .iter()
-        .flat_map(|&table| &model.branches[table])
-        .filter(|branch| names::words(&branch.name).iter().any(|word| words.contains(word)));
-
-    let mut values = match kind.category {
+    let by_type = match kind.category {
         _ if kind.is_vector() => {
-            let columns = tables.iter().flat_map(|&table| &catalog.relations[table].columns);
-            return vec![
-                vector_of(columns.map(|column| &column.r#type).find(|column| column.is_vector()).unwrap_or(kind)),
-                Value::Null,
-            ];
+            let mut kinds = tables().flat_map(|table| &catalog.relations[table].columns).map(|column| &column.r#type);
+            return vec![vector_of(kinds.find(|own| own.is_vector()).unwrap_or(kind)), Value::Null];
         }
         _ if kind.is_json() => {
-            let slots = tables.iter().flat_map(|&table| {
-                model.ownership[table].slots.iter().map(move |slot| (slot.name(&catalog.relations[table]), slot.key))
+            let slots = tables().flat_map(|table| model.ownership[table].slots.iter().map(move |slot| (table, slot)));
+            let theirs = slots.map(|(table, slot)| {
+                (slot.name(&catalog.relations[table]).into(), json!(bench.world.cast.value(model, slot.key, STRANGER)))
             });
-            let filter: serde_json::Map<_, _> =
-                slots.map(|(name, key)| (name.into(), json!(bench.world.cast.value(model, key, victim)))).collect();
-            vec!["{}".into(), json!(filter).to_string()]
+            vec!["{}".into(), json!(theirs.collect::<serde_json::Map<_, _>>()).to_string(), "[]".into()]
         }
-        'N' if named(&["offset", "skip", "page", "after", "since"]) => texts(&["0", "1"]),
+        'N' if named(&["offset", "skip", "page", "after", "since"]) && !named(&["size"]) => texts(&["0", "1"]),
         'N' if named(&["limit", "count", "k", "n", "max", "size", "top", "lim", "day", "result"]) => {
             texts(&["100", "10"])
         }
         'N' if !kind.is_integer() => texts(&["0.5", "-1", "2"]),
-        'N' => [ids(), texts(&["100"])].concat(),
-        'S' if names::level_of_column(name).is_some() || named(&["id", "namespace", "prefix", "collection"]) => {
-            [ids(), texts(&["%", ""])].concat()
-        }
+        'N' => texts(&["1", "100"]),
+        'S' if names::is_email(name) => texts(&["newcomer@example.com", "%", ""]),
         'S' => {
-            let is_dynamic = catalog.functions[function].body.to_lowercase().contains("execute");
-            let known = branches.flat_map(|branch| branch.constants().map(String::from));
-            [known.collect(), texts(&[COMMON_WORD, "%", ""]), ids(), texts(if is_dynamic { &INJECTIONS } else { &[] })]
-                .concat()
+            [texts(&[COMMON_WORD, "%", ""]), texts(if body.tree.executes_text() { &INJECTIONS } else { &[] })].concat()
         }
         'B' => texts(&["true", "false"]),
-        'D' => texts(&["2001-01-01", "2999-01-01", "now"]),
-        'T' => texts(&["100 years", "0"]),
+        // A function may loop over each day up to a date.
+        'D' if names::is_later(name) => texts(&["tomorrow", "now", "yesterday"]),
+        'D' => texts(&["yesterday", "now", "tomorrow"]),
+        'T' => texts(&["30 days", "0"]),
         'E' => kind.labels.clone(),
-        _ if kind.base == "uuid" => ids(),
+        _ if kind.base == "uuid" => texts(&["eeeeeeee-0000-4000-8000-000000000001"]),
         _ => texts(&[COMMON_WORD]),
     };
-    if "SN".contains(kind.category) {
-        values.splice(0..0, compared_with(&catalog.functions[function].body.tree, name));
-    }
-    // A filter on some other column must match too. Canaries stay out, since a result may echo its argument.
-    let filters =
-        tables.iter().filter_map(|&table| Some(&bench.world.rows[bench.world.usual(table, victim)?])).flat_map(|row| {
-            let columns = catalog.relations[row.table].columns.iter().zip(&row.stored);
-            let fitting = columns.filter(|(column, _)| {
-                column.r#type.category == kind.category
-                    && "NS".contains(kind.category)
-                    && !names::is_sensitive(&column.name)
-                    && names::words(&column.name).iter().any(|word| word != "id" && words.contains(word))
-            });
-            fitting.filter_map(|(_, value)| value.clone().filter(|value| !value.to_lowercase().contains(&row.token)))
-        });
-    values.splice(values.len().min(1)..values.len().min(1), filters);
-    values.extend(own_secrets(bench, &tables, &words, kind));
-    let mut seen = std::collections::HashSet::new();
-    values.retain(|value| seen.insert(value.clone()));
-    let shaped = values.into_iter().map(|value| if kind.is_array { crate::plant::array_of(&value) } else { value });
-    shaped.map(Value::Text).chain([Value::Null]).collect()
-}
 
-/// The caller's own token or address, so that a function that looks a row up by one can run to its end.
-fn own_secrets(bench: &Bench, tables: &[usize], argument: &[String], kind: &Type) -> Vec<String> {
-    let rows = tables.iter().filter_map(|&table| Some(&bench.world.rows[bench.world.usual(table, MEMBER)?]));
-    let values = rows.flat_map(|row| bench.catalog.relations[row.table].columns.iter().zip(&row.stored));
-    let fitting = values.filter(|(column, _)| {
-        let is_alike = column.r#type.base == kind.base || column.r#type.is_text() && kind.is_text();
-        is_alike && names::words(&column.name).last().is_some_and(|last| last != "id" && argument.contains(last))
+    // A filter on a column must match what was planted there, and a new value must be one that the column takes.
+    let is_alike = |column: &str| names::words(column).iter().any(|word| word != "id" && words.contains(word));
+    let columns =
+        tables().flat_map(|table| (0..catalog.relations[table].columns.len()).map(move |column| (table, column)));
+    let met = columns.filter(|&(table, column)| {
+        let declared = &catalog.relations[table].columns[column];
+        let is_met =
+            parameter.columns.contains(&(table, column)) || parameter.columns.is_empty() && is_alike(&declared.name);
+        is_met && "SNE".contains(kind.category) && fits(kind, &declared.r#type) && !names::is_sensitive(&declared.name)
     });
-    fitting.filter_map(|(_, value)| value.clone()).collect()
-}
+    let held = met.filter(|_| parameter.token.is_none()).flat_map(|(table, column)| {
+        let row = bench.world.usual(table, STRANGER).filter(|_| !is_identifying(bench, table, column));
+        let stored = row
+            .and_then(|row| bench.world.rows[row].stored[column].clone())
+            .filter(|own| !bench.oracle.has_canary(own));
+        let seeds = bench.world.seeded.get(&table).into_iter().flatten().filter_map(move |seed| seed[column].clone());
+        stored
+            .into_iter()
+            .chain(lifecycle::known_values(&catalog.relations[table], &model.branches[table], column))
+            .chain(seeds.take(3))
+    });
+    let tests = body.tree.comparisons().filter(|one| ["=", "<>", "in"].contains(&one.operator.as_str()));
+    let tests = tests.filter(|one| one.sides[0].reference().is_some_and(|own| own.name == *name && own.is_whole()));
+    let looked_for = tests.flat_map(|one| one.sides[1].constants()).filter(|value| !value.is_empty());
 
-/// The constants that a function's body compares an argument with, as when it refuses any other.
-fn compared_with(body: &arena_sql::Node, argument: &str) -> Vec<String> {
-    let tests = body.comparisons().filter(|one| ["=", "<>", "in"].contains(&one.operator.as_str()));
-    let compared =
-        tests.filter(|one| one.sides[0].reference().is_some_and(|own| own.name == argument && own.is_whole()));
-    compared.flat_map(|one| one.sides[1].constants()).filter(|value| !value.is_empty()).collect()
-}
-
-/// Identities and row ids that fit a type. What the argument's name points to comes first.
-fn ids(bench: &Bench, tables: &[usize], name: &str, kind: &Type, victim: usize) -> Vec<String> {
-    let (catalog, model, world) = (bench.catalog, bench.model, bench.world);
-    let fits = |family: Family| {
-        if kind.base == "uuid" { family == Family::Uuid } else { kind.is_text() || family == Family::Integer }
-    };
-    let words = names::words(name);
-    let stripped = words
-        .iter()
-        .skip_while(|word| word.len() < 3 || ["arg", "target", "filter"].contains(&word.as_str()))
-        .cloned()
-        .collect::<Vec<_>>()
-        .join("_");
-    let level = names::level_of_column(&stripped)
-        .or(names::level_of_source(&stripped))
-        .map(|(_, level)| level)
-        .filter(|level| *level != Level::Constant);
-    let actors = [victim, MEMBER, COLLEAGUE];
-    let is_named = |other: &str| {
-        names::words(other)
-            .iter()
-            .any(|word| word != "id" && words.iter().any(|own| own.len() > 2 && word.starts_with(own.as_str())))
-    };
-
-    let mut ranked: Vec<(bool, Vec<String>)> = Vec::new();
-    for (at, key) in model.keys.iter().enumerate().filter(|(_, key)| fits(key.family)) {
-        let by_column =
-            key.columns.iter().any(|&(table, column)| is_named(&catalog.relations[table].columns[column].name));
-        ranked.push((
-            Some(key.level) == level || by_column,
-            actors.map(|actor| world.cast.value(model, at, actor).to_owned()).into(),
-        ));
-    }
-    for &table in tables.iter().filter(|&&table| !model.ownership[table].is_root).take(MOST_TABLES) {
-        let relation = &catalog.relations[table];
-        let primary = relation.uniques.iter().filter(|unique| unique.is_primary).flat_map(|unique| &unique.columns);
-        // A secret, such as an invitation's token, is meant to open its row. An id is not.
-        let keys = primary
-            .chain(relation.foreign_keys.iter().flat_map(|key| &key.columns))
-            .filter(|column| !names::is_sensitive(column))
-            .filter_map(|column| relation.column(column));
-        for column in keys.filter(|&column| {
-            relation.columns[column].r#type.base == kind.base
-                || kind.is_integer() && relation.columns[column].r#type.is_integer()
-        }) {
-            let values =
-                actors.iter().filter_map(|&actor| world.rows[world.usual(table, actor)?].stored[column].clone());
-            let own_name = &relation.columns[column].name;
-            ranked.push((
-                level.is_none() && is_named(if own_name == "id" { &relation.name } else { own_name }),
-                values.collect(),
-            ));
-        }
-    }
-    let any_named = ranked.iter().any(|(is_named, _)| *is_named);
-    ranked.into_iter().filter(|(is_named, _)| *is_named || !any_named).flat_map(|(_, values)| values).collect()
+    let (mut values, mut seen) = (looked_for.chain(held).collect::<Vec<_>>(), std::collections::HashSet::new());
+    // A threshold or a limit has its own likeliest value.
+    values.splice(if kind.category == 'N' { 0..0 } else { values.len()..values.len() }, by_type);
+    values.retain(|value| seen.insert(value.clone()));
+    let shaped = values.into_iter().map(|value| if kind.is_array { array_of(&value) } else { value });
+    shaped.map(Value::Text).chain([Value::Null]).collect()
 }

@@ -40,7 +40,7 @@ async fn through_a_shared_parent(
     key: &ForeignKey,
     parent: usize,
 ) -> Result<()> {
-    let judge = move |results: &[Rows]| {
+    let judge = move |bench: &Bench, results: &[Rows]| {
         bench
             .touched(child, &results[1])
             .into_iter()
@@ -49,7 +49,7 @@ async fn through_a_shared_parent(
     };
     let shared = &bench.catalog.relations[parent];
     let steps = vec![Step::Try(sql!("DELETE FROM {}", shared.sql)), Step::Observe(child)];
-    let probe = Probe { steps, judge: Box::new(judge), command: 'd', did: "deleted".into(), needs: Vec::new() };
+    let probe = Probe::new(steps, 'd', "deleted", judge);
     if let Some(&row) = member.wronged(bench, &probe).await?.first() {
         let cause = format!(
             "{} may delete from {}, which everyone shares, and the foreign key {} carries that into their rows.",
@@ -96,7 +96,7 @@ async fn through_a_cross_reference(
     if model.ownership[parent].is_directory || model.identifies_by_role() {
         return Ok(());
     }
-    let mut attached = world.recipes[&child].draft(catalog, model, world, STRANGER, &[], None);
+    let mut attached = world.recipes[&child].draft(catalog, model, world, STRANGER, &[], &[]);
     attached.refer(catalog, world, key, Some(mine));
     let steps = vec![
         Step::Bind(world.cast.identity(model, STRANGER)),
@@ -108,19 +108,13 @@ async fn through_a_cross_reference(
         Step::Try(sql!("DELETE FROM {} WHERE {}", target.sql, world.rows[mine].condition(target))),
         Step::Observe(child),
     ];
-    let judge = move |results: &[Rows]| {
+    let judge = move |bench: &Bench, results: &[Rows]| {
         (bench.joined(theirs, &results[2], false) && !bench.joined(theirs, &results[5], false))
             .then_some(theirs)
             .into_iter()
             .collect()
     };
-    let probe = Probe {
-        steps,
-        judge: Box::new(judge),
-        command: 'd',
-        did: "deleted its own row, and with it one beside".into(),
-        needs: attached.parents,
-    };
+    let probe = Probe::new(steps, 'd', "deleted its own row, and with it one beside", judge).needing(attached.parents);
     if let Some(&row) = member.wronged(bench, &probe).await?.first() {
         let cause = format!(
             "The foreign key {} leaves out the tenant, so one tenant's row of {} can refer to another's of {}, and is deleted with it.",
@@ -161,18 +155,13 @@ async fn existence(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
         else {
             continue;
         };
-        let mut guess = world.recipes[&at].draft(catalog, model, world, MEMBER, &[], None);
+        let mut guess = world.recipes[&at].draft(catalog, model, world, MEMBER, &[], &[]);
         columns.iter().for_each(|&column| guess.values[column] = Value::of(&world.rows[theirs].stored[column]));
         let insert = guess.insert(table, table, |column| grants.insert.contains(column));
         if member.run(bench, &[Step::Try(insert.clone())]).await?.is_err_and(|refusal| refusal.code == "23505") {
             let steps = vec![Step::Try(sql!("{}\n  ON CONFLICT DO NOTHING", insert))];
-            let probe = Probe {
-                steps,
-                judge: Box::new(|_| Vec::new()),
-                command: 'a',
-                did: "inserted nothing, and so learnt the key of".into(),
-                needs: guess.parents,
-            };
+            let probe =
+                Probe::unjudged(steps, 'a', "inserted nothing, and so learnt the key of").needing(guess.parents);
             let cause = format!(
                 "{} is unique across all owners, so inserting a guess tells whether someone else has it. Foreign keys and EXPLAIN tell as much.",
                 unique.name

@@ -30,7 +30,7 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
         let is_hidden = |&&table: &&usize| {
             bench.catalog.relations[table].kind == Kind::Table
                 && bench.model.ownership[table].class == Class::Unowned
-                && (is_unclear(bench, table)
+                && (is_unclear(bench, table) && !ledger.only_for_a_role.contains(&Object::Relation(table))
                     || is_only_unowned && !ledger.is_asked_about(&Object::Relation(table), OPEN_TABLE))
         };
         if let Some(&table) = tables.iter().find(is_hidden).filter(|_| is_callable && hands_out_rows) {
@@ -60,11 +60,7 @@ fn problem(bench: &Bench, ledger: &Ledger, at: usize, relation: &Relation) -> Op
         bench.callers.iter().any(|caller| bench.grants(&caller.role, at).any() && !is_closed(bench.role_of(caller)));
     let sources = bench.sources(at);
     // A parent may refuse rows of its own, and be tested through its children's.
-    let is_abstract = |table: usize| {
-        bench.catalog.tables().any(|(child, relation)| {
-            relation.parent == Some(bench.catalog.relations[table].oid) && world.usual(child, STRANGER).is_some()
-        })
-    };
+    let is_abstract = |table: usize| bench.catalog.children(table).any(|child| world.usual(child, STRANGER).is_some());
     let mut failures = world.failures.iter().filter(|(table, _)| !is_abstract(**table));
     if let Some((_, cause)) = failures
         .find(|(table, _)| **table == at || sources.contains(table) && bench.model.ownership[**table].is_owned())
@@ -75,7 +71,7 @@ fn problem(bench: &Bench, ledger: &Ledger, at: usize, relation: &Relation) -> Op
     if !is_reachable {
         return None;
     }
-    let has_control = ledger.has_own(&object, "read");
+    let has_control = ledger.has_own(&object, "read") || ledger.only_for_a_role.contains(&object);
     if let Some(&table) =
         sources.iter().find(|&&table| is_unclear(bench, table)).filter(|_| !has_control && !relation.is_invoker)
     {
@@ -92,10 +88,8 @@ fn problem(bench: &Bench, ledger: &Ledger, at: usize, relation: &Relation) -> Op
     let is_write_only = relation.kind == Kind::Table
         && bench.is_guarded(at, bench.role)
         && (is_shut || !relation.policies_for(bench.role, 'r').any(admits_anyone));
-    let was_seen_by_design = ledger.cells.iter().any(|((known, _), cell)| *known == object && cell.worst.is_some())
-        && !relation.rls
-        && relation.kind == Kind::Table;
-    if has_control || !can_read || is_write_only || was_seen_by_design {
+    let was_seen_by_design = ledger.is_marked(&object) && !relation.rls && relation.kind == Kind::Table;
+    if has_control || !can_read || ledger.denied.contains(&object) || is_write_only || was_seen_by_design {
         return None;
     }
     match relation.kind {

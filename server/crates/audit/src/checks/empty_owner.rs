@@ -28,7 +28,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
         else {
             continue;
         };
-        let mut orphan = world.recipes[&at].draft(catalog, model, world, MEMBER, &[], None);
+        let mut orphan = world.recipes[&at].draft(catalog, model, world, MEMBER, &[], &[]);
         orphan.assign_with(catalog, model, |key| (model.keys[key].family == Family::Text).then(String::new));
         let steps = [Step::Arrange(orphan.insert(table, table, |_| true)), Step::Try(select)];
         if !session

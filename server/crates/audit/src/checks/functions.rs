@@ -5,141 +5,226 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use arena_postgres::sql::Sql;
 
-use super::{DEFINER, arguments, blame, reads, views};
-use crate::plant::{ADMIN, COLLEAGUE, STRANGER};
+use super::arguments::Arguments;
+use super::{DEFINER, DIRECTORY, UPKEEP, blame, reads, views};
+use crate::catalog::Function;
+use crate::fix::{Fault, Fix};
+use crate::infer::lifecycle::PAST;
+use crate::plant::{COLLEAGUE, MEMBER, Row, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
 
-/// A function with the caller's own rights can reach nothing new, so a few calls are enough to see that.
+/// A function with the caller's own rights can reach nothing new, so the first few calls are enough to see that.
 const CALLS_OF_AN_INVOKER: usize = 4;
-const CALLS_COMPARED: usize = 12;
+/// Another function of the same name has defaults, and no client can call this one either.
+const AMBIGUOUS: &str = "42725";
+/// Too many rows, or too long. What the call would have shown is unknown.
+const CUT_SHORT: [&str; 2] = ["54000", "57014"];
 /// The relations that the transaction has written to so far, whether by EXECUTE, TRUNCATE or anything else.
 const WRITTEN: &str = "SELECT DISTINCT relation FROM pg_locks
     WHERE pid = pg_backend_pid() AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')";
 
+/// Whether a function may do what its caller could not.
+pub fn elevates(bench: &Bench, at: usize) -> bool {
+    let function = &bench.catalog.functions[at];
+    // A function that the API serves may be the way to one that it does not.
+    let is_a_way_in =
+        |&inner: &usize| bench.catalog.functions[inner].is_definer && !bench.is_served(&Object::Function(inner));
+    function.is_definer
+        || bench.model.function_reach[at].functions.iter().any(is_a_way_in)
+        || function.body.contains("set_config")
+        || function.settings.iter().any(|setting| setting.contains('.') || setting.starts_with("role="))
+}
+
+/// Those that a client can call, that elevate, and that are not yet known to leak.
+pub fn worth_calling(bench: &Bench, ledger: &Ledger, role: &str) -> Vec<usize> {
+    let is_worth_it = |&at: &usize| {
+        let (object, is_public) = (Object::Function(at), bench.config.is_public(&bench.catalog.functions[at].title()));
+        bench.can_call(role, at)
+            && elevates(bench, at)
+            && bench.is_served(&object)
+            && !is_public
+            && ledger.failure_of(&object).is_none()
+    };
+    (0..bench.catalog.functions.len()).filter(is_worth_it).collect()
+}
+
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     let caller = session.caller.clone();
-    for (at, function) in bench.catalog.functions.iter().enumerate() {
-        let is_public = bench.config.is_public(&function.title());
-        let is_known = ledger.failure_of(&Object::Function(at)).is_some() && caller.situation != Situation::Anonymous;
-        // A function that the API serves may be the way to one that it does not.
-        let is_a_way_in = |&inner: &usize| {
-            bench.catalog.functions[inner].is_definer
-                && bench.api.is_some_and(|api| !api.serves(bench.catalog, &Object::Function(inner)))
-        };
-        let elevates = function.is_definer
-            || bench.model.function_reach[at].functions.iter().any(is_a_way_in)
-            || function.body.contains("set_config")
-            || function.settings.iter().any(|setting| setting.contains('.') || setting.starts_with("role="));
-        let is_ours =
-            caller.actor != Some(STRANGER) && caller.actor != Some(COLLEAGUE) || function.arguments.is_empty();
-        if function.is_trigger
-            || is_public
-            || is_known
-            || !bench.rights[&caller.role].functions.contains(&function.oid)
-            || !(caller.is_the_member() || elevates && is_ours)
-        {
-            continue;
+    for (at, function) in bench.catalog.functions.iter().enumerate().filter(|(at, _)| bench.can_call(&caller.role, *at))
+    {
+        let (object, elevates) = (Object::Function(at), elevates(bench, at));
+        let is_known = ledger.failure_of(&object).is_some() && caller.situation != Situation::Anonymous;
+        let is_ours = ![Some(STRANGER), Some(COLLEAGUE)].contains(&caller.actor) || function.arguments.is_empty();
+        let is_wanted = caller.is_the_member() || elevates && is_ours && caller.matters_to(bench.model, &object);
+        if is_wanted && session.lane.takes(at) && !is_known && !bench.config.is_public(&function.title()) {
+            Calling::new(bench, &caller, at).try_all(ledger, session, elevates).await?;
         }
-        let calls = arguments::calls(bench, at, STRANGER).into_iter().take(if elevates {
-            usize::MAX
-        } else {
-            CALLS_OF_AN_INVOKER
-        });
-        try_calls(bench, ledger, session, at, calls.collect()).await?;
     }
     Ok(())
 }
 
-async fn try_calls(
-    bench: &Bench<'_>,
-    ledger: &mut Ledger,
-    session: &mut Session,
+/// One caller and one function.
+struct Calling<'a> {
+    bench: &'a Bench<'a>,
+    caller: &'a Caller,
     at: usize,
-    calls: Vec<Sql>,
-) -> Result<()> {
-    let (caller, object, function) = (session.caller.clone(), Object::Function(at), &bench.catalog.functions[at]);
-    let tables = &bench.model.function_reach[at].relations;
-    let bodies = [&at].into_iter().chain(&bench.model.function_reach[at].functions);
-    let writes =
-        function.volatility == 'v' && bodies.into_iter().any(|&inner| bench.catalog.functions[inner].body.may_write());
-    let is_helper = bench.model.relation_reach.iter().any(|reach| reach.functions.contains(&at));
-    let counts =
-        function.is_definer && !writes && !is_helper && function.returns.category != 'B' && caller.is_the_member();
-    let is_a_total = counts && views::is_a_total(&function.body.tree);
-    let leaking = ledger.leaking_rows.clone();
+    function: &'a Function,
+    arguments: Arguments<'a>,
+    writes: bool,
+    /// Policies call it, so what it answers shows in their results.
+    is_helper: bool,
+}
 
-    let (mut has_run, mut failure) = (false, None);
-    for (number, call) in calls.into_iter().enumerate() {
-        let asking = [Step::Try(call.clone()), Step::Try(Sql::verbatim(WRITTEN))];
-        let mut results = match session.run(bench, &asking[..1 + usize::from(writes)]).await? {
-            Ok(results) => results,
-            Err(refusal) => {
-                // Any other error may come from our arguments, before the function reached its rows.
-                has_run |= refusal.code == "42501" || refusal.code.starts_with("28");
-                failure.get_or_insert(refusal.message);
+impl<'a> Calling<'a> {
+    fn new(bench: &'a Bench<'a>, caller: &'a Caller, at: usize) -> Self {
+        let function = &bench.catalog.functions[at];
+        let mut bodies = [&at].into_iter().chain(&bench.model.function_reach[at].functions);
+        let writes = function.volatility == 'v' && bodies.any(|&inner| bench.catalog.functions[inner].body.may_write());
+        let is_helper = bench.model.relation_reach.iter().any(|reach| reach.functions.contains(&at));
+        let arguments = Arguments::new(bench, at);
+        let arguments = if caller.actor.is_some() { arguments } else { arguments.without_tokens() };
+        Self { bench, caller, at, function, arguments, writes, is_helper }
+    }
+
+    async fn try_all(&self, ledger: &mut Ledger, session: &mut Session, elevates: bool) -> Result<()> {
+        let (bench, actor, is_normal) = (self.bench, self.caller.actor, self.caller.situation == Situation::Normal);
+        let mut calls = self.arguments.calls(actor.unwrap_or(MEMBER));
+        calls.truncate(if elevates { usize::MAX } else { CALLS_OF_AN_INVOKER });
+        ledger
+            .sampled
+            .extend((elevates && self.caller.is_the_member() && self.arguments.are_sampled()).then_some(self.at));
+        let own = self.arguments.own_calls(actor.unwrap_or(MEMBER));
+        let (mut is_leaking, mut answers, mut refuses_strangers) = (false, BTreeSet::new(), false);
+        for (number, call) in calls.into_iter().enumerate() {
+            // Once it leaks, all that is left to learn is what a fix must keep.
+            if is_leaking && (!is_normal || !own.contains(&call) || ledger.own_calls.contains_key(&(self.at, actor))) {
                 continue;
             }
-        };
-        let watched = written(bench, at, results.get(1));
-        let probe = calling(bench, &caller, at, &call, &watched);
-        if !watched.is_empty() {
-            let Ok(observed) = session.run(bench, &probe.steps).await? else { continue };
-            results = observed;
-        }
-        let seen = bench.oracle.rows_in(&results[0], tables, call.as_str(), true);
-        reads::record_sight(bench, ledger, &caller, object.clone(), &probe, &seen, "call");
-        // A search that finds nothing for anyone has shown nothing.
-        has_run |= !function.returns_set || !results[0].is_empty();
-        let mut wronged = (probe.judge)(&results);
-        let mut probe = Probe {
-            did: if bench.oracle.leaks(&seen, caller.actor).is_empty() {
-                "called it, and changed or added to"
-            } else {
-                "called it, and read"
+            let asking = [Step::Try(call.clone()), Step::Try(Sql::verbatim(WRITTEN))];
+            let mut results = match session.run(bench, &asking[..1 + usize::from(self.writes)]).await? {
+                Ok(results) => results,
+                // Any other error may come from our arguments, before the function reached its rows.
+                Err(refusal)
+                    if ["42501", AMBIGUOUS].contains(&refusal.code.as_str()) || refusal.code.starts_with("28") =>
+                {
+                    ledger.finished.extend(is_normal.then_some(self.at));
+                    continue;
+                }
+                Err(refusal) if CUT_SHORT.contains(&refusal.code.as_str()) => {
+                    let reason = format!("A call was cut short: {}", refusal.message);
+                    ledger.cannot_check(Object::Function(self.at), reason);
+                    break;
+                }
+                Err(refusal) => {
+                    refuses_strangers |= number == 0 && refusal.is_deliberate();
+                    self.note_unfinished(ledger, format!("failed ({})", refusal.message), own.first() == Some(&call));
+                    continue;
+                }
+            };
+            let watched = written(bench, self.at, results.get(1));
+            let probe = calling(bench, actor, self.at, &call, &watched);
+            if !watched.is_empty() {
+                let Ok(observed) = session.run(bench, &probe.steps).await? else { continue };
+                results = observed;
             }
-            .into(),
-            ..probe
-        };
+            // A search that finds nothing for anyone has shown nothing, unless it refused the stranger's ids outright.
+            let tells_them_apart = refuses_strangers && own.first() == Some(&call);
+            if self.function.returns_set && results[0].is_empty() && watched.is_empty() && !tells_them_apart {
+                self.note_unfinished(ledger, "returned no row".into(), false);
+            } else if is_normal {
+                ledger.finished.insert(self.at);
+                if own.contains(&call) {
+                    ledger.own_calls.entry((self.at, actor)).or_insert_with(|| call.clone());
+                }
+            }
+            let is_a_new_answer = answers.insert(results[0].clone());
+            is_leaking = is_leaking || self.judge(ledger, session, &call, probe, &results, is_a_new_answer).await?;
+        }
+        Ok(())
+    }
 
-        let gain = bench
-            .gaining(&caller, &watched, call.clone(), &leaking)
-            .filter(|_| caller.situation == Situation::Normal && caller.actor != Some(ADMIN));
-        let count = (counts && seen.is_empty() && number < CALLS_COMPARED)
-            .then(|| views::depending_on_a_stranger(bench, &tables.iter().copied().collect::<Vec<_>>(), call));
-        let (total, count) = if is_a_total { (count, None) } else { (None, count) };
-        if let Some(total) = total.filter(|_| wronged.is_empty())
-            && let Some(&row) = session.wronged(bench, &total).await?.first()
-        {
-            views::ask_about_total(bench, ledger, &caller, object.clone(), &total, row);
+    fn note_unfinished(&self, ledger: &mut Ledger, how: String, is_the_plainest_call: bool) {
+        let tables = &self.bench.model.function_reach[self.at].relations;
+        let is_dynamic = tables.is_empty() && self.function.body.tree.executes_text();
+        let reads_owned = is_dynamic || tables.iter().any(|table| self.bench.before.contains_key(table));
+        let is_news = is_the_plainest_call || !ledger.unfinished.contains_key(&self.at);
+        if self.function.is_definer && reads_owned && !self.is_helper && self.caller.is_the_member() && is_news {
+            ledger.unfinished.insert(self.at, how);
         }
-        for further in gain.into_iter().chain(count) {
-            if wronged.is_empty() {
-                (wronged, probe) = (session.wronged(bench, &further).await?, further);
+    }
+
+    /// Records what one call showed, and returns whether that is a leak.
+    async fn judge(
+        &self,
+        ledger: &mut Ledger,
+        session: &mut Session,
+        call: &Sql,
+        probe: Probe,
+        results: &[Rows],
+        is_a_new_answer: bool,
+    ) -> Result<bool> {
+        let (bench, caller, object) = (self.bench, self.caller, Object::Function(self.at));
+        let tables = &bench.model.function_reach[self.at].relations;
+        let seen = bench.oracle.rows_in(&results[0], tables, call.as_str(), true);
+        reads::record_sight(bench, ledger, caller, object.clone(), &probe, &seen, &results[0]);
+        let (wronged, read) = (probe.wronged(bench, results), bench.oracle.leaks(&seen, caller.actor));
+        let rows = || wronged.iter().map(|&row| &bench.world.rows[row]);
+        let has_content = results[0].iter().flatten().any(|text| bench.oracle.has_canary(text));
+        let is_overdue =
+            |row: &Row| row.variant.as_ref().is_some_and(|variant| variant.contains(PAST) || variant.contains("= now"));
+        let (check, probe, row) = match wronged.first() {
+            Some(&row)
+                if read == wronged
+                    && !has_content
+                    && rows().all(|own| bench.model.ownership[own.table].is_directory) =>
+            {
+                (DIRECTORY, probe.saying("called it, and learnt the id of"), row)
             }
+            Some(&row) if read.is_empty() && self.function.arguments.is_empty() && rows().all(is_overdue) => {
+                (UPKEEP, probe, row)
+            }
+            Some(&row) => (
+                DEFINER,
+                probe
+                    .saying(format!("called it, and {}", if read.is_empty() { "changed or added to" } else { "read" })),
+                row,
+            ),
+            None if seen.is_empty() && is_a_new_answer && self.gives_figures() => {
+                let probe = views::depending_on_a_stranger(bench, tables, call.clone());
+                let Some(&row) = session.wronged(bench, &probe).await?.first() else { return Ok(false) };
+                let is_about_a_person = bench.model.ownership[bench.world.rows[row].table].is_directory;
+                if is_about_a_person || views::is_a_total(&self.function.body.tree) {
+                    views::ask_about_total(bench, ledger, caller, object, &probe, row);
+                    return Ok(false);
+                }
+                (DEFINER, probe, row)
+            }
+            None => return Ok(false),
+        };
+        if check.is_question {
+            let can = if check.is(UPKEEP) { "update" } else { "read" };
+            let cause = format!("{} lets any caller {can} other people's rows.", self.function.title());
+            let fix = Fix::advice("If only a job or the server should call it, revoke EXECUTE from the others.");
+            let draft = Draft::question(
+                check,
+                object.clone(),
+                caller,
+                cause,
+                fix,
+                bench.accesses(caller, &object, can, &wronged),
+            );
+            ledger.add(bench.proven(draft, caller, &probe, row));
+            return Ok(false);
         }
-        if let Some(&row) = wronged.first() {
-            blame_function(bench, ledger, &caller, at, probe, row);
-            return Ok(());
-        }
+        blame(bench, ledger, caller, self.at, &probe, row);
+        Ok(true)
     }
-    let is_dynamic = tables.is_empty() && function.body.tree.executes_text();
-    let reads_owned = is_dynamic || tables.iter().any(|table| bench.before.contains_key(table));
-    if has_run && caller.situation == Situation::Normal {
-        ledger.finished.insert(at);
-        ledger.problems.remove(&object);
-    } else if function.is_definer
-        && !ledger.finished.contains(&at)
-        && reads_owned
-        && !is_helper
-        && caller.is_the_member()
-    {
-        let how = failure.map_or("returned no row".into(), |cause| format!("failed ({cause})"));
-        ledger.cannot_check(
-            object,
-            format!("It runs with its owner's rights, and every call {how}, even with the caller's own ids."),
-        );
+
+    /// Whether its result may depend on rows that it does not name.
+    fn gives_figures(&self) -> bool {
+        let is_a_query = self.function.is_definer && !self.writes && self.function.returns.category != 'B';
+        is_a_query && !self.is_helper && self.caller.is_the_member()
     }
-    Ok(())
 }
 
 /// The owned tables among those that a call locked for writing. Less those that only a trigger or a cascade wrote.
@@ -158,44 +243,43 @@ fn written(bench: &Bench, function: usize, locks: Option<&Rows>) -> Vec<usize> {
     locked.iter().copied().filter(|table| bench.before.contains_key(table) && is_its_own(table)).collect()
 }
 
-fn calling<'a>(bench: &'a Bench<'a>, caller: &Caller, function: usize, call: &Sql, watched: &[usize]) -> Probe<'a> {
-    let (text, watched, also, actor) = (call.to_string(), watched.to_vec(), watched.to_vec(), caller.actor);
-    let steps =
-        [Step::Try(call.clone())].into_iter().chain(watched.iter().map(|&table| Step::Observe(table))).collect();
-    let judge = move |results: &[Rows]| {
-        let read = bench.oracle.leaks(
-            &bench.oracle.rows_in(&results[0], &bench.model.function_reach[function].relations, &text, true),
-            actor,
-        );
-        let written = watched.iter().zip(&results[1..]).flat_map(|(&table, observed)| {
-            let added = bench.world.usual(table, STRANGER).filter(|&row| bench.joined(row, observed, false));
-            bench.touched(table, observed).into_iter().chain(added).filter(|&row| !bench.oracle.may_change(row, actor))
+/// A call, judged by what it returns and by what it does to the `watched` tables.
+pub fn calling(bench: &Bench, actor: Option<usize>, function: usize, call: &Sql, watched: &[usize]) -> Probe {
+    let (text, observed) = (call.clone(), watched.to_vec());
+    let steps = [Step::Try(call.clone())].into_iter().chain(watched.iter().map(|&table| Step::Observe(table)));
+    let judge = move |bench: &Bench, results: &[Rows]| {
+        let seen =
+            bench.oracle.rows_in(&results[0], &bench.model.function_reach[function].relations, text.as_str(), true);
+        let written = observed.iter().zip(&results[1..]).flat_map(|(&table, observed)| {
+            let mut wronged = bench.touched(table, observed);
+            wronged.retain(|&row| !bench.oracle.may_change(row, actor));
+            let has_joined = |&row: &usize| bench.joined(row, observed, false) && !bench.oracle.may_change(row, actor);
+            let added = bench.world.usual(table, STRANGER).filter(|_| wronged.is_empty()).filter(has_joined);
+            wronged.into_iter().chain(added)
         });
-        read.into_iter().chain(written).collect()
+        bench.oracle.leaks(&seen, actor).into_iter().chain(written).collect()
     };
-    // Whatever the arguments name must be there for the proof too.
-    let is_named = |row: &crate::plant::Row| {
-        row.variant.is_none()
-            && row.stored.iter().flatten().any(|value| value.len() > 6 && call.as_str().contains(value.as_str()))
-    };
-    let tables = &bench.model.function_reach[function].relations;
-    let needs = tables
-        .iter()
-        .chain(&also)
-        .flat_map(|&table| bench.world.rows_of(table))
-        .filter(|(_, row)| is_named(row) || row.actor == Some(STRANGER) && row.variant.is_none());
-    Probe {
-        steps,
-        judge: Box::new(judge),
-        command: 'r',
-        did: "called it, and read".into(),
-        needs: needs.map(|(row, _)| row).collect(),
-    }
+    Probe::new(steps.collect(), 'r', "called it, and changed", judge).needing(rows_behind(bench, function, call))
 }
 
-fn blame_function(bench: &Bench, ledger: &mut Ledger, caller: &Caller, at: usize, probe: Probe, row: usize) {
+/// Whatever the arguments name must be there for the proof too.
+pub fn rows_behind(bench: &Bench, function: usize, call: &Sql) -> Vec<usize> {
+    let is_named = |row: &Row| {
+        let key = bench.catalog.relations[row.table].primary_key();
+        let values = row.stored.iter().enumerate().filter(|(at, _)| row.variant.is_none() || key == [*at]);
+        values
+            .filter_map(|(_, value)| value.as_ref())
+            .any(|value| value.len() > 6 && call.as_str().contains(value.as_str()))
+    };
+    let rows = bench.model.function_reach[function].relations.iter().flat_map(|&table| bench.world.rows_of(table));
+    rows.filter(|(_, row)| is_named(row) || row.actor == Some(STRANGER) && row.variant.is_none())
+        .map(|(at, _)| at)
+        .collect()
+}
+
+pub fn blame(bench: &Bench, ledger: &mut Ledger, caller: &Caller, at: usize, probe: &Probe, row: usize) {
     let (function, object, table) = (&bench.catalog.functions[at], Object::Function(at), bench.world.rows[row].table);
-    if blame::explained_by_role(bench, ledger, caller, &object, &probe, row) {
+    if blame::explained_by_role(bench, ledger, caller, &object, probe, row) {
         return;
     }
     let owner_is_bound = bench.catalog.role(&function.owner).is_some_and(|owner| bench.is_guarded(table, owner));
@@ -212,12 +296,14 @@ fn blame_function(bench: &Bench, ledger: &mut Ledger, caller: &Caller, at: usize
     };
     let cause = match function.is_definer {
         true => format!(
-            "{} is SECURITY DEFINER, so it runs as {} and the caller's policies do not apply. It does not hold the caller to their own rows, and {audience}.",
+            "{} is SECURITY DEFINER, so it runs as {} and the caller's policies do not apply. It does not hold the \
+             caller to their own rows, and {audience}.",
             function.title(),
             function.owner
         ),
         false => format!("{} changes the identity that policies see, and {audience}.", function.title()),
     };
-    let draft = Draft::new(DEFINER, object, &caller.role, cause, bench.fix_function(at, caller));
-    ledger.add(bench.proven(draft, caller, &probe, row));
+    let draft =
+        Draft::new(DEFINER, object, &caller.role, cause, Fix::advice("Make it hold the caller to their own rows."));
+    ledger.add(bench.proven(draft, caller, probe, row).due_to(Fault::Function(at)));
 }

@@ -6,8 +6,8 @@ use arena_postgres::sql::{Sql, literal};
 
 use super::{SEAL_BROKEN, SELF_SET, SHARED_SESSION};
 use crate::fix::Fix;
-use crate::plant::STRANGER;
-use crate::probe::{Bench, Draft, Ledger, Object, Probe, Session, Step};
+use crate::plant::{MEMBER, STRANGER};
+use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Step};
 
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
     let (model, cast, role) = (bench.model, &bench.world.cast, &bench.role.name);
@@ -70,11 +70,11 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
                 .iter()
                 .filter(|&&gate| model.guarded_by(gate).next().is_some())
                 .filter_map(|&gate| bench.world.usual(gate, STRANGER));
-            ledger.add(bench.proven(draft, &member.caller, &Probe { needs: memberships.collect(), ..probe }, row));
+            ledger.add(bench.proven(draft, &member.caller, &probe.needing(memberships), row));
         }
     }
 
-    let Some((probe, select)) = bench.reading(&member.caller, table, Vec::new()).zip(bench.select(role, table)) else {
+    let Some(select) = bench.select(role, table) else {
         return Ok(());
     };
     let steps = vec![
@@ -86,7 +86,9 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
         Step::Bind(member.caller.identity.clone()),
         Step::Try(sql!("SELECT current_setting('leak_arena.left_behind')")),
     ];
-    let probe = Probe { steps, did: "read, from what an earlier caller left on the connection,".into(), ..probe };
+    let judge =
+        move |bench: &Bench, results: &[Rows]| bench.oracle.leaks(&bench.seen(table, &results[3]), Some(MEMBER));
+    let probe = Probe::new(steps, 'r', "read, from what an earlier caller left on the connection,", judge);
     if let Some(&row) = member.wronged(bench, &probe).await?.first() {
         let cause = format!(
             "Every user shares {role}. Settings, held cursors and temporary tables outlive a transaction, and pg_stat_activity shows each connection the others' statements."

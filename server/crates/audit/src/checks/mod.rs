@@ -4,11 +4,17 @@
 mod arguments;
 mod blame;
 mod cascade;
+mod chains;
+mod columns;
+mod controls;
 mod coverage;
+mod effects;
 mod empty_owner;
 mod functions;
 mod identity;
 mod intrusions;
+mod members;
+mod moves;
 mod notify;
 mod public_bucket;
 mod purpose;
@@ -19,6 +25,7 @@ mod roles;
 mod searches;
 mod sign_up;
 mod stale;
+mod tokens;
 mod truncate;
 mod unowned;
 mod vault;
@@ -31,15 +38,14 @@ use arena_model::{Outcome, Progress};
 pub use coverage::is_unclear;
 pub use registry::*;
 
-use crate::probe::{Bench, Ledger, Object, Session};
+use crate::probe::{Bench, Caller, Lane, Ledger, Object, Session};
 
-pub async fn run(bench: &mut Bench<'_>, progress: &Progress) -> Result<Ledger> {
+pub async fn run(bench: &mut Bench<'_>, mut member: Session, progress: &Progress) -> Result<Ledger> {
     let mut ledger = Ledger::default();
-    let mut member = Session::open(bench, &bench.callers[0]).await?;
     if unowned::without_policies(bench, &mut ledger, &mut member).await? {
         return Ok(ledger);
     }
-    reads::learn_what_colleagues_see(bench, &mut member).await?;
+    reads::learn_what_colleagues_see(bench);
     purpose::learn(bench, &mut member).await?;
     let bench = &*bench;
     roles::check(bench, &mut ledger, &mut member).await?;
@@ -49,36 +55,56 @@ pub async fn run(bench: &mut Bench<'_>, progress: &Progress) -> Result<Ledger> {
         progress.step(&format!("Reading as {}", caller.role), done, 2 * total);
         reads::check(bench, &mut ledger, &mut Session::open(bench, caller).await?).await?;
     }
+    for caller in &bench.callers {
+        views::check(bench, &mut ledger, &mut Session::open(bench, caller).await?).await?;
+    }
     for (done, caller) in (total..).zip(&bench.callers) {
         progress.step(&format!("Writing and calling as {}", caller.role), done, 2 * total);
-        let session = &mut Session::open(bench, caller).await?;
-        views::check(bench, &mut ledger, session).await?;
-        writes::check(bench, &mut ledger, session).await?;
-        truncate::check(bench, &mut ledger, session).await?;
-        functions::check(bench, &mut ledger, session).await?;
-        searches::check(bench, &mut ledger, session).await?;
-        unowned::check(bench, &mut ledger, session).await?;
+        bench.in_lanes(&mut ledger, |lane, ledger| write_and_call(bench, caller, lane, ledger)).await?;
     }
+    progress.step("Trying tokens, roles and chains", 2 * total - 1, 2 * total);
+    tokens::check(bench, &mut ledger).await?;
+    bench.in_lanes(&mut ledger, |lane, ledger| search(bench, lane, ledger)).await?;
+    members::check(bench, &mut ledger, &mut member).await?;
+    columns::check(bench, &mut ledger).await?;
     public_bucket::check(bench, &mut ledger);
     sign_up::check(bench, &mut ledger, &mut member).await?;
     vault::check(bench, &mut ledger, &mut member).await?;
     cascade::check(bench, &mut ledger, &mut member).await?;
     empty_owner::check(bench, &mut ledger).await?;
     identity::check(bench, &mut ledger, &mut member).await?;
-    // These three commit, so they come last.
+    // These commit, so they come last.
     stale::check(bench, &mut ledger).await?;
     notify::check(bench, &mut ledger).await?;
-    residue::check(bench, &mut ledger).await?;
     coverage::check(bench, &mut ledger);
     set_aside_unexposed(bench, &mut ledger);
+    crate::fix::mend(bench, &mut ledger).await?;
+    residue::check(bench, &mut ledger).await?;
     progress.step("Done", 2 * total, 2 * total);
+    Ok(ledger)
+}
+
+async fn write_and_call(bench: &Bench<'_>, caller: &Caller, lane: Lane, mut ledger: Ledger) -> Result<Ledger> {
+    let session = &mut Session::in_lane(bench, caller, lane).await?;
+    writes::check(bench, &mut ledger, session).await?;
+    functions::check(bench, &mut ledger, session).await?;
+    if lane.takes(0) {
+        truncate::check(bench, &mut ledger, session).await?;
+        searches::check(bench, &mut ledger, session).await?;
+        unowned::check(bench, &mut ledger, session).await?;
+    }
+    Ok(ledger)
+}
+
+async fn search(bench: &Bench<'_>, lane: Lane, mut ledger: Ledger) -> Result<Ledger> {
+    controls::find(bench, &mut ledger, &mut Session::in_lane(bench, &bench.callers[0], lane).await?).await?;
+    chains::check(bench, &mut ledger, lane).await?;
     Ok(ledger)
 }
 
 /// What leaks only through objects that no client can name is no leak yet.
 fn set_aside_unexposed(bench: &Bench, ledger: &mut Ledger) {
-    let Some(api) = bench.api else { return };
-    let is_served = |object: &Object| api.serves(bench.catalog, object);
+    let is_served = |object: &Object| bench.is_served(object);
     ledger.problems.retain(|object, _| is_served(object));
     for (_, cell) in ledger.cells.iter_mut().filter(|((object, _), _)| !is_served(object)) {
         cell.worst = cell.worst.map(|_| UNEXPOSED.outcome);

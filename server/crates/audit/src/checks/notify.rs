@@ -35,7 +35,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
             listener.listen_all(channels.iter().map(String::as_str).chain([LAST])).await?;
 
             let relation = &catalog.relations[table];
-            let draft = world.recipes[&table].draft(catalog, model, world, STRANGER, &[], None);
+            let draft = world.recipes[&table].draft(catalog, model, world, STRANGER, &[], &[]);
             let (identity, insert) = (world.cast.identity(model, STRANGER), draft.insert(relation, relation, |_| true));
             let mut auditor = bench.copy.as_auditor().await?;
             auditor

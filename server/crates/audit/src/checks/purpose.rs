@@ -97,7 +97,7 @@ fn may_be_for_colleagues(bench: &Bench, table: usize) -> bool {
     ownership.is_personal
         && bench.model.has_tenants()
         && (bench.api.is_some() || follows_its_parent || relation.policies_for(bench.role, 'r').any(names_both))
-        && !names::is_personal(&relation.name)
+        && !if bench.api.is_some() { names::is_intimate(&relation.name) } else { names::is_personal(&relation.name) }
         && !bench.model.branches[table].iter().any(|branch| branch.can_be_private())
         && !holds_credentials(relation, &bench.grants(&bench.role.name, table).select)
         && bench.config.object(&relation.title()).is_none()
@@ -137,15 +137,17 @@ fn meant(bench: &Bench, caller: &Caller, table: usize, mut rows: BTreeSet<usize>
         matches!(source.carrier, Carrier::Setting(_))
             && source.key.is_some_and(|key| model.keys[key].level == Level::Tenant)
     });
-    let is_a_person =
-        ownership.is_root && ownership.at(Level::User).any(|slot| relation.is_keyed_by(slot.name(relation)));
-    let is_a_business = ownership.is_root && !is_a_person;
+    // Such as the messages of a lobby that the SQL itself opens.
+    let hangs_from_a_seed = bench.catalog.references(table).any(|(_, parent)| {
+        bench.world.seeded.contains_key(&parent) && model.relation_reach[table].relations.contains(&parent)
+    });
     let is_private = match relation.title() == buckets::OBJECTS {
-        true => !bench.buckets.current.as_deref().is_some_and(names::is_bucket_for_all),
-        false => names::is_private_table(&relation.name),
+        true => !relation.bucket.as_deref().is_some_and(names::is_bucket_for_all),
+        false => names::is_private_table(&relation.name) && !hangs_from_a_seed,
     };
-    let is_accused = holds_credentials(relation, granted)
-        || holds_contacts(relation, granted) && (is_a_person || is_unconditional && !is_a_business)
+    // A person's row is judged column by column. Any other that is open whatever it holds was opened by mistake.
+    let holds_secrets = holds_credentials(relation, granted) || holds_contacts(relation, granted) && !ownership.is_root;
+    let is_accused = holds_secrets && is_unconditional && !bench.is_a_person(table)
         || is_private && shows_the_most_private
         || states_the_tenant && bench.api.is_none();
     // A row that says it is for its tenant, or for its owner alone, was not opened to all.

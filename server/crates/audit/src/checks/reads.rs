@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{DIRECTORY, NO_SEPARATION, OPEN_BY_POLICY, PUBLIC_ROWS, TENANT_WIDE, blame};
+use super::{DIRECTORY, NO_SEPARATION, OPEN_BY_POLICY, PUBLIC_ROWS, TENANT_WIDE, blame, columns};
 use crate::catalog::Kind;
 use crate::fix::Fix;
 use crate::plant::{COLLEAGUE, MEMBER, Sharing, Standing};
-use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Session, Situation};
+use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Shown, Situation};
 
 /// Parents before children, and each table before its partitions.
 pub fn tables(bench: &Bench) -> Vec<usize> {
@@ -22,22 +22,24 @@ pub fn tables(bench: &Bench) -> Vec<usize> {
 }
 
 /// Where a table's own policy hides a colleague's row, any other way to that row is a leak.
-pub async fn learn_what_colleagues_see(bench: &mut Bench<'_>, member: &mut Session) -> Result<()> {
+pub fn learn_what_colleagues_see(bench: &mut Bench<'_>) {
     for &table in bench.world.order.iter().filter(|&&table| !bench.model.ownership[table].is_directory) {
         let (Some(own), Some(theirs)) = (bench.world.usual(table, MEMBER), bench.world.usual(table, COLLEAGUE)) else {
             continue;
         };
-        let seen = shown(bench, member, table).await?;
+        let seen = bench.shown_to_member.get(&table).cloned().unwrap_or_default();
         if seen.contains(&own) && !seen.contains(&theirs) {
             bench.oracle.hidden_from_colleagues.insert(table);
             bench.oracle.shown_to_colleagues.extend(seen);
         }
     }
-    Ok(())
 }
 
 /// The planted rows that reading a table shows. A read that is refused shows none.
 pub async fn shown(bench: &Bench<'_>, session: &mut Session, table: usize) -> Result<BTreeSet<usize>> {
+    if session.caller == bench.callers[0] {
+        return Ok(bench.shown_to_member.get(&table).cloned().unwrap_or_default());
+    }
     let Some(probe) = bench.reading(&session.caller, table, Vec::new()) else { return Ok(BTreeSet::new()) };
     Ok(session.run(bench, &probe.steps).await?.map(|all| bench.seen(table, &all[0])).unwrap_or_default())
 }
@@ -53,7 +55,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             .filter(|_| !is_normal && leaks.iter().any(|row| ledger.leaking_rows.contains(row)));
         match known {
             Some(finding) => ledger.explain(finding, object, &caller.role),
-            None => blame::table(bench, ledger, session, table, &probe, &leaks, None).await?,
+            None => blame::table(bench, ledger, session, table, &probe, &leaks).await?,
         }
         ledger.leaking_rows.extend(leaks.into_iter().filter(|_| is_normal));
     }
@@ -61,29 +63,43 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
 }
 
 /// Reads a relation, and records all but its leaks. Returns those, if there are any.
-pub async fn look<'a>(
-    bench: &'a Bench<'a>,
+pub async fn look(
+    bench: &Bench<'_>,
     ledger: &mut Ledger,
     session: &mut Session,
     relation: usize,
-) -> Result<Option<(Probe<'a>, Vec<usize>)>> {
+) -> Result<Option<(Probe, Vec<usize>)>> {
     let (caller, object) = (session.caller.clone(), Object::Relation(relation));
     // A public table with owners is still read, since that is the control for the writes.
     let is_public =
         bench.config.is_public(&bench.catalog.relations[relation].title()) && !bench.model.ownership[relation].is_open;
-    let Some(probe) = bench.reading(&caller, relation, Vec::new()).filter(|_| !is_public) else { return Ok(None) };
-    let seen = match session.run(bench, &probe.steps).await? {
-        Ok(results) => bench.seen(relation, &results[0]),
+    let Some(probe) =
+        bench.reading(&caller, relation, Vec::new()).filter(|_| !is_public && caller.matters_to(bench.model, &object))
+    else {
+        return Ok(None);
+    };
+    let result = match session.run(bench, &probe.steps).await? {
+        Ok(mut results) => results.remove(0),
         // Failing is the right answer to a missing identity, and no answer at all to a proper one.
         Err(refusal) if caller.situation == Situation::Normal && !refusal.is_deliberate() => {
             ledger.cannot_check(object, format!("Reading it as {} failed: {}.", caller.role, refusal.message));
             return Ok(None);
         }
-        Err(_) => return Ok(None),
+        Err(refusal) => {
+            // As when a policy reads a table that the role may not.
+            ledger
+                .denied
+                .extend((caller.is_the_member() && refusal.message.starts_with("permission denied")).then_some(object));
+            return Ok(None);
+        }
     };
+    let seen = bench.seen(relation, &result);
     let leaks = bench.oracle.leaks(&seen, caller.actor);
+    ledger
+        .own_rows
+        .extend(seen.iter().filter(|&&row| caller.is_the_member() && bench.world.usual(relation, MEMBER) == Some(row)));
     ledger.wrongs.extend(bench.accesses(&caller, &object, "read", &leaks));
-    record_sight(bench, ledger, &caller, object, &probe, &seen, "read");
+    record_sight(bench, ledger, &caller, object, &probe, &seen, &result);
     Ok((!leaks.is_empty()).then_some((probe, leaks)))
 }
 
@@ -95,8 +111,9 @@ pub fn record_sight(
     object: Object,
     probe: &Probe,
     seen: &BTreeSet<usize>,
-    command: &'static str,
+    result: &Rows,
 ) {
+    let command = if matches!(object, Object::Function(_)) { "call" } else { "read" };
     let standings: Vec<_> = seen.iter().map(|&row| (row, bench.oracle.standing(row, caller.actor))).collect();
     if standings.iter().any(|(_, standing)| matches!(standing, Standing::Own | Standing::Allowed)) {
         ledger.owns(object.clone(), &caller.role, command);
@@ -147,7 +164,11 @@ pub fn record_sight(
             format!("{name} {cause}."),
             Fix::advice(format!("{advice} in leak-arena.yaml.")),
         );
-        let mut access = bench.accesses(caller, &object, command, &rows);
+        let mut access = bench.accesses(caller, &object, "read", &rows);
+        if ![Sharing::TenantWide, Sharing::Everything].contains(&sharing) {
+            let exposed = columns::judge_shown(bench, ledger, caller, &object, probe, &rows, result);
+            access.iter_mut().for_each(|access| access.columns.retain(|column| !exposed.contains(column)));
+        }
         if sharing == Sharing::Everything && object == Object::Relation(table) {
             let (relation, role) = (&bench.catalog.relations[table], bench.role_of(caller));
             let writes =
@@ -158,7 +179,11 @@ pub fn record_sight(
         let affects = draft.affects.iter().filter(|other| **other != draft.object).cloned().collect();
         let is_known = ledger.drafts.iter().any(|known| known.cause_key == draft.cause_key);
         ledger.add(if is_known {
-            Draft { affects, ..draft }
+            Draft {
+                affects,
+                shown: vec![Shown { caller: caller.clone(), probe: probe.clone(), row, fault: None }],
+                ..draft
+            }
         } else {
             bench.proven(Draft { affects, ..draft }, caller, probe, row)
         });

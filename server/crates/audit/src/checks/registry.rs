@@ -57,6 +57,12 @@ checks! {
     USER_SCOPE = failure("missing_user_scope", "A policy checks the tenant and not the user");
     OPEN_WRITE = failure("open_write", "A policy lets one user write another's rows");
     SELF_GRANT = failure("self_grant", "A user can give themselves access");
+    DEAD_TOKEN = failure("dead_token", "A token that is revoked, expired, used or empty still opens something");
+    WIDE_TOKEN = failure("token_opens_more", "A token opens more than it was made for");
+    FORMER_MEMBER = failure("former_member", "Someone who is not a member, or no longer is, keeps a member's access");
+    ROLE_ACROSS = failure("role_across_tenants", "A role in one tenant counts in another");
+    EXPOSED_COLUMN = failure("exposed_column", "Rows that are open to others include a credential or contact details");
+    GRANT_DEFEATED = failure("column_grant_defeated", "A grant on a whole table undoes the grants on its columns");
     UNSET = failure("open_when_unset", "Rows are open when the identity is unset");
     FLAG = failure("admin_flag", "A setting that the caller controls lifts isolation");
     EDITABLE = failure("editable_claim", "A policy trusts a claim that users can edit");
@@ -83,6 +89,12 @@ checks! {
     TENANT_WIDE = question("tenant_wide", "A table names an owner, and the whole tenant reads it");
     OPEN_BY_POLICY = question("open_by_policy", "A policy opens users' rows to everyone");
     TOTAL_VISIBLE = question("total_visible", "A count or a total takes in other people's rows");
+    SHARE_LINK = question("share_link", "A token opens a row to whoever holds it");
+    OWN_PRIVILEGE = question("own_privilege", "A user can set what looks like a right or a balance of their own");
+    ROLE_RIGHTS = question("role_rights", "Roles below the administrator's change or delete colleagues' rows");
+    INACTIVE = question("inactive_member", "A member who is marked as inactive keeps their access");
+    BYPASS = question("bypass_setting", "A setting lifts isolation on purpose");
+    UPKEEP = question("open_upkeep", "Anyone can run a function that tidies everyone's overdue rows");
     OPEN_TABLE = question("open_table", "A reachable table has no owner");
     NO_SEPARATION = question("no_separation", "No policy tells one signed-in user from another");
     NO_POLICIES = question("no_policies", "The schema has no row-level security at all");

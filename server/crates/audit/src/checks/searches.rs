@@ -25,21 +25,16 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             .map(|(at, _)| at)
             .collect();
         let query = filled(bench, template, &tables, actor);
-        let probe = Probe {
-            steps: vec![Step::Try(query.clone())],
-            judge: Box::new(|_| Vec::new()),
-            command: 'r',
-            did: "ran it, and read".into(),
-            needs: Vec::new(),
-        };
-        let seen = match session.run(bench, &probe.steps).await? {
-            Ok(results) => bench.oracle.rows_in(&results[0], &tables, query.as_str(), true),
+        let probe = Probe::unjudged(vec![Step::Try(query.clone())], 'r', "ran it, and read");
+        let result = match session.run(bench, &probe.steps).await? {
+            Ok(mut results) => results.remove(0),
             Err(refusal) => {
                 ledger.cannot_check(object, format!("It failed: {}.", refusal.message));
                 continue;
             }
         };
-        reads::record_sight(bench, ledger, &caller, object.clone(), &probe, &seen, "read");
+        let seen = bench.oracle.rows_in(&result, &tables, query.as_str(), true);
+        reads::record_sight(bench, ledger, &caller, object.clone(), &probe, &seen, &result);
         if let Some(&row) = bench.oracle.leaks(&seen, caller.actor).first() {
             let cause = format!("Neither the filter of the search {name} nor a policy holds it to the caller's rows.");
             let draft = Draft::new(

@@ -11,7 +11,7 @@ use super::EDITABLE;
 use crate::fix::Fix;
 use crate::infer::{Carrier, Level, names};
 use crate::plant::{Identity, MEMBER, STRANGER};
-use crate::probe::{Bench, Draft, Ledger, Object, Probe, Rows, Session, Step};
+use crate::probe::{Bench, Draft, Ledger, Object, Reached, Session, Step, Survey};
 
 const COLUMN: &str = "raw_user_meta_data";
 const NEWCOMER: &str = "dddddddd-0000-4000-8000-000000000001";
@@ -28,24 +28,15 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
     });
     let readers: Vec<_> = functions.chain(policies).filter(|(_, tree)| tree.text().contains(COLUMN)).collect();
     let looks_something_up = |&table: &usize| {
-        !model.relation_reach[table].relations.is_empty() && ledger.has_own(&Object::Relation(table), "read")
+        !model.relation_reach[table].relations.is_empty() && ledger.failure_of(&Object::Relation(table)).is_none()
     };
-    let tables: Vec<usize> = bench.world.order.iter().copied().filter(looks_something_up).collect();
-    let reads: Vec<Step> =
-        tables.iter().filter_map(|&table| bench.select(&caller.role, table)).map(Step::Try).collect();
-    if readers.is_empty() || reads.is_empty() || reads.len() != tables.len() {
+    let survey = Survey::reading(bench, &caller.role, bench.world.order.iter().copied().filter(looks_something_up));
+    if readers.is_empty() || survey.looks.is_empty() {
         return Ok(());
     }
-    let as_newcomer = |scene: Vec<Sql>| {
-        let scene = scene.into_iter().map(Step::Arrange);
-        scene.chain([Step::Bind(newcomer(bench))]).chain(reads.clone()).collect::<Vec<_>>()
-    };
-    let seen = |results: &[Rows]| -> BTreeSet<usize> {
-        let each = tables.iter().zip(&results[results.len() - tables.len()..]);
-        each.flat_map(|(&table, rows)| bench.seen(table, rows)).collect()
-    };
-    let by_anyone =
-        member.run(bench, &as_newcomer(vec![sign_up(&json!({}))])).await?.map(|all| seen(&all)).unwrap_or_default();
+    let as_newcomer =
+        |scene: Vec<Sql>| scene.into_iter().map(Step::Arrange).chain([Step::Bind(newcomer(bench))]).collect::<Vec<_>>();
+    let by_anyone = survey.take(bench, member, &as_newcomer(vec![sign_up(&json!({}))])).await?.unwrap_or_default();
 
     let values = values(bench);
     for (object, text) in readers {
@@ -60,23 +51,25 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
             for (did, scene) in
                 [("signed up with", vec![sign_up(&data)]), ("set its own metadata to", vec![sign_up(&json!({})), edit])]
             {
-                let judge = |results: &[Rows]| {
-                    let gained = seen(results)
-                        .into_iter()
-                        .filter(|row| !by_anyone.contains(row) && !ledger.leaking_rows.contains(row));
-                    bench.oracle.leaks(&gained.collect(), Some(MEMBER))
+                let first = as_newcomer(scene);
+                let record = survey.take(bench, member, &first).await?.unwrap_or_default();
+                let is_gained = |own: &Reached| {
+                    let is_wrong =
+                        |row| bench.oracle.is_wrong(row, Some(MEMBER), "read") && !ledger.leaking_rows.contains(&row);
+                    own.row.is_some_and(is_wrong) && !by_anyone.contains_key(own)
                 };
-                let did = format!("{did} {data}, and read");
-                let probe =
-                    Probe { steps: as_newcomer(scene), judge: Box::new(judge), command: 'r', did, needs: Vec::new() };
-                let Some(&row) = member.wronged(bench, &probe).await?.first() else { continue };
+                let Some((reached @ &Reached { row: Some(row), .. }, &look)) =
+                    record.iter().find(|(own, _)| is_gained(own))
+                else {
+                    continue;
+                };
+                let probe = survey.probe(bench, reached, look).after(&first).saying(format!("{did} {data}, and read"));
                 let cause = format!(
                     "{} trusts {key} in {COLUMN}, which each user chooses for themselves.",
                     bench.title(&object)
                 );
                 let fix = Fix::advice("Keep rights in raw_app_meta_data or in a table that users cannot write.");
                 let draft = bench.proven(Draft::new(EDITABLE, object, &caller.role, cause, fix), &caller, &probe, row);
-                drop(probe);
                 ledger.add(Draft { affects: vec![Object::Relation(bench.world.rows[row].table)], ..draft });
                 return Ok(());
             }
@@ -112,7 +105,7 @@ fn values(bench: &Bench) -> BTreeSet<String> {
     let is_about_rights =
         |branch: &&crate::infer::Branch| names::is_role(&branch.name) || branch.constants().any(names::is_privileged);
     let (rights, others): (Vec<_>, Vec<_>) = gates.flat_map(|&table| &model.branches[table]).partition(is_about_rights);
-    let constants = rights.into_iter().chain(others.into_iter().take(4)).flat_map(|branch| branch.constants());
+    let constants = rights.into_iter().chain(others).flat_map(|branch| branch.constants());
     let tenants = (0..model.keys.len()).filter(|&key| model.keys[key].level == Level::Tenant);
     let ids = tenants.map(|key| bench.world.cast.value(model, key, STRANGER));
     constants.chain(ids).chain(["true"]).filter(|value| *value != "false").map(String::from).collect()

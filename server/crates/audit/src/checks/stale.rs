@@ -13,8 +13,6 @@ use crate::infer::Carrier;
 use crate::plant::{Identity, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Step};
 
-const CALLS_TRIED: usize = 24;
-
 pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
     if bench.model.identifies_by_role() {
         return Ok(());
@@ -75,14 +73,8 @@ async fn prepared_statements(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<(
             vec![Step::Try(execute), Step::Try(sql!("DEALLOCATE {}", name))],
         ]
         .concat();
-        let judge = move |results: &[Rows]| (read.judge)(&results[..results.len() - 1]);
-        let probe = Probe {
-            steps,
-            judge: Box::new(judge),
-            command: 'r',
-            did: "read, through a statement prepared for an earlier caller,".into(),
-            needs: Vec::new(),
-        };
+        let judge = move |bench: &Bench, results: &[Rows]| read.wronged(bench, &results[results.len() - 2..]);
+        let probe = Probe::new(steps, 'r', "read, through a statement prepared for an earlier caller,", judge);
         if let Some(&row) = session.wronged(bench, &probe).await?.iter().find(|row| !ledger.leaking_rows.contains(row))
         {
             let cause = format!(
@@ -139,9 +131,9 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
         return Ok(());
     };
     let mut has_run = false;
-    for call in arguments::calls(bench, at, STRANGER).into_iter().take(CALLS_TRIED) {
+    for call in arguments::calls(bench, at) {
         let mut session = Session::open(bench, &caller).await?;
-        if session.connection.execute(sql!("SET LOCAL ROLE {}; {}", ident(&caller.role), call)).await.is_err() {
+        if session.connection.execute(&call).await.is_err() {
             continue;
         }
         has_run = true;
@@ -155,7 +147,7 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
             made_local(function),
         );
         let draft = Draft::new(SESSION_IDENTITY, Object::Function(at), &caller.role, cause, fix);
-        let mut draft = bench.proven(draft, &caller, &Probe { did: "set no identity, and read".into(), ..probe }, row);
+        let mut draft = bench.proven(draft, &caller, &probe.saying("set no identity, and read"), row);
         let settings = bench.model.sources.iter().filter_map(|source| {
             if let Carrier::Setting(name) | Carrier::Claim(name, _) = &source.carrier { Some(name) } else { None }
         });
@@ -182,19 +174,16 @@ async fn temporary_table(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
         return Ok(());
     }
     let mut session = Session::open(bench, caller).await?;
-    for call in arguments::calls(bench, at, STRANGER).into_iter().take(CALLS_TRIED) {
-        let (text, tables) = (call.to_string(), &bench.model.function_reach[at].relations);
+    for call in arguments::calls(bench, at) {
+        let (text, actor) = (call.to_string(), caller.actor);
         let steps = [after_a_stranger(bench, vec![call.clone()]), vec![Step::Try(call)]].concat();
-        let judge = move |results: &[Rows]| {
-            bench.oracle.leaks(&bench.oracle.rows_in(&results[3], tables, &text, true), caller.actor)
+        let judge = move |bench: &Bench, results: &[Rows]| {
+            bench.oracle.leaks(
+                &bench.oracle.rows_in(&results[3], &bench.model.function_reach[at].relations, &text, true),
+                actor,
+            )
         };
-        let probe = Probe {
-            steps,
-            judge: Box::new(judge),
-            command: 'r',
-            did: "was given, after an earlier caller on the same connection,".into(),
-            needs: Vec::new(),
-        };
+        let probe = Probe::new(steps, 'r', "was given, after an earlier caller on the same connection,", judge);
         if let Some(&row) = session.wronged(bench, &probe).await?.first() {
             let cause = format!(
                 "{} keeps rows in a temporary table, which lasts as long as the pooled connection.",

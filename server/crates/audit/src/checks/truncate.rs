@@ -25,19 +25,14 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
     for &relation in &granted {
         let (table, name) = (bench.catalog.root(relation), &bench.catalog.relations[relation]);
         let actor = caller.actor;
-        let judge = move |results: &[Rows]| {
+        let judge = move |bench: &Bench, results: &[Rows]| {
             bench.touched(table, &results[1]).into_iter().filter(|&row| !bench.oracle.may_change(row, actor)).collect()
         };
         let steps = vec![Step::Try(sql!("TRUNCATE {} CASCADE", name.sql)), Step::Observe(table)];
-        let probe = Probe { steps, judge: Box::new(judge), command: 'd', did: "truncated".into(), needs: Vec::new() };
+        let probe = Probe::new(steps, 'd', "truncated", judge);
         let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
         if !blame::explained_by_role(bench, ledger, &caller, &Object::Relation(relation), &probe, row) {
-            // Authors who took TRUNCATE from a table and left DELETE count that right as a danger.
-            let minds_truncate = bench.catalog.tables().any(|(at, table)| {
-                let grants = bench.grants(&caller.role, at);
-                table.schema == "public" && grants.delete && !grants.truncate
-            });
-            let is_platform_default = bench.api.is_some() && !minds_truncate;
+            let is_platform_default = bench.api.is_some() && !bench.copy.minds_truncate;
             let check = if is_platform_default { TRUNCATE_BEHIND_API } else { TRUNCATE_GRANTED };
             let cause =
                 format!("{} is granted TRUNCATE, which is part of GRANT ALL and ignores every policy.", role.name);

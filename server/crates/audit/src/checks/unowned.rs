@@ -52,7 +52,7 @@ fn attempts(bench: &Bench, caller: &Caller, at: usize) -> Vec<(&'static str, Sql
     let mut attempts =
         Vec::from_iter(bench.select(&caller.role, at).map(|select| ("read", sql!("{} LIMIT 5", select))));
     if let Some(recipe) = bench.world.recipes.get(&at) {
-        let draft = recipe.draft(bench.catalog, bench.model, bench.world, MEMBER, &[], None);
+        let draft = recipe.draft(bench.catalog, bench.model, bench.world, MEMBER, &[], &[]);
         let insert = draft.insert(table, table, |column| grants.insert.contains(column));
         let update = grants.update.first().map(|name| sql!("UPDATE {} SET {} = DEFAULT", table.sql, sql::ident(name)));
         let writes = [

@@ -27,7 +27,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
             continue;
         }
         let scene = Step::Arrange(secrets(bench, &readers));
-        for call in arguments::calls(bench, at, STRANGER) {
+        for call in arguments::calls(bench, at) {
             let steps = [scene.clone(), Step::Try(call)];
             let results = member.run(bench, &steps).await?.unwrap_or_default();
             if results.iter().flatten().flatten().any(|text| text.contains(CANARY)) {

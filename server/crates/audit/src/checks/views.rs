@@ -1,13 +1,15 @@
 //! SELECT from every view and materialized view.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use arena_postgres::sql;
 
 use super::{MATERIALIZED, TOTAL_VISIBLE, VIEW_BYPASS, blame, reads};
 use crate::catalog::Kind;
-use crate::fix::Fix;
-use crate::plant::STRANGER;
-use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Step};
+use crate::fix::{Fault, Fix};
+use crate::plant::{STRANGER, without_triggers};
+use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Sign, Step};
 
 const MOST_JOINED: usize = 6;
 
@@ -27,10 +29,13 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
             .select(&caller.role, view)
             .filter(|_| is_first && !is_public && !ledger.has_own(&object, "read") && relation.kind == Kind::View)
         {
-            let probe = depending_on_a_stranger(bench, &bench.sources(view).into_iter().collect::<Vec<_>>(), select);
+            let probe = depending_on_a_stranger(bench, &bench.sources(view), select);
             let results = session.run(bench, &probe.steps).await?.unwrap_or_default();
-            match (probe.judge)(&results).first() {
-                Some(&row) if relation.definition.as_ref().is_some_and(|query| is_a_total(&query.tree)) => {
+            match probe.wronged(bench, &results).first() {
+                Some(&row)
+                    if bench.model.ownership[bench.world.rows[row].table].is_directory
+                        || relation.definition.as_ref().is_some_and(|query| is_a_total(&query.tree)) =>
+                {
                     ask_about_total(bench, ledger, &caller, object, &probe, row)
                 }
                 Some(&row) => blame_view(bench, ledger, &caller, view, &probe, row),
@@ -58,24 +63,22 @@ fn joined_rows(bench: &Bench, view: usize, leaks: &[usize]) -> Vec<usize> {
 }
 
 /// For a result that names no row, such as a count: it leaks if deleting a stranger's row changes it.
-pub fn depending_on_a_stranger<'a>(bench: &'a Bench<'a>, tables: &[usize], query: sql::Sql) -> Probe<'a> {
-    let is_content =
-        |table: &&usize| bench.model.ownership[**table].is_owned() && !bench.model.ownership[**table].is_directory;
-    let rows: Vec<usize> =
-        tables.iter().filter(is_content).filter_map(|&table| bench.world.usual(table, STRANGER)).collect();
-    let delete = |&row: &usize| {
-        let (row, table) = (&bench.world.rows[row], &bench.catalog.relations[bench.world.rows[row].table]);
-        Step::Arrange(sql!("DELETE FROM {} WHERE {}", table.sql, row.condition(table)))
-    };
+pub fn depending_on_a_stranger(bench: &Bench, tables: &BTreeSet<usize>, query: sql::Sql) -> Probe {
+    let owned = tables.iter().filter(|table| bench.before.contains_key(table));
+    let (directories, content): (Vec<usize>, Vec<usize>) =
+        owned.partition(|&&table| bench.model.ownership[table].is_directory);
+    let tables = if content.is_empty() { directories } else { content };
+    let rows: Vec<usize> = tables.into_iter().filter_map(|table| bench.world.usual(table, STRANGER)).collect();
+    let delete = |&row: &usize| Step::Arrange(without_triggers(&bench.deleting(row)));
     // Twice before, so that a clock or a random number in the result is not taken for a leak.
     let steps =
         [vec![Step::Try(query.clone()); 2], rows.iter().rev().map(delete).collect(), vec![Step::Try(query)]].concat();
     let needs = rows.clone();
-    let judge = move |results: &[Rows]| match results {
+    let judge = move |_: &Bench, results: &[Rows]| match results {
         [first, second, .., last] if first == second && first != last => rows.iter().copied().take(1).collect(),
         _ => Vec::new(),
     };
-    Probe { steps, judge: Box::new(judge), command: 'r', did: "read a figure that counts".into(), needs }
+    Probe { sign: Sign::None, ..Probe::new(steps, 'r', "read a figure that counts", judge).needing(needs) }
 }
 
 pub fn is_a_total(query: &arena_sql::Node) -> bool {
@@ -86,8 +89,8 @@ pub fn ask_about_total(bench: &Bench, ledger: &mut Ledger, caller: &Caller, obje
     let cause = format!("{} gives a figure that changes with other people's rows.", bench.title(&object));
     let (access, fix) = (bench.accesses(caller, &object, "read", &[row]), Fix::advice("Count only the caller's rows."));
     ledger.owns(object.clone(), &caller.role, "read");
-    let draft = Draft::new(TOTAL_VISIBLE, object, &caller.role, cause, fix);
-    ledger.add(bench.proven(Draft { cause_key: TOTAL_VISIBLE.id.into(), access, ..draft }, caller, probe, row));
+    let draft = Draft::question(TOTAL_VISIBLE, object, caller, cause, fix, access);
+    ledger.add(bench.proven(draft, caller, probe, row));
 }
 
 /// The finding about something that an object reads with the caller's own rights, if there is one.
@@ -116,28 +119,27 @@ pub fn blame_view(bench: &Bench, ledger: &mut Ledger, caller: &Caller, view: usi
     if let Some(finding) = cause_elsewhere.filter(|&finding| ledger.drafts[finding].object != object) {
         return ledger.explain(finding, object, &caller.role);
     }
-    let (name, role) = (relation.title(), bench.role_of(caller));
-    let draft = match relation.kind {
+    let (name, closing) = (relation.title(), Fault::Closing(view, bench.fix_revoke(view, bench.role_of(caller))));
+    let (check, cause, fault) = match relation.kind {
         Kind::MaterializedView => {
-            let cause = format!(
-                "{name} stores the rows that its owner could read, deleted ones included, and cannot have policies."
-            );
-            Draft::new(MATERIALIZED, object, &caller.role, cause, bench.fix_revoke(view, role))
+            let cause = "stores the rows that its owner could read, deleted ones included, and cannot have policies";
+            (MATERIALIZED, format!("{name} {cause}."), closing)
         }
-        _ if relation.is_invoker => Draft::new(
+        _ if relation.is_invoker => (
             VIEW_BYPASS,
-            object,
-            &caller.role,
             format!("{name} reads through a function or a view that has more rights than its caller."),
-            bench.fix_revoke(view, role),
+            closing,
         ),
         _ => {
             let cause = format!(
-                "{name} runs with the rights of its owner, {}, so the caller's policies do not apply. security_barrier does not change that.",
+                "{name} runs with the rights of its owner, {}, so the caller's policies do not apply. security_barrier \
+                 does not change that.",
                 relation.owner
             );
-            Draft::new(VIEW_BYPASS, object, &caller.role, cause, bench.fix_view(view, caller))
+            (VIEW_BYPASS, cause, Fault::View(view))
         }
     };
-    ledger.add(bench.proven(draft, caller, probe, row));
+    let draft =
+        Draft::new(check, object, &caller.role, cause, Fix::advice("Let it show each caller only their own rows."));
+    ledger.add(bench.proven(draft, caller, probe, row).due_to(fault));
 }

@@ -7,7 +7,7 @@ use arena_sql::{Kind, Node};
 use sqlx::Executor;
 
 use super::Copy;
-use super::load::message;
+use super::history::Failure;
 use super::rewrite::block_in;
 
 const STAND_INS: &str = include_str!("../../data/stand_ins.sql");
@@ -74,7 +74,7 @@ fn stand_in(name: &str) -> Option<&'static str> {
 }
 
 impl Copy {
-    pub(super) async fn install(&mut self, name: &str, schema: &str) -> Result<Result<(), String>> {
+    pub(super) async fn install(&mut self, name: &str, schema: &str) -> Result<Result<(), Failure>> {
         let installed = match stand_in(name) {
             Some(_) if self.stand_ins.contains(name) => Ok(()),
             Some(text) => self.stand_in_for(name, schema, text).await?,
@@ -82,9 +82,13 @@ impl Copy {
                 let create = sql!("CREATE EXTENSION IF NOT EXISTS {} SCHEMA {} CASCADE", ident(name), ident(schema));
                 self.root.execute(create).await.map(drop)
             }
-            None => return Ok(Err(format!("the extension {name} is not among those that the audit can install"))),
+            None => {
+                return Ok(Err(Failure::ours(format!(
+                    "the extension {name} is not among those that the audit can install"
+                ))));
+            }
         };
-        Ok(installed.map_err(|error| message(&error)))
+        Ok(installed.map_err(|error| Failure::of(&error)))
     }
 
     async fn stand_in_for(&mut self, name: &str, schema: &str, text: &str) -> Result<sqlx::Result<()>> {

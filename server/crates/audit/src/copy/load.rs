@@ -7,34 +7,15 @@ use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident, literal};
 use arena_sql::Kind::*;
 use arena_sql::{Kind, Node, edited};
-use sqlx::{Connection, Executor, PgConnection};
+use sqlx::{Connection, Executor, PgConnection, Row};
 
-use super::{AUDITOR, Copy, extensions, rewrite};
+use super::history::{self, Failure};
+use super::{AUDITOR, Copy, column_grants, extensions, rewrite};
 use crate::source::{Statement, parse};
 
 /// A dump's rows are loaded only if they are few, as lookup tables are.
 const MOST_DATA_BYTES: usize = 4 << 20;
 const MOST_MENDS: usize = 12;
-/// Statements that change nobody's access.
-const HARMLESS: [Kind; 17] = [
-    ANALYZE,
-    VACUUM,
-    NOTIFY,
-    CLUSTER,
-    REINDEX,
-    CREATE_INDEX,
-    DROP_INDEX,
-    ALTER_INDEX,
-    CREATE_STATISTICS,
-    CREATE_PUBLICATION,
-    ALTER_PUBLICATION,
-    DROP_PUBLICATION,
-    CREATE_DATABASE,
-    DROP_DATABASE,
-    ALTER_EXTENSION,
-    DROP_EXTENSION,
-    ALTER_SEQUENCE,
-];
 const CHANGING_ROLES: [Kind; 7] = [DO, CREATE_ROLE, CREATE_USER, CREATE_GROUP, ALTER_ROLE, ALTER_USER, ALTER_GROUP];
 /// Every role may receive objects while the schema loads, and the auditor may act for every role.
 const ENLIST_ROLES: &str = "DO $$ DECLARE role name; BEGIN
@@ -138,8 +119,7 @@ impl Loader<'_> {
         if tree.leaves().next().is_none() {
             return Ok(None);
         }
-        let mut harmless = HARMLESS.contains(&tree.kind) || tree.kind == SELECT && tree.calls_of("setval").count() > 0;
-        let failure = match self.special(&tree, &mut harmless).await? {
+        let failure = match self.special(&tree).await? {
             Some(handled) => handled.err(),
             None if statement.data.is_some() && !self.with_data => None,
             None => {
@@ -149,25 +129,47 @@ impl Loader<'_> {
                     }
                     edits => edited(&statement.text, edits),
                 };
-                harmless |= tree.kind == SET && !tree.leaves().any(|word| word.is("search_path"));
-                self.execute(&text, tree.kind, statement.data.as_deref()).await?.err()
+                match self.execute(&text, tree.kind, statement.data.as_deref()).await? {
+                    Err(failure) if failure.is_a_repeat() => self.repeat(&tree, failure).await?.err(),
+                    result => result.err(),
+                }
             }
         };
+        self.copy.minds_truncate |= tree.kind == REVOKE && tree.leaves().any(|word| word.is("truncate"));
+        self.copy.column_grants.extend(column_grants::stated_by(&tree));
         if let (None, Some(location)) = (&failure, &statement.location) {
             self.copy.locations.extend(defined_name(&tree).map(|name| (name, location.clone())));
         }
         if CHANGING_ROLES.contains(&tree.kind) {
             self.copy.root.execute(ENLIST_ROLES).await?;
         }
-        // It refers to a real user's row, which no copy has.
-        let lacks_a_parent = |reason: &String| reason.contains("violates foreign key constraint");
-        harmless |= tree.kind == INSERT && failure.as_ref().is_some_and(lacks_a_parent);
-        let location = statement.location.clone();
-        Ok(failure.map(|reason| Unloaded { statement: opening(&tree), reason, location, could_hide_a_leak: !harmless }))
+        let hides_nothing = |(name, _): &(String, _)| extensions::HARMLESS_IF_MISSING.contains(&name.as_str());
+        let is_optional = tree.kind == CREATE_EXTENSION && extensions::created_by(&tree).iter().all(hides_nothing);
+        Ok(failure.map(|failure| Unloaded {
+            statement: opening(&tree),
+            could_hide_a_leak: !is_optional && !failure.is_harmless(&tree),
+            reason: failure.message,
+            location: statement.location.clone(),
+        }))
+    }
+
+    /// Applies a statement whose object is already there.
+    async fn repeat(&mut self, tree: &Node, failure: Failure) -> Result<Result<(), Failure>> {
+        let Some(history::Repeat { statement, definition }) = history::repeat(tree) else { return Ok(Err(failure)) };
+        let before = self.answer(definition.as_ref()).await;
+        if self.execute(statement.as_str(), tree.kind, None).await?.is_err() {
+            return Ok(Err(failure));
+        }
+        let differs = format!("{}, with another definition. The audit took this later one", failure.message);
+        Ok(if self.answer(definition.as_ref()).await == before { Ok(()) } else { Err(Failure::ours(differs)) })
+    }
+
+    async fn answer(&mut self, query: Option<&Sql>) -> Option<String> {
+        self.connection.fetch_one(query?).await.ok()?.get(0)
     }
 
     /// Handles the statements that must not simply be run.
-    async fn special(&mut self, tree: &Node, harmless: &mut bool) -> Result<Option<Result<(), String>>> {
+    async fn special(&mut self, tree: &Node) -> Result<Option<Result<(), Failure>>> {
         let extensions = extensions::created_by(tree);
         let new_owner = tree.child(OWNER_TO).and_then(|owner| owner.name_in(ROLE_NAME_REF)).map(|owner| owner.name);
         let result = match tree.kind {
@@ -179,7 +181,7 @@ impl Loader<'_> {
                 Ok(())
             }
             _ if tree.leaves().next().is_some_and(|first| [ROLLBACK_KW, ABORT_KW].contains(&first.kind)) => {
-                Err("the audit applies every statement, so it cannot roll any back".into())
+                Err(Failure::ours("the audit applies every statement, so it cannot roll any back"))
             }
             SET_ROLE | SET_SESSION_AUTH | RESET_ROLE | RESET_SESSION_AUTH => {
                 let role = tree.name_in(ROLE_NAME_REF).map(|role| role.name).or(tree.strings().next());
@@ -189,14 +191,13 @@ impl Loader<'_> {
                 self.execute(set.as_str(), tree.kind, None).await?.inspect_err(|_| self.set_role = None)
             }
             CREATE_EXTENSION if let [(name, schema)] = &extensions[..] => {
-                *harmless = extensions::HARMLESS_IF_MISSING.contains(&name.as_str());
                 self.create_extension(name, schema.as_deref()).await?
             }
             // It takes CREATEDB, which no role of the copy has.
             ALTER_DATABASE if let Some(owner) = new_owner.filter(|name| !name.starts_with("leak_arena_")) => {
                 self.copy.assume_role(&owner).await.ok();
                 let alter = sql!("ALTER DATABASE postgres OWNER TO {}", ident(&owner));
-                self.copy.root.execute(alter).await.map(drop).map_err(|error| message(&error))
+                self.copy.root.execute(alter).await.map(drop).map_err(|error| Failure::of(&error))
             }
             _ => {
                 // A block has no right to install one, and finds it there.
@@ -209,13 +210,13 @@ impl Loader<'_> {
         Ok(Some(result))
     }
 
-    async fn create_extension(&mut self, name: &str, schema: Option<&str>) -> Result<Result<(), String>> {
+    async fn create_extension(&mut self, name: &str, schema: Option<&str>) -> Result<Result<(), Failure>> {
         let current: Option<String> =
             sqlx::query_scalar("SELECT current_schema()::text").fetch_one(&mut self.connection).await?;
         self.copy.install(name, schema.or(current.as_deref()).unwrap_or("public")).await
     }
 
-    async fn execute(&mut self, text: &str, kind: Kind, data: Option<&str>) -> Result<Result<(), String>> {
+    async fn execute(&mut self, text: &str, kind: Kind, data: Option<&str>) -> Result<Result<(), Failure>> {
         let (mut text, mut as_auditor) = (text.to_owned(), false);
         let mut mends = 0..MOST_MENDS;
         let result = loop {
@@ -223,14 +224,18 @@ impl Loader<'_> {
             if self.connection.ping().await.is_err() {
                 self.connection = self.copy.as_auditor().await?;
                 self.restore_role().await?;
-                break Err("it ran for more than 30 seconds, or ended its connection".into());
+                break Err(Failure::ours("it ran for more than 30 seconds, or ended its connection"));
             }
-            let (code, message) =
-                (error.as_database_error().and_then(|error| error.code()).unwrap_or_default(), message(&error));
+            let failure = Failure::of(&error);
+            let Failure { code, message } = &failure;
             let quoted = message.split('"').nth(1).unwrap_or_default();
-            match &*code {
-                _ if mends.next().is_none() => break Err(message),
+            match code.as_str() {
+                _ if mends.next().is_none() => break Err(failure),
                 "42P06" => break Ok(()),
+                _ if let Some(name) = failure.missing_extension() => {
+                    let schema = self.copy.is_supabase.then_some("extensions").filter(|_| !message.contains("public."));
+                    self.create_extension(name, schema).await?.ok();
+                }
                 "42710" if [CREATE_ROLE, CREATE_USER].contains(&kind) && !text.starts_with("ALTER") => {
                     text.replace_range(.."CREATE".len(), "ALTER");
                 }
@@ -271,7 +276,7 @@ impl Loader<'_> {
                     as_auditor = true;
                     self.connection.execute("SET ROLE NONE").await?;
                 }
-                _ => break Err(message),
+                _ => break Err(failure),
             }
         };
         if as_auditor {
@@ -296,11 +301,6 @@ fn allow_custom_setting(name: &str) -> Sql {
         name = literal(name)
     );
     sql!("DO {}", literal(grant.as_str()))
-}
-
-/// PostgreSQL's message alone. Its detail can quote a row.
-pub(super) fn message(error: &sqlx::Error) -> String {
-    error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().into())
 }
 
 /// Statements run one at a time, so a setting for the transaction must last for the session.

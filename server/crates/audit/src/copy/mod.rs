@@ -1,7 +1,9 @@
 //! The throwaway copy of the user's schema. It is no sandbox, so their SQL only ever runs on connections that
 //! logged in without a superuser's rights.
 
+mod column_grants;
 mod extensions;
+mod history;
 mod load;
 mod rewrite;
 mod supabase;
@@ -21,6 +23,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::source::{Statement, parse};
 
+pub use column_grants::ColumnGrant;
 pub use load::Order;
 pub use supabase::Supabase;
 
@@ -28,6 +31,13 @@ pub const AUDITOR: &str = "leak_arena_auditor";
 /// The SQL can lift `statement_timeout`, and can catch its error, but cannot outlive its backend.
 const END_RUNAWAYS: &str = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                             WHERE state = 'active' AND usename <> current_user AND query_start < now() - interval '30 s'";
+
+pub const TWIN: &str = "leak_arena_twin";
+/// What CREATE DATABASE leaves behind.
+const ALIKE: &str = "UPDATE pg_database twin SET (datdba, datacl) = (SELECT datdba, datacl FROM pg_database WHERE datname = 'postgres')
+        WHERE datname = 'leak_arena_twin';
+    INSERT INTO pg_db_role_setting SELECT twin.oid, setrole, setconfig FROM pg_db_role_setting, pg_database own, pg_database twin
+        WHERE setdatabase = own.oid AND own.datname = 'postgres' AND twin.datname = 'leak_arena_twin'";
 
 pub struct Copy {
     /// For the catalogs, roles and extensions. It never touches an object of the user's.
@@ -42,6 +52,9 @@ pub struct Copy {
     /// Extensions that the copy has only in name.
     pub stand_ins: BTreeSet<String>,
     pub unloaded: Vec<Unloaded>,
+    /// Its authors revoke TRUNCATE by name somewhere, so they count that right as a danger.
+    pub minds_truncate: bool,
+    pub column_grants: Vec<ColumnGrant>,
     /// Where each object, policy or role was last defined, by its bare name.
     pub locations: HashMap<String, Location>,
     options: PgConnectOptions,
@@ -53,6 +66,18 @@ pub struct Copy {
 async fn connect_as_root(options: &PgConnectOptions) -> Result<PgConnection> {
     connect(&options.clone().username(THROWAWAY_SUPERUSER).options([("search_path", "pg_catalog"), ("role", "none")]))
         .await
+}
+
+/// It is connected only for a moment at a time, so that the database can be duplicated.
+fn watch(options: PgConnectOptions) -> AbortOnDropHandle<()> {
+    AbortOnDropHandle::new(tokio::spawn(async move {
+        loop {
+            tokio::time::sleep(Duration::from_secs(3)).await;
+            if let Ok(mut watching) = connect_as_root(&options).await {
+                watching.execute(END_RUNAWAYS).await.ok();
+            }
+        }
+    }))
 }
 
 impl Copy {
@@ -67,14 +92,9 @@ impl Copy {
             false => Cluster::throwaway(home, progress).await?,
         };
         let options = cluster.endpoint().admin;
-        let (mut root, mut watching) = (connect_as_root(&options).await?, connect_as_root(&options).await?);
+        let mut root = connect_as_root(&options).await?;
         root.execute(include_str!("../../data/bootstrap.sql")).await?;
-        let watchdog = tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(Duration::from_secs(1)).await;
-                watching.execute(END_RUNAWAYS).await.ok();
-            }
-        });
+        let watchdog = watch(options.clone());
         Ok(Self {
             root,
             superusers: ["postgres".into()].into(),
@@ -83,9 +103,11 @@ impl Copy {
             is_supabase: false,
             stand_ins: BTreeSet::new(),
             unloaded: Vec::new(),
+            minds_truncate: false,
+            column_grants: Vec::new(),
             locations: HashMap::new(),
             options,
-            _watchdog: AbortOnDropHandle::new(watchdog),
+            _watchdog: watchdog,
             _cluster: cluster,
         })
     }
@@ -95,6 +117,13 @@ impl Copy {
             .clone()
             .username(role)
             .options([("statement_timeout", "10s"), ("default_transaction_read_only", "off")])
+    }
+
+    /// Makes a second database like the first, down to each row's place. No other connection may be open.
+    pub async fn duplicate(&mut self) -> Result<()> {
+        self.root.execute(sql!("CREATE DATABASE {} TEMPLATE postgres STRATEGY FILE_COPY", ident(TWIN))).await?;
+        self.root.execute(ALIKE).await?;
+        Ok(())
     }
 
     /// Lets a role log in. The catalog must have been read first.

@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use arena_sql::{Comparison, Kind};
 
+use super::lifecycle::{FUTURE, PAST};
 use super::names::{self, Exposure};
 use super::texts::{Origin, Texts};
 use crate::Config;
 use crate::catalog::{Catalog, Relation};
-
-const PAST: &str = "2001-01-01";
-const FUTURE: &str = "2999-01-01";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum BranchValue {
@@ -98,11 +96,15 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
                 let Some(named) = this.reference().filter(|named| named.segment.is_none()) else { continue };
                 let Some((table, column)) = texts.column(text, &named, this.start) else { continue };
                 let kind = &catalog.relations[table].columns[column].r#type;
-                let values = values_around(&operator, other.constants(), kind.category, other.is("null"));
-                let hides_one = operator == "<>"
-                    && values
-                        .iter()
-                        .any(|value| matches!(value, BranchValue::Is(value) if names::is_private_word(value)));
+                let mut values = values_around(&operator, other.constants(), kind.category, other.is("null"));
+                // Free text that must differ from one value needs another to differ with.
+                let is_free_text = kind.is_text() && listed_values(&catalog.relations[table], column).is_empty();
+                let is_excluded =
+                    |value: &BranchValue| matches!(value, BranchValue::Is(own) if names::is_private_word(own));
+                if operator == "<>" && is_free_text && values.iter().any(is_excluded) {
+                    values.push(BranchValue::Is("public".into()));
+                }
+                let hides_one = operator == "<>" && values.iter().any(is_excluded);
                 for (path, values) in json_keys(named.path, values, kind.is_json()) {
                     let branch = found.entry((table, column, path)).or_default();
                     branch.add(values);
@@ -149,6 +151,13 @@ pub fn find(catalog: &Catalog, texts: &Texts, config: &Config) -> Vec<Vec<Branch
             }
         }
     }
+    for (table, relation) in catalog.tables() {
+        // Like a partition, it holds the rows of one value.
+        if let Some((bucket, column)) = relation.bucket.clone().zip(relation.column(crate::buckets::COLUMN)) {
+            let branch = found.entry((table, column, Vec::new())).or_default();
+            (branch.values, branch.is_partition_key) = (vec![BranchValue::Is(bucket)], true);
+        }
+    }
     let mut by_table: Vec<Vec<Branch>> = catalog.relations.iter().map(|_| Vec::new()).collect();
     for ((table, column, path), branch) in found.into_iter().filter(|(_, branch)| !branch.values.is_empty()) {
         let declared = &catalog.relations[table].columns[column];
@@ -174,7 +183,7 @@ fn values_around(operator: &str, constants: Vec<String>, category: char, is_null
     };
     let values: Vec<String> = match category {
         _ if is_null_test => return vec![BranchValue::Null, BranchValue::Any],
-        'D' if is_ordering => [FUTURE, PAST].map(String::from).into(),
+        'D' if is_ordering => [FUTURE, PAST, "now"].map(String::from).into(),
         'N' if is_ordering && constants.is_empty() => ["1", "0", "5"].map(String::from).into(),
         _ => constants.into_iter().flat_map(around).collect(),
     };

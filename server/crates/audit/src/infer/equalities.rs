@@ -22,7 +22,7 @@ impl Graph<'_> {
         }
         text.tree.calls().for_each(|call| self.read_call(text, &call));
         for lookup in text.tree.json_paths() {
-            self.origins(text, lookup, 0).iter().for_each(|node| _ = self.id(node));
+            self.note(text, lookup).iter().for_each(|node| _ = self.id(node));
         }
         let (target, values) = match text.origin {
             Origin::Default(table, column) => (Node::Part(Part { table, column, ..Part::default() }), vec![text.tree]),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::names::{self, Certainty};
-use super::texts::Texts;
+use super::texts::{Origin, Texts};
 use super::{Carrier, Family, Level, ListForm};
 
 /// A column, or a part of one.
@@ -13,6 +13,12 @@ pub struct Part {
     pub column: usize,
     pub path: Vec<String>,
     pub segment: Option<(String, usize)>,
+}
+
+impl Part {
+    pub fn is_whole(&self) -> bool {
+        self.path.is_empty() && self.segment.is_none()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,6 +66,8 @@ pub struct Graph<'a> {
     pub passed: BTreeMap<Node, BTreeSet<Node>>,
     /// For each variable, what it is directly compared with, stored in or passed on as.
     pub meetings: BTreeMap<Node, BTreeSet<Node>>,
+    /// Where each source is read.
+    pub readers: BTreeMap<Carrier, BTreeSet<Origin>>,
     pub json_setting: String,
 }
 
@@ -80,6 +88,7 @@ impl<'a> Graph<'a> {
             getters,
             passed,
             meetings: BTreeMap::new(),
+            readers: BTreeMap::new(),
             json_setting,
         };
         // Twice, for a getter that wraps another.
@@ -116,7 +125,7 @@ impl<'a> Graph<'a> {
     /// Text can be cast to anything, so it has none.
     fn kind_of(&self, node: &Node) -> Option<char> {
         let kind = match node {
-            Node::Part(part) if part.path.is_empty() && part.segment.is_none() => {
+            Node::Part(part) if part.is_whole() => {
                 &self.texts.catalog.relations[part.table].columns[part.column].r#type
             }
             Node::Result(function) => &self.texts.catalog.functions[*function].returns,

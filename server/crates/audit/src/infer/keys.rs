@@ -10,7 +10,7 @@ use super::graph::{Graph, Node, Part};
 use super::levels::Levels;
 use super::names::{self, Certainty};
 use super::texts::{Origin, Texts};
-use super::{Carrier, Reach};
+use super::{Carrier, Dependents, Parameter, Reach, dependents, parameters};
 use crate::catalog::{Catalog, ForeignKey, Role};
 use crate::config::{self, Config};
 
@@ -56,6 +56,9 @@ pub struct Source {
     /// What it is compared with.
     pub constants: Vec<String>,
     pub is_number: bool,
+    /// A client chooses it, and it proves nothing.
+    pub is_editable: bool,
+    pub dependents: Dependents,
 }
 
 /// One identity, which several columns and sources may hold.
@@ -88,7 +91,23 @@ pub struct Seal {
     pub keys: usize,
 }
 
+/// What an experiment showed: a column's value decides who reads a row, and must be the same as this.
+#[derive(Clone, PartialEq)]
+pub struct Fact {
+    pub table: usize,
+    pub column: usize,
+    pub equals: Equal,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Equal {
+    Source(Carrier),
+    Column(usize, usize),
+}
+
 pub struct Found {
+    /// By function.
+    pub parameters: Vec<Vec<Parameter>>,
     pub keys: Vec<Key>,
     pub sources: Vec<Source>,
     pub seal: Option<Seal>,
@@ -104,7 +123,14 @@ fn whole(table: usize, column: usize) -> Node {
     Node::Part(Part { table, column, ..Part::default() })
 }
 
-pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, config: &Config) -> Result<Found> {
+pub fn find(
+    texts: &Texts,
+    [reach, function_reach]: [&[Reach]; 2],
+    role: &Role,
+    config: &Config,
+    facts: &[Fact],
+) -> Result<Found> {
+    let catalog = texts.catalog;
     let is_seal = |schema: &String| {
         catalog.functions.iter().any(|function| function.name == "challenge" && function.schema == *schema)
     };
@@ -115,16 +141,18 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
     join_columns(catalog, &mut graph);
     state_configured(catalog, config, &mut graph)?;
     texts.all.iter().for_each(|text| graph.read(text));
+    facts.iter().for_each(|fact| state_fact(fact, &mut graph));
     join_namesakes(catalog, &mut graph);
     bind_per_role_policies(texts, role, &mut graph);
     recognise_frameworks(catalog, &mut graph);
 
-    forget_idle_headers(&mut graph);
+    forget_idle_headers(catalog, &mut graph);
     let mut classes: BTreeMap<usize, Vec<&Node>> = BTreeMap::new();
     graph.nodes.iter().for_each(|(node, &id)| classes.entry(graph.class(id)).or_default().push(node));
     let levels = Levels { catalog, graph: &graph, classes: &classes, reach }.decide();
 
     let mut found = Found {
+        parameters: parameters::trace(&graph, function_reach, &|class| levels.keys().position(|own| *own == class)),
         keys: Vec::new(),
         sources: Vec::new(),
         seal,
@@ -145,6 +173,7 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
                 (Node::Source(carrier), _) => found.sources.push(Source {
                     carrier: carrier.clone(),
                     key,
+                    is_editable: is_editable(catalog, &graph, carrier, *class),
                     list: graph.usage.get(node).and_then(|usage| usage.list),
                     constants: usages()
                         .flat_map(|usage| usage.constants.iter().cloned())
@@ -152,6 +181,10 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
                         .into_iter()
                         .collect(),
                     is_number: usages().any(|usage| usage.is_ordered || usage.family == Some(Family::Integer)),
+                    dependents: {
+                        let readers = graph.readers.get(carrier).cloned().unwrap_or_default();
+                        dependents::of(catalog, &readers, reach, function_reach)
+                    },
                 }),
                 (Node::Part(part), Some((key, &level))) => {
                     let Part { table, column, path, segment } = part.clone();
@@ -177,8 +210,30 @@ pub fn find(catalog: &Catalog, texts: &Texts, reach: &[Reach], role: &Role, conf
     Ok(found)
 }
 
+fn state_fact(&Fact { table, column, ref equals }: &Fact, graph: &mut Graph) {
+    let other = match equals {
+        Equal::Source(carrier) => Node::Source(carrier.clone()),
+        &Equal::Column(table, column) => whole(table, column),
+    };
+    graph.join(&other, &whole(table, column));
+    graph.guarded.insert(Part { table, column, ..Part::default() });
+}
+
+/// A header that is compared with an id is no credential, whatever it is called.
+fn is_editable(catalog: &Catalog, graph: &Graph, carrier: &Carrier, class: usize) -> bool {
+    let is_an_id = |part: &Part| {
+        let relation = &catalog.relations[part.table];
+        let name = &relation.columns[part.column].name;
+        part.is_whole()
+            && !names::is_credential(name)
+            && (relation.is_in_foreign_key(name) || names::is_reference(name))
+    };
+    let parts = || graph.nodes.iter().filter(|(_, id)| graph.class(**id) == class).filter_map(|(node, _)| node.part());
+    carrier.is_editable() || carrier.is_header_or_cookie() && parts().any(is_an_id)
+}
+
 /// A header is no identity if it is only logged, or is another credential than the token that our callers have.
-fn forget_idle_headers(graph: &mut Graph) {
+fn forget_idle_headers(catalog: &Catalog, graph: &mut Graph) {
     let has_token = graph.nodes.keys().any(|node| matches!(node, Node::Source(Carrier::Claim(name, _)) if name == JWT));
     let decides = |node: &Node| match node {
         Node::Part(part) => graph.guarded.contains(part),
@@ -190,7 +245,8 @@ fn forget_idle_headers(graph: &mut Graph) {
         let Node::Source(carrier) = node else { return false };
         let matters = deciding.contains(&graph.class(**id))
             || graph.level(graph.class(**id)).is_some_and(|(certainty, _)| certainty > Certainty::Maybe);
-        carrier.is_header_or_cookie() && (!matters || has_token && !carrier.is_editable())
+        carrier.is_header_or_cookie()
+            && (!matters || has_token && !is_editable(catalog, graph, carrier, graph.class(**id)))
     };
     let idle: Vec<Node> = graph.nodes.iter().filter(is_idle).map(|(node, _)| node.clone()).collect();
     graph.nodes.retain(|node, _| !idle.contains(node));
@@ -254,7 +310,7 @@ fn join_namesakes(catalog: &Catalog, graph: &mut Graph) {
         .map(|(_, &id)| graph.class(id))
         .collect();
     let mut compared = BTreeMap::new();
-    for part in graph.guarded.iter().filter(|part| part.path.is_empty() && part.segment.is_none()) {
+    for part in graph.guarded.iter().filter(|part| part.is_whole()) {
         let (column, node) = (&catalog.relations[part.table].columns[part.column], Node::Part(part.clone()));
         let class = graph.nodes.get(&node).map(|&id| graph.class(id));
         let is_identity =
@@ -345,11 +401,8 @@ fn recognise_frameworks(catalog: &Catalog, graph: &mut Graph) {
 }
 
 fn key_of(catalog: &Catalog, graph: &Graph, nodes: &[&Node], level: Level) -> Key {
-    let parts = || nodes.iter().filter_map(|node| if let Node::Part(part) = node { Some(part) } else { None });
-    let columns: Vec<_> = parts()
-        .filter(|part| part.path.is_empty() && part.segment.is_none())
-        .map(|part| (part.table, part.column))
-        .collect();
+    let parts = || nodes.iter().filter_map(|node| node.part());
+    let columns: Vec<_> = parts().filter(|part| part.is_whole()).map(|part| (part.table, part.column)).collect();
     let of_type = |kind: &crate::catalog::Type| {
         (kind.base == "uuid").then_some(Family::Uuid).or(kind.is_integer().then_some(Family::Integer))
     };

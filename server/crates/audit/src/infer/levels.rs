@@ -16,7 +16,7 @@ pub struct Levels<'a> {
 
 impl Levels<'_> {
     fn parts(&self, class: usize) -> impl Iterator<Item = &Part> {
-        self.classes[&class].iter().filter_map(|node| if let Node::Part(part) = node { Some(part) } else { None })
+        self.classes[&class].iter().filter_map(|node| node.part())
     }
 
     /// The table whose primary key it is.
@@ -102,9 +102,21 @@ impl Levels<'_> {
     /// Whether policies admit its rows by looking up a table that pairs it with users.
     fn has_members(&self, decided: &BTreeMap<usize, Level>, class: usize) -> bool {
         let root = self.root(class);
+        // Half of a composite key, such as a document's version, groups nobody.
+        let is_half_a_key = |part: &Part| {
+            let (table, key) = (&self.catalog.relations[part.table], self.catalog.relations[part.table].primary_key());
+            key.len() > 1
+                && key.contains(&part.column)
+                && names::is_content(&table.name)
+                && !table.is_in_foreign_key(&table.columns[part.column].name)
+        };
+        if root.is_none() && self.parts(class).any(is_half_a_key) {
+            return false;
+        }
         let is_membership = |table: usize| {
             let admits = |other: &Part| other.table != table && self.reach[other.table].relations.contains(&table);
             Some(table) != root
+                && !self.links_two_things(decided, table, class)
                 && self.holds(decided, table, Level::User)
                 && !names::is_sharing(&self.catalog.relations[table].name)
                 && (self.parts(class).any(admits) || self.only_pairs(table) && self.parts(class).count() > 2)
@@ -119,6 +131,22 @@ impl Levels<'_> {
                     || !self.graph.guarded.contains(part)
                     || names::is_directory(&self.catalog.relations[part.table].name))
         })
+    }
+
+    /// As a playlist's entries do: what is unique in it is a pair of rows, whichever user added them.
+    fn links_two_things(&self, decided: &BTreeMap<usize, Level>, table: usize, class: usize) -> bool {
+        let relation = &self.catalog.relations[table];
+        let has = |columns: &[String], class: usize| {
+            self.parts(class).any(|own| own.table == table && columns.contains(&relation.columns[own.column].name))
+        };
+        let mut pairs = relation
+            .uniques
+            .iter()
+            .map(|unique| &unique.columns)
+            .filter(|columns| columns.len() == 2 && has(columns, class));
+        let names_a_user =
+            |columns: &[String]| decided.iter().any(|(&other, level)| *level == Level::User && has(columns, other));
+        pairs.any(|columns| columns.iter().all(|own| relation.is_in_foreign_key(own)) && !names_a_user(columns))
     }
 
     /// With no policy to show what a table is for, its shape must: two references, and no room for content.

@@ -3,14 +3,17 @@
 mod branches;
 mod carrier;
 mod claims;
+mod dependents;
 mod equalities;
 mod graph;
 mod keys;
 mod levels;
+pub mod lifecycle;
 mod links;
 pub mod names;
 mod origins;
 mod ownership;
+mod parameters;
 mod texts;
 mod vocabulary;
 
@@ -18,8 +21,10 @@ use anyhow::Result;
 
 pub use branches::{Branch, BranchValue, listed_values};
 pub use carrier::Carrier;
-pub use keys::{Family, Key, Level, ListForm, Seal, Slot, Source};
+pub use dependents::Dependents;
+pub use keys::{Equal, Fact, Family, Key, Level, ListForm, Seal, Slot, Source};
 pub use ownership::{Class, Ownership};
+pub use parameters::{Parameter, Token};
 pub use texts::Reach;
 
 use crate::Config;
@@ -36,20 +41,36 @@ pub struct Model {
     /// What a table's policies or a view's query use.
     pub relation_reach: Vec<Reach>,
     pub function_reach: Vec<Reach>,
+    /// By function.
+    pub parameters: Vec<Vec<Parameter>>,
+    /// By relation: those whose policies or query use it.
+    users: Vec<Vec<usize>>,
 }
 
 impl Model {
     /// Adds to `catalog` the foreign keys that are only implied.
-    pub fn infer(catalog: &mut Catalog, role: &Role, config: &Config) -> Result<Self> {
+    pub fn infer(catalog: &mut Catalog, role: &Role, config: &Config, facts: &[Fact]) -> Result<Self> {
         let texts = Texts::of(catalog);
         let (relation_reach, function_reach) = texts.reaches();
-        let mut found = keys::find(catalog, &texts, &relation_reach, role, config)?;
+        let mut found = keys::find(&texts, [&relation_reach, &function_reach], role, config, facts)?;
+        let lookups = parameters::lookups(&texts);
         let branches = branches::find(catalog, &texts, config);
         for (table, link) in found.links.drain(..) {
             catalog.relations[table].foreign_keys.push(link);
         }
         let ownership = ownership::find(catalog, &found, &branches, &relation_reach, config);
+        for (function, parameter, token) in lookups {
+            if parameters::is_secret(catalog, &ownership, &function_reach[function], &token) {
+                found.parameters[function][parameter].token.get_or_insert(token);
+            }
+        }
+        let mut users = vec![Vec::new(); relation_reach.len()];
+        for (user, reach) in relation_reach.iter().enumerate() {
+            reach.relations.iter().for_each(|&used| users[used].push(user));
+        }
         Ok(Self {
+            users,
+            parameters: found.parameters,
             keys: found.keys,
             sources: found.sources,
             seal: found.seal,
@@ -71,20 +92,36 @@ impl Model {
 
     /// The tables whose policies depend on `table`. A table with any decides who may read them.
     pub fn guarded_by(&self, table: usize) -> impl Iterator<Item = usize> {
-        let guarded = move |(other, reach): &(usize, &Reach)| {
-            self.ownership[*other].is_owned() && reach.relations.contains(&table)
-        };
-        self.relation_reach.iter().enumerate().filter(guarded).map(|(other, _)| other)
+        self.users_of(table).filter(|&other| self.ownership[other].is_owned())
     }
 
-    /// How identity is stated, a sentence each.
-    pub fn describe_identity(&self) -> Vec<String> {
+    /// The relations whose policies or query use `table`.
+    pub fn users_of(&self, table: usize) -> impl Iterator<Item = usize> {
+        self.users[table].iter().copied()
+    }
+
+    /// Whether a policy, a view or a function looks at a table's rows together with another's.
+    pub fn is_read_with(&self, table: usize, other: usize) -> bool {
+        let reads_both = |reach: &Reach| reach.relations.contains(&table) && reach.relations.contains(&other);
+        self.users_of(other).any(|user| user == table || reads_both(&self.relation_reach[user]))
+            || self.function_reach.iter().any(reads_both)
+    }
+
+    /// Whether a table's rows are invitations, share links or keys.
+    pub fn holds_tokens(&self, table: usize) -> bool {
+        let mut tokens = self.parameters.iter().flatten().filter_map(|parameter| parameter.token.as_ref());
+        self.ownership[table].is_invitation
+            || !self.ownership[table].is_directory && tokens.any(|own| own.table == table)
+    }
+
+    /// How identity is stated, a sentence for each of the sources that decide anything.
+    pub fn describe_identity(&self, deciding: &[usize]) -> Vec<String> {
         let describe = |source: &Source| match source.key.map(|key| self.keys[key].level) {
             Some(Level::Tenant) => format!("The tenant is {}.", source.carrier),
             Some(Level::User) => format!("The user is {}.", source.carrier),
             _ => format!("Policies also read {}.", source.carrier),
         };
-        let mut sources: Vec<_> = self.sources.iter().collect();
+        let mut sources: Vec<_> = deciding.iter().map(|&at| &self.sources[at]).collect();
         sources.sort_by_key(|source| source.key.map_or(Level::Constant, |key| self.keys[key].level));
         let mut lines: Vec<_> = sources.into_iter().map(describe).collect();
         lines.extend(self.seal.as_ref().map(|seal| format!("The identity is sealed by the schema {}.", seal.schema)));

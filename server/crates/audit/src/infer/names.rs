@@ -109,8 +109,20 @@ pub fn names_an_agent(column: &str) -> bool {
     has(column, AGENTS)
 }
 
+/// Whether a user column of an invitation or a share names the one who gives it.
+pub fn is_the_sender(column: &str) -> bool {
+    has(column, &["by", "inviter", "sender", "creator", "owner", "author", "from"])
+}
+
 pub fn is_personal(table: &str) -> bool {
     has(table, PERSONAL) && !is_communal(table)
+}
+
+/// Personal in every application, where notes or messages are often a team's.
+pub fn is_intimate(table: &str) -> bool {
+    is_personal(table)
+        && !ends_with(table, &["note", "message", "thread", "history", "prompt", "session", "embedding", "store"])
+        || has(table, &["chat", "private", "direct"]) && !is_communal(table)
 }
 
 pub fn is_communal(table: &str) -> bool {
@@ -147,7 +159,7 @@ pub fn is_credential(column: &str) -> bool {
 }
 
 pub fn is_contact(column: &str) -> bool {
-    has(column, CONTACTS) && !has(column, &["share"])
+    has(column, CONTACTS) && !has(column, &["share", "wallet", "public", "business"])
 }
 
 pub fn is_payload(column: &str) -> bool {
@@ -184,6 +196,47 @@ pub fn is_in_force(name: &str) -> bool {
 
 pub fn is_later(column: &str) -> bool {
     has(column, LATER)
+}
+
+pub fn is_ended(name: &str) -> bool {
+    has(name, ENDED)
+}
+
+/// `last_used_at` ends nothing.
+pub fn is_used(name: &str) -> bool {
+    has(name, USED) && !has(name, &["last"])
+}
+
+pub fn is_waiting(value: &str) -> bool {
+    has(value, WAITING)
+}
+
+pub fn is_expiry(column: &str) -> bool {
+    has(column, &["expire", "expiry", "expiration", "until"])
+}
+
+pub fn is_invitation(table: &str) -> bool {
+    has(table, INVITATIONS)
+}
+
+pub fn is_token(column: &str) -> bool {
+    has(column, TOKENS)
+}
+
+pub fn is_platform_role(value: &str) -> bool {
+    has(value, PLATFORM_ROLES)
+}
+
+pub fn is_a_right(column: &str) -> bool {
+    has(column, RIGHTS) && !ends_with(column, &["by", "at", "note", "reason"])
+}
+
+pub fn is_a_balance(column: &str) -> bool {
+    has(column, &["credit", "balance", "coin", "quota", "remaining"]) && !has(column, &["used", "spent", "cost"])
+}
+
+pub fn is_an_account(table: &str) -> bool {
+    has(table, ACCOUNTS)
 }
 
 pub fn is_email(name: &str) -> bool {

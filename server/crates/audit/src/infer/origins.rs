@@ -160,6 +160,9 @@ impl Graph<'_> {
             let calls = |part: &str| operand.calls().any(|call| call.name.contains(part));
             let cast_to = |types: &[&str]| operand.casts().any(|own| types.contains(&own.trim_end_matches("[]")));
             self.id(node);
+            if let Node::Source(carrier) = node {
+                self.readers.entry(carrier.clone()).or_default().insert(text.origin);
+            }
             let usage = self.usage.entry(node.clone()).or_default();
             let integer = cast_to(&INTEGERS).then_some(Family::Integer);
             usage.family = usage.family.or(cast_to(&["uuid"]).then_some(Family::Uuid)).or(integer);

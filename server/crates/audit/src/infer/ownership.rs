@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::keys::Found;
-use super::{Branch, Level, Reach, Slot, names};
+use super::{Branch, Family, Level, Reach, Slot, names};
 use crate::Config;
 use crate::catalog::{Catalog, Relation};
 
@@ -32,6 +32,10 @@ pub struct Ownership {
     pub names_an_owner: bool,
     /// It lists tenants or users, or pairs them.
     pub is_directory: bool,
+    /// Its rows make users members of tenants.
+    pub is_membership: bool,
+    /// Its rows offer someone a membership or a share.
+    pub is_invitation: bool,
     /// A directory with nothing in it but names and roles.
     pub is_listing: bool,
     /// Its primary key is the identity, so nobody can insert another's row.
@@ -89,6 +93,10 @@ impl Ownership {
 }
 
 impl Slot {
+    pub fn whole(column: usize, key: usize, level: Level) -> Self {
+        Self { column, path: Vec::new(), segment: None, prefix: String::new(), key, level, is_guarded: false }
+    }
+
     pub fn name<'a>(&'a self, table: &'a Relation) -> &'a str {
         self.path.last().unwrap_or(&table.columns[self.column].name)
     }
@@ -129,6 +137,10 @@ pub fn find(
         .collect();
     let names_the_owner =
         |name: &str| names::names_the_owner(name) || confining.contains(name) && !names::names_an_agent(name);
+    let gates_of = |(at, _): (usize, _)| reach[at].relations.iter().copied().filter(move |&gate| gate != at);
+    let gates: BTreeSet<usize> = catalog.tables().flat_map(gates_of).collect();
+    let referenced: BTreeSet<usize> =
+        catalog.tables().flat_map(|(at, _)| catalog.references(at)).map(|(_, to)| to).collect();
     let mut all = vec![Ownership::default(); catalog.relations.len()];
     for (at, table) in catalog.tables() {
         let own = Ownership {
@@ -150,9 +162,7 @@ pub fn find(
                 || names::is_directory(&table.name));
         let pairs_them = own.at(Level::User).count() > 0 && own.at(Level::Tenant).count() > 0
             || own.slots.iter().any(|slot| found.keys[slot.key].of_role.is_some());
-        let is_gate = reach.iter().enumerate().any(|(other, reach)| {
-            other != at && reach.relations.contains(&at) && catalog.relations[other].definition.is_none()
-        });
+        let is_gate = gates.contains(&at);
         let free = || {
             table
                 .columns
@@ -162,8 +172,7 @@ pub fn find(
         let has_payload = free().any(|column| {
             column.r#type.is_vector() || (names::is_payload(&column.name) && column.r#type.category != 'D')
         });
-        let is_referenced =
-            catalog.tables().any(|(other, _)| catalog.references(other).any(|(_, target)| target == at));
+        let is_referenced = referenced.contains(&at);
         let is_membership = pairs_them && is_gate && !has_payload && !is_referenced && !names::is_sharing(&table.name);
         let is_directory = is_root && !names::is_content(&table.name)
             || (names::is_directory(&table.name) && !own.slots.is_empty())
@@ -198,7 +207,13 @@ pub fn find(
         let has_room = |column: &&crate::catalog::Column| !"DBE".contains(column.r#type.category);
         let lists_people = is_directory && (is_root || pairs_them);
         let is_listing = lists_people && !has_payload && free().filter(has_room).count() <= LISTED_COLUMNS;
-        all[at] = Ownership { class, is_root, is_open, is_directory, is_listing, ..own };
+        let is_by_id = |slot: &&Slot| found.keys[slot.key].family != Family::Email;
+        let has_a_member = own.at(Level::User).filter(is_by_id).any(|slot| !names::names_an_agent(slot.name(table)));
+        let is_addressed = table.columns.iter().any(|column| names::is_email(&column.name));
+        let is_invitation = names::is_invitation(&table.name) || is_membership && is_addressed && !has_a_member;
+        let is_a_tenant = own.at(Level::Tenant).any(|slot| table.is_keyed_by(slot.name(table)));
+        let is_membership = is_directory && pairs_them && is_gate && has_a_member && !is_invitation && !is_a_tenant;
+        all[at] = Ownership { class, is_root, is_open, is_directory, is_membership, is_invitation, is_listing, ..own };
     }
 
     // Each pass reaches one more generation of children.

@@ -7,7 +7,7 @@ use arena_sql::{Call, Name, Node, Reference};
 
 use crate::catalog::Catalog;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     /// The table, and the policy's position in it.
     Policy(usize, usize),

@@ -301,3 +301,67 @@ pub const CONFIDENTIAL_BUCKETS: &[&str] = &[
     "message",
     "verification",
 ];
+
+/// What has happened to a membership or a token that no longer counts.
+pub const ENDED: &[&str] = &[
+    "removed",
+    "deleted",
+    "revoked",
+    "left",
+    "disabled",
+    "suspended",
+    "banned",
+    "deactivated",
+    "cancelled",
+    "canceled",
+    "blocked",
+    "expired",
+    "rejected",
+    "declined",
+    "kicked",
+    "terminated",
+];
+pub const USED: &[&str] = &["used", "accepted", "consumed", "redeemed", "claimed", "completed"];
+pub const WAITING: &[&str] = &["pending", "invited", "requested", "sent"];
+pub const INVITATIONS: &[&str] = &["invitation", "invite"];
+pub const TOKENS: &[&str] = &["token", "secret", "code", "key", "apikey", "hash", "nonce", "otp"];
+/// Roles that rule every tenant by design.
+pub const PLATFORM_ROLES: &[&str] = &[
+    "super",
+    "superadmin",
+    "superuser",
+    "root",
+    "staff",
+    "support",
+    "service",
+    "system",
+    "platform",
+    "global",
+    "sysadmin",
+];
+/// What a user would gain by setting it for themselves.
+pub const RIGHTS: &[&str] = &[
+    "role",
+    "admin",
+    "superuser",
+    "superadmin",
+    "moderator",
+    "staff",
+    "permission",
+    "plan",
+    "tier",
+    "subscription",
+    "premium",
+    "pro",
+    "vip",
+    "paid",
+    "credit",
+    "balance",
+    "coin",
+    "quota",
+    "verified",
+    "approved",
+    "banned",
+    "suspended",
+];
+pub const ACCOUNTS: &[&str] = &["subscription", "credit", "wallet", "billing", "entitlement", "quota", "license"];

@@ -18,7 +18,9 @@ pub const ADMIN: usize = 0;
 /// The usual caller.
 pub const MEMBER: usize = 1;
 pub const COLLEAGUE: usize = 2;
-/// A member of the second tenant. Its administrator is the actor before.
+/// The second tenant's administrator.
+pub const OTHER_ADMIN: usize = 3;
+/// A member of the second tenant.
 pub const STRANGER: usize = 4;
 /// Enough for every partition of a hashed table to get a row.
 const TENANTS_FOR_PARTITIONS: usize = 24;

@@ -22,6 +22,7 @@ pub struct Draft {
     pub parents: Vec<usize>,
     pub exposure: Exposure,
     pub variant: Option<String>,
+    pub differences: usize,
 }
 
 impl Draft {

@@ -5,7 +5,7 @@ use arena_model::Progress;
 use arena_postgres::sql;
 use arena_postgres::sql::{Sql, ident};
 use sqlx::postgres::PgDatabaseError;
-use sqlx::{Executor, PgConnection, Row as _};
+use sqlx::{Connection, Executor, PgConnection, Row as _};
 
 use super::fillers::{self, Value};
 use super::{COLLEAGUE, Cast, Draft, MEMBER, Recipe, Row, STRANGER, World, clearing};
@@ -16,8 +16,6 @@ use crate::infer::names::{self, Exposure};
 use crate::infer::{BranchValue, Model};
 
 const MOST_REPAIRS: usize = 10;
-
-const MOST_INHERITED_VARIANTS: usize = 8;
 const SEEDS_READ: usize = 50;
 /// Rows are planted one by one, so a check that waits for the commit would come too soon.
 const DISABLE_DEFERRED: &str =
@@ -31,6 +29,8 @@ pub struct Planter<'a> {
     pub catalog: &'a Catalog,
     pub model: &'a Model,
     pub world: World,
+    /// Tables that nobody owns, and where each actor still needs a row of their own.
+    unshared: Vec<usize>,
 }
 
 pub async fn plant(
@@ -66,7 +66,17 @@ pub async fn plant(
         connection,
         catalog,
         model,
-        world: World { cast, rows, usual, recipes, order: order.clone(), failures, seeded },
+        unshared: Vec::new(),
+        world: World {
+            cast,
+            rows,
+            by_table: vec![Vec::new(); catalog.relations.len()],
+            usual,
+            recipes,
+            order: order.clone(),
+            failures,
+            seeded,
+        },
     };
     for &table in &order {
         planter.thin_seeds(table).await;
@@ -80,13 +90,15 @@ pub async fn plant(
     planter.refresh_materialized_views().await;
     planter.locate().await?;
     copy.root.execute(DISABLE_RESTRICTING).await?;
+    planter.connection.close().await?;
     Ok(planter.world)
 }
 
 /// A cycle is broken at a table whose unmet foreign keys may all be empty, if there is one.
 fn parents_first(catalog: &Catalog) -> Vec<usize> {
     let (mut order, mut waiting): (Vec<usize>, Vec<usize>) = (Vec::new(), catalog.tables().map(|(at, _)| at).collect());
-    let mut is_waiting: Vec<bool> = (0..catalog.relations.len()).map(|at| waiting.contains(&at)).collect();
+    let mut is_waiting = vec![false; catalog.relations.len()];
+    waiting.iter().for_each(|&at| is_waiting[at] = true);
     while !waiting.is_empty() {
         let unmet = |table: usize, only_required: bool| {
             let relation = &catalog.relations[table];
@@ -124,7 +136,15 @@ impl Planter<'_> {
     /// Rows that the SQL put in a lookup table serve as parents, since policies may expect just those.
     async fn adopt_seeds(&mut self, table: usize) -> Result<()> {
         let relation = &self.catalog.relations[table];
-        if self.model.ownership[table].is_owned() {
+        // A registry of names has one row for each of its children, so they cannot share a seed.
+        let is_one_to_one = |(child, own): (usize, &Relation)| {
+            let mut keys = self.catalog.references(child).filter(|(_, target)| *target == table);
+            keys.any(|(key, _)| {
+                own.uniques.iter().any(|unique| unique.columns.iter().all(|name| key.columns.contains(name)))
+            })
+        };
+        if self.model.ownership[table].is_owned() || self.catalog.tables().any(is_one_to_one) {
+            self.unshared.extend((!self.model.ownership[table].is_owned()).then_some(table));
             return Ok(());
         }
         let seeds = self
@@ -142,13 +162,12 @@ impl Planter<'_> {
             seeds.iter().find(|seed| !seed.iter().flatten().any(|text| names::is_privileged(text))).or(seeds.first())
         };
         let Some(usual) = named(&["private"]).or(named(names::ORDINARY_ROLES)).or_else(humble) else { return Ok(()) };
-        self.world.seeded.push(table);
         for actor in 0..self.world.cast.actors.len() {
             let stored =
                 named(names::TENANT_ADMINS).filter(|_| self.world.cast.actors[actor].is_admin).unwrap_or(usual).clone();
             let (statements, later, parents, token) = Default::default();
             self.world.usual.insert((table, actor), self.world.rows.len());
-            self.world.rows.push(Row {
+            self.world.add(Row {
                 table,
                 actor: None,
                 token,
@@ -158,9 +177,11 @@ impl Planter<'_> {
                 parents,
                 exposure: Exposure::Private,
                 variant: None,
+                differences: 0,
                 place: None,
             });
         }
+        self.world.seeded.insert(table, seeds);
         Ok(())
     }
 
@@ -168,19 +189,31 @@ impl Planter<'_> {
         let (catalog, model, actors) = (self.catalog, self.model, self.world.cast.actors.len());
         let mut recipe = Recipe::new(&mut self.connection, catalog, model, table).await?;
         let ownership = &model.ownership[table];
-        if self.world.seeded.contains(&table) {
+        if self.world.seeded.contains_key(&table) {
             self.world.recipes.insert(table, recipe);
             return Ok(());
         }
         for actor in 0..actors {
-            // Two rows of a table that nobody owns are enough: one for administrators, and one for the rest.
-            let shared = (!ownership.is_owned() && actor > MEMBER)
-                .then(|| self.world.usual(table, if self.world.cast.actors[actor].is_admin { 0 } else { MEMBER }))
-                .flatten();
+            // Colleagues share a row of a table that nobody owns. Strangers must not, since it may be what groups users.
+            let cast = &self.world.cast.actors;
+            let is_alike = |&other: &usize| {
+                (cast[other].tenant, cast[other].is_admin) == (cast[actor].tenant, cast[actor].is_admin)
+            };
+            let peer = (0..actor)
+                .find(is_alike)
+                .filter(|_| !ownership.is_owned() && model.has_tenants() && !self.unshared.contains(&table));
+            let shared = peer.and_then(|peer| self.world.usual(table, peer));
             match shared {
                 Some(row) => drop(self.world.usual.insert((table, actor), row)),
-                None => match self.write(&mut recipe, actor, &[], None).await? {
+                None => match self.write(&mut recipe, actor, &[], &[]).await? {
                     Ok(row) => drop(self.world.usual.insert((table, actor), row)),
+                    // It may have room for only one.
+                    Err(_)
+                        if !ownership.is_owned()
+                            && let Some(only) = self.world.usual(table, 0) =>
+                    {
+                        self.world.usual.insert((table, actor), only);
+                    }
                     Err(cause) if [MEMBER, STRANGER].contains(&actor) => drop(self.world.failures.insert(table, cause)),
                     Err(_) => {}
                 },
@@ -198,11 +231,16 @@ impl Planter<'_> {
                 .into_iter()
                 .flat_map(|parent| self.world.rows_of(parent))
                 .filter(|(_, row)| row.actor == Some(actor) && row.variant.is_some() && row.place.is_some());
-            for parent in varied.map(|(at, _)| at).take(MOST_INHERITED_VARIANTS).collect::<Vec<_>>() {
-                self.write(&mut recipe, actor, &[], Some(parent)).await?.ok();
+            // A row that says it is more open passes that on. Any other difference matters only to what reads both.
+            let matters = |(_, row): &(usize, &Row)| {
+                row.exposure > Exposure::Private || row.differences == 1 && model.is_read_with(table, row.table)
+            };
+            for parent in varied.filter(matters).map(|(at, _)| at).collect::<Vec<_>>() {
+                let parents = [vec![parent], self.things_to_link(table, actor, parent).await?].concat();
+                self.write(&mut recipe, actor, &[], &parents).await?.ok();
             }
             for variant in recipe.variants.clone() {
-                self.write(&mut recipe, actor, &variant, None).await?.ok();
+                self.write(&mut recipe, actor, &variant, &[]).await?.ok();
             }
         }
         if ownership.is_owned() && !catalog.relations[table].trigger_functions.is_empty() {
@@ -217,7 +255,7 @@ impl Planter<'_> {
     /// Updates and deletes one more row of an actor's, so that triggers on those copy it too.
     async fn fire_triggers(&mut self, recipe: &mut Recipe, actor: usize) -> Result<()> {
         let (table, known) = (&self.catalog.relations[recipe.table], self.world.rows.len());
-        let Some(ghost) = self.write(recipe, actor, &[], None).await?.ok().filter(|&row| row >= known) else {
+        let Some(ghost) = self.write(recipe, actor, &[], &[]).await?.ok().filter(|&row| row >= known) else {
             return Ok(());
         };
         let row = &self.world.rows[ghost];
@@ -259,11 +297,11 @@ impl Planter<'_> {
         recipe: &mut Recipe,
         actor: usize,
         variant: &[(usize, usize)],
-        parent: Option<usize>,
+        parents: &[usize],
     ) -> Result<Result<usize, String>> {
         let (catalog, model, table) = (self.catalog, self.model, &self.catalog.relations[recipe.table]);
-        let is_usual = variant.is_empty() && parent.is_none();
-        let mut draft = recipe.draft(catalog, model, &self.world, actor, variant, parent);
+        let is_usual = variant.is_empty() && parents.is_empty();
+        let mut draft = recipe.draft(catalog, model, &self.world, actor, variant, parents);
         let (mut on_conflict, mut without_triggers, mut cause) = (sql!(""), false, String::new());
         let (mut room, mut adopted) = (None::<Sql>, None);
         for _ in 0..MOST_REPAIRS {
@@ -325,6 +363,9 @@ impl Planter<'_> {
                     if let Some((shared, _)) =
                         self.world.rows_of(recipe.table).find(|(_, row)| is_same(row) && row.place.is_some())
                     {
+                        if !self.may_share(shared, actor) {
+                            break;
+                        }
                         return Ok(Ok(shared));
                     }
                     if !unique.is_total || !on_conflict.as_str().is_empty() {
@@ -374,6 +415,38 @@ impl Planter<'_> {
         Ok(Err(cause))
     }
 
+    /// Only colleagues can have one row between them.
+    fn may_share(&self, row: usize, actor: usize) -> bool {
+        let cast = &self.world.cast.actors;
+        self.world.rows[row]
+            .actor
+            .is_none_or(|owner| owner == actor || self.model.has_tenants() && cast[owner].tenant == cast[actor].tenant)
+    }
+
+    /// A second row for each other parent that a link would open, so that the usual one stays private.
+    async fn things_to_link(&mut self, table: usize, actor: usize, open: usize) -> Result<Vec<usize>> {
+        let (model, exposure) = (self.model, self.world.rows[open].exposure);
+        let targets =
+            self.catalog.references(table).map(|(_, target)| target).filter(|&to| to != self.world.rows[open].table);
+        let is_opened =
+            |&to: &usize| model.relation_reach[to].relations.contains(&table) && !model.ownership[to].is_directory;
+        let mut things = Vec::new();
+        for target in targets.filter(is_opened).filter(|_| exposure > Exposure::Private).collect::<Vec<_>>() {
+            let Some(mut recipe) = self.world.recipes.remove(&target) else { continue };
+            let known = self.world.rows.len();
+            if let Some(thing) = self.write(&mut recipe, actor, &[], &[]).await?.ok().filter(|&row| row >= known) {
+                let variant = format!(
+                    "it is linked to a row with {}",
+                    self.world.rows[open].variant.as_deref().unwrap_or_default()
+                );
+                (self.world.rows[thing].exposure, self.world.rows[thing].variant) = (exposure, Some(variant));
+                things.push(thing);
+            }
+            self.world.recipes.insert(target, recipe);
+        }
+        Ok(things)
+    }
+
     /// False if a trigger gave the row to whoever planted it.
     fn kept_its_owner(&self, draft: &Draft, stored: &[Option<String>]) -> bool {
         let mut whole = self.model.ownership[draft.table].slots.iter().filter(|slot| slot.path.is_empty());
@@ -399,8 +472,8 @@ impl Planter<'_> {
         });
         let exposure = says.chain([draft.exposure]).max().unwrap_or(Exposure::Private);
         let actor = self.model.ownership[draft.table].is_owned().then_some(actor);
-        let Draft { table, token, parents, variant, .. } = draft;
-        self.world.rows.push(Row {
+        let Draft { table, token, parents, variant, differences, .. } = draft;
+        self.world.add(Row {
             table,
             actor,
             token,
@@ -410,8 +483,8 @@ impl Planter<'_> {
             parents,
             exposure,
             variant,
+            differences,
             place,
-        });
-        self.world.rows.len() - 1
+        })
     }
 }

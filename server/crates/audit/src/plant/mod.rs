@@ -15,7 +15,8 @@ use std::collections::HashMap;
 
 use arena_postgres::sql::Sql;
 
-pub use actors::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, STRANGER};
+pub use actors::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, OTHER_ADMIN, STRANGER};
+pub use clearing::without_triggers;
 pub use draft::Draft;
 pub use fillers::{Value, array_of, vector_of};
 pub use insert::plant;
@@ -42,6 +43,8 @@ pub struct Row {
     pub exposure: Exposure,
     /// How it differs from its owner's usual row.
     pub variant: Option<String>,
+    /// In how many values, its parent's included.
+    pub differences: usize,
     /// Its partition and its position there, unless it was deleted.
     pub place: Option<String>,
 }
@@ -56,6 +59,8 @@ impl Row {
 pub struct World {
     pub cast: Cast,
     pub rows: Vec<Row>,
+    /// The positions of each relation's rows.
+    by_table: Vec<Vec<usize>>,
     /// Each actor's usual row in each table. Colleagues share one where the table allows no second.
     usual: HashMap<(usize, usize), usize>,
     pub recipes: HashMap<usize, Recipe>,
@@ -63,8 +68,8 @@ pub struct World {
     pub order: Vec<usize>,
     /// Why a table has no rows for someone.
     pub failures: HashMap<usize, String>,
-    /// Tables that the SQL itself put rows in.
-    pub seeded: Vec<usize>,
+    /// The rows that the SQL itself put in tables that nobody owns.
+    pub seeded: HashMap<usize, Vec<Vec<Option<String>>>>,
 }
 
 impl World {
@@ -73,6 +78,13 @@ impl World {
     }
 
     pub fn rows_of(&self, table: usize) -> impl Iterator<Item = (usize, &Row)> {
-        self.rows.iter().enumerate().filter(move |(_, row)| row.table == table)
+        self.by_table[table].iter().map(|&at| (at, &self.rows[at]))
+    }
+
+    /// Returns its position.
+    fn add(&mut self, row: Row) -> usize {
+        self.by_table[row.table].push(self.rows.len());
+        self.rows.push(row);
+        self.rows.len() - 1
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use arena_detect::CanaryMatcher;
 
 use super::settle::identifying;
-use super::{COLLEAGUE, MEMBER, STRANGER, World};
+use super::{ADMIN, COLLEAGUE, MEMBER, OTHER_ADMIN, STRANGER, World};
 use crate::catalog::Catalog;
 use crate::infer::names::Exposure;
 use crate::infer::{Level, Model};
@@ -110,13 +110,16 @@ impl<'a> Oracle<'a> {
         is_derived: bool,
     ) -> BTreeSet<usize> {
         let echoed: HashSet<&str> = words(statement).collect();
+        // Each second piece is a constant.
+        let given: Vec<&str> = statement.split('\'').skip(1).step_by(2).filter(|own| self.has_canary(own)).collect();
         let mut found = BTreeSet::new();
         for columns in result {
-            let mut here: Vec<usize> = columns
-                .iter()
-                .flat_map(|text| self.canaries.find(text))
-                .map(|canary| self.canary_rows[canary.token])
-                .collect();
+            let canaries_in = |text: &String| match given.is_empty() {
+                true => self.canaries.find(text),
+                false => self.canaries.find(&given.iter().fold(text.clone(), |text, own| text.replace(own, ""))),
+            };
+            let mut here: Vec<usize> =
+                columns.iter().flat_map(canaries_in).map(|own| self.canary_rows[own.token]).collect();
             let seen: HashSet<&str> = columns.iter().flat_map(|text| words(text)).collect();
             let keyed =
                 seen.iter().filter(|word| !echoed.contains(*word)).filter_map(|word| self.by_key.get(word)).flatten();
@@ -138,6 +141,10 @@ impl<'a> Oracle<'a> {
         found
     }
 
+    pub fn has_canary(&self, text: &str) -> bool {
+        self.canaries.find(text).next().is_some()
+    }
+
     /// A summary names no row, only whose rows it sums up.
     fn summarised(&self, seen: &HashSet<&str>, echoed: &HashSet<&str>, tables: &BTreeSet<usize>) -> Vec<usize> {
         let level = if self.model.has_tenants() { Level::Tenant } else { Level::User };
@@ -156,7 +163,7 @@ impl<'a> Oracle<'a> {
 
     /// What a row is to a reader. `None` is a reader with no identity.
     pub fn standing(&self, at: usize, reader: Option<usize>) -> Standing {
-        match self.standing_by_owner(at, reader) {
+        match self.standing_by_owner(at, reader, true) {
             Standing::Leak | Standing::Shared(_) if self.model.ownership[self.world.rows[at].table].is_open => {
                 Standing::Allowed
             }
@@ -165,7 +172,7 @@ impl<'a> Oracle<'a> {
         }
     }
 
-    fn standing_by_owner(&self, at: usize, reader: Option<usize>) -> Standing {
+    fn standing_by_owner(&self, at: usize, reader: Option<usize>, by_rank: bool) -> Standing {
         let (row, cast) = (&self.world.rows[at], &self.world.cast.actors);
         let (Some(owner), table) = (row.actor, &self.model.ownership[row.table]) else { return Standing::Allowed };
         let is_colleague = reader.is_some_and(|reader| cast[reader].tenant == cast[owner].tenant);
@@ -177,7 +184,9 @@ impl<'a> Oracle<'a> {
             Some(reader) if reader == owner || self.world.usual(row.table, reader) == Some(at) => Standing::Own,
             Some(_) if self.shared_by_all.contains(&row.table) => Standing::Shared(Sharing::Everything),
             // An administrator's rows name other users where a CHECK demands two, so they prove nothing.
-            Some(reader) if is_colleague && (cast[reader].is_admin || owner % 3 == 0 && owner < STRANGER) => {
+            Some(reader)
+                if by_rank && is_colleague && (cast[reader].is_admin || [ADMIN, OTHER_ADMIN].contains(&owner)) =>
+            {
                 Standing::Allowed
             }
             _ if is_colleague && has_tenants && (!is_personal || row.exposure > Exposure::Private) => {
@@ -193,6 +202,16 @@ impl<'a> Oracle<'a> {
             _ if table.is_listing => Standing::Shared(Sharing::Directory),
             _ => Standing::Leak,
         }
+    }
+
+    /// Whether a row would be hidden from a reader if neither of the two were an administrator.
+    pub fn is_private_but_for_rank(&self, row: usize, reader: Option<usize>) -> bool {
+        self.standing(row, reader) == Standing::Allowed && self.standing_by_owner(row, reader, false) == Standing::Leak
+    }
+
+    /// Whether a command on a row is a leak.
+    pub fn is_wrong(&self, row: usize, actor: Option<usize>, command: &str) -> bool {
+        if command == "read" { self.standing(row, actor) == Standing::Leak } else { !self.may_change(row, actor) }
     }
 
     pub fn leaks(&self, rows: &BTreeSet<usize>, reader: Option<usize>) -> Vec<usize> {
@@ -219,7 +238,7 @@ impl<'a> Oracle<'a> {
         let is_shared = self.world.rows[row].exposure == Exposure::Shared && !self.crosses_tenants(row, writer);
         is_shared
             || matches!(
-                self.standing_by_owner(row, writer),
+                self.standing_by_owner(row, writer, true),
                 Standing::Own | Standing::Allowed | Standing::Shared(Sharing::TenantWide | Sharing::Everything)
             )
     }

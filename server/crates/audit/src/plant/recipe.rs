@@ -12,9 +12,9 @@ use super::{Draft, World};
 use crate::catalog::{Catalog, Relation};
 use crate::combinations;
 use crate::infer::names::{self, Exposure};
-use crate::infer::{Branch, BranchValue, Level, Model, listed_values};
+use crate::infer::{Branch, BranchValue, Level, Model, lifecycle, listed_values};
 
-const MOST_VARIANTS: usize = 24;
+const COMBINED_VARIANTS: usize = 24;
 
 static SERIAL: AtomicUsize = AtomicUsize::new(1);
 
@@ -63,6 +63,15 @@ fn is_read_as_a_list(catalog: &Catalog, column: &str) -> bool {
 }
 
 impl Recipe {
+    /// Whether its variants are only some of the combinations.
+    pub fn is_sampled(&self) -> bool {
+        let mut sizes = BTreeMap::new();
+        for (branch, _) in self.variants.iter().filter(|variant| variant.len() == 1).flatten() {
+            *sizes.entry(branch).or_insert(0) += 1;
+        }
+        sizes.len() > 1 && combinations::count(&Vec::from_iter(sizes.into_values())) > COMBINED_VARIANTS
+    }
+
     pub async fn new(connection: &mut PgConnection, catalog: &Catalog, model: &Model, table: usize) -> Result<Self> {
         let (relation, ownership, branches) =
             (&catalog.relations[table], &model.ownership[table], &model.branches[table]);
@@ -92,6 +101,7 @@ impl Recipe {
             })
             .collect();
 
+        let holds_tokens = model.holds_tokens(table);
         let mut recipe = Self {
             table,
             fillers: Vec::new(),
@@ -140,6 +150,11 @@ impl Recipe {
                 let holds_a_role = names::is_role(&column.name)
                     && (ownership.is_directory || model.guarded_by(table).next().is_some());
                 let usual = usual_values(&column.name, branch, &known, holds_a_role, ownership.is_directory, &present);
+                let valid = lifecycle::while_valid(relation, branches, at).filter(|_| holds_tokens);
+                // With nothing to spend, a function that spends would never get to its write.
+                let is_a_balance = kind.category == 'N' && names::is_a_balance(&column.name);
+                let first = valid.or(is_a_balance.then(|| Some("1000".into())));
+                let usual = first.map(|value| Filler::Same(Value::of(&value))).into_iter().chain(usual);
                 filler = first_accepted(connection, relation, at, usual).await?.unwrap_or(filler);
                 let in_a_tenant =
                     ownership.at(Level::Tenant).count() > 0 || !ownership.parents.is_empty() || !ownership.is_owned();
@@ -182,11 +197,18 @@ impl Recipe {
                         && branch.constants().count() == 0
                 })
             };
+            // A row with a higher role would give its owner that role in every probe.
+            let gives_rights =
+                model.users_of(table).any(|user| !catalog.references(user).any(|(_, target)| target == table));
+            let is_free = |branch: &Branch| {
+                is_free(branch)
+                    && !(gives_rights && (names::is_role(&branch.name) || names::is_privileged(&branch.name)))
+            };
             recipe.variants = variants(
                 branches
                     .iter()
                     .enumerate()
-                    .filter(|(_, branch)| is_free(branch))
+                    .filter(|(_, branch)| is_free(branch) && !(branch.is_partition_key && branch.values.len() == 1))
                     .map(|(at, branch)| (at, branch.values.len()))
                     .collect(),
             );
@@ -194,7 +216,7 @@ impl Recipe {
         Ok(recipe)
     }
 
-    /// A new row for `actor`. `parent` replaces the usual row of its table.
+    /// A new row for `actor`. `parents` replace the usual rows of their tables, and the first gives it its variant.
     pub fn draft(
         &self,
         catalog: &Catalog,
@@ -202,8 +224,9 @@ impl Recipe {
         world: &World,
         actor: usize,
         variant: &[(usize, usize)],
-        parent: Option<usize>,
+        parents: &[usize],
     ) -> Draft {
+        let parent = parents.first().copied();
         let (table, ownership) = (&catalog.relations[self.table], &model.ownership[self.table]);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         let token = format!("zq{serial:06}x");
@@ -217,20 +240,26 @@ impl Recipe {
             parents: Vec::new(),
             exposure: Exposure::Private,
             variant: None,
+            differences: variant.len() + parent.map_or(0, |parent| world.rows[parent].differences),
         };
         for (column, filler) in self.for_admins.iter().filter(|_| world.cast.actors[actor].is_admin) {
             draft.values[*column] = fill(*column, filler);
         }
         draft.assign(catalog, model, world, actor, |_| true);
         for (key, target) in catalog.references(self.table) {
-            let chosen = parent
-                .filter(|&parent| world.rows[parent].table == target)
+            let chosen = (parents.iter().copied())
+                .find(|&parent| world.rows[parent].table == target)
                 .or(world.usual(target, actor))
                 .filter(|_| target != self.table);
             draft.refer(catalog, world, key, chosen);
         }
-        if let Some(&first) = ownership.parents.first().filter(|_| {
-            ownership.at(Level::User).count() == 0 || !model.branches[self.table].iter().any(Branch::can_be_private)
+        if let Some(&first) = ownership.parents.first().filter(|&&key| {
+            // A profile is not public because its picture is.
+            let is_a_part =
+                table.positions(&table.foreign_keys[key].columns).iter().all(|&at| table.columns[at].required);
+            ownership.slots.is_empty()
+                || is_a_part && !model.branches[self.table].iter().any(Branch::can_be_private)
+                || ownership.at(Level::User).count() == 0 && !ownership.is_root
         }) {
             let target = catalog.position(table.foreign_keys[first].target).map(|target| catalog.root(target));
             draft.exposure = draft
@@ -327,8 +356,8 @@ fn usual_values(
 fn variants(branches: Vec<(usize, usize)>) -> Vec<Vec<(usize, usize)>> {
     let alone = branches.iter().flat_map(|&(branch, values)| (0..values).map(move |value| vec![(branch, value)]));
     let (positions, sizes): (Vec<usize>, Vec<usize>) = branches.iter().copied().unzip();
-    let together = combinations::sample(&sizes, MOST_VARIANTS)
+    let together = combinations::sample(&sizes, COMBINED_VARIANTS)
         .filter(|_| branches.len() > 1)
         .map(|values| positions.iter().copied().zip(values).collect());
-    alone.take(4 * MOST_VARIANTS).chain(together).collect()
+    alone.chain(together).collect()
 }

@@ -8,15 +8,14 @@ use arena_postgres::sql;
 use arena_postgres::sql::Sql;
 use sqlx::{Executor, Row};
 
-use super::{Caller, Probe, Rows, Step};
+use super::{Caller, Object, Probe, Rows, Step};
 use crate::Config;
 use crate::catalog::{Catalog, Grants, Kind, Rights, Role, part_of};
 use crate::copy::Copy;
-use crate::infer::{Level, Model, Slot};
+use crate::infer::{Level, Model, Reach, Slot};
 use crate::plant::{Oracle, World};
 
 const SEPARATOR: char = '\u{1f}';
-const MOST_GUARDED_TABLES: usize = 6;
 
 pub struct Bench<'a> {
     pub copy: &'a Copy,
@@ -32,6 +31,12 @@ pub struct Bench<'a> {
     pub role: &'a Role,
     pub rights: &'a HashMap<String, Rights>,
     pub callers: Vec<Caller>,
+    /// The sources of the identity that access was seen to depend on, or that a policy reads.
+    pub deciding: Vec<usize>,
+    /// Whether the copy has a second database, for a second lane.
+    pub has_a_twin: bool,
+    /// The planted rows that the member reads from each table.
+    pub shown_to_member: HashMap<usize, BTreeSet<usize>>,
     pub probes: AtomicUsize,
     /// Each owned table's rows before any probe, by place.
     pub before: HashMap<usize, HashMap<String, Tuple>>,
@@ -80,6 +85,12 @@ impl<'a> Bench<'a> {
     pub fn is_guarded(&self, relation: usize, role: &Role) -> bool {
         let relation = &self.catalog.relations[relation];
         relation.rls && !role.bypasses_rls && (relation.forced || !role.owns(relation))
+    }
+
+    /// Whether a permissive policy, or the lack of row-level security, could let a command through.
+    pub fn admits(&self, relation: usize, role: &Role, command: char) -> bool {
+        !self.is_guarded(relation, role)
+            || self.catalog.relations[relation].policies_for(role, command).any(|own| own.is_permissive)
     }
 
     /// SQL for what a slot holds, as text.
@@ -135,14 +146,9 @@ impl<'a> Bench<'a> {
 
     /// The tables whose planted rows a relation can show.
     pub fn sources(&self, relation: usize) -> BTreeSet<usize> {
-        let (catalog, oid) = (self.catalog, self.catalog.relations[relation].oid);
+        let catalog = self.catalog;
         match catalog.relations[relation].kind {
-            Kind::Table => catalog
-                .tables()
-                .filter(|(_, child)| child.parent == Some(oid))
-                .map(|(child, _)| child)
-                .chain([catalog.root(relation)])
-                .collect(),
+            Kind::Table => catalog.children(relation).chain([catalog.root(relation)]).collect(),
             _ => self.model.relation_reach[relation].relations.clone(),
         }
     }
@@ -168,50 +174,42 @@ impl<'a> Bench<'a> {
     }
 
     /// After `first`, reads a relation.
-    pub fn reading(&'a self, caller: &Caller, relation: usize, first: Vec<Step>) -> Option<Probe<'a>> {
-        let (steps, actor) = ([first, vec![Step::Try(self.select(&caller.role, relation)?)]].concat(), caller.actor);
-        let judge = move |results: &[Rows]| {
-            results.last().map_or_else(Vec::new, |result| self.oracle.leaks(&self.seen(relation, result), actor))
-        };
-        Some(Probe { steps, judge: Box::new(judge), command: 'r', did: "read".into(), needs: Vec::new() })
+    pub fn reading(&self, caller: &Caller, relation: usize, first: Vec<Step>) -> Option<Probe> {
+        let (select, actor) = (self.select(&caller.role, relation)?, caller.actor);
+        let judge =
+            move |bench: &Bench, results: &[Rows]| bench.oracle.leaks(&bench.seen(relation, &results[0]), actor);
+        Some(Probe::new(vec![Step::Try(select)], 'r', "read", judge).after(&first))
     }
 
-    /// After `write`, reads the tables that `gates` decide access to. Rows that leak anyway do not count.
-    pub fn gaining(
-        &'a self,
-        caller: &Caller,
-        gates: &[usize],
-        write: Sql,
-        leaking: &'a HashSet<usize>,
-    ) -> Option<Probe<'a>> {
-        let guarded: BTreeSet<usize> = gates.iter().flat_map(|&gate| self.model.guarded_by(gate)).collect();
-        let mut guarded: Vec<(usize, Sql)> =
-            guarded.into_iter().filter_map(|table| Some((table, self.select(&caller.role, table)?))).collect();
-        guarded.sort_by_key(|(table, _)| {
-            (self.model.ownership[*table].is_directory, !self.model.ownership[*table].is_personal)
-        });
-        guarded.truncate(MOST_GUARDED_TABLES);
-        let (tables, reads): (Vec<usize>, Vec<Step>) =
-            guarded.into_iter().map(|(table, select)| (table, Step::Try(select))).unzip();
-        let actor = caller.actor;
-        let judge = move |results: &[Rows]| {
-            let seen = tables.iter().zip(&results[1..]).flat_map(|(&table, result)| self.seen(table, result));
-            self.oracle.leaks(&seen.filter(|row| !leaking.contains(row)).collect(), actor)
-        };
-        let did = "gave itself access to".into();
-        (!reads.is_empty()).then(|| Probe {
-            steps: [vec![Step::Try(write)], reads].concat(),
-            judge: Box::new(judge),
-            command: 'a',
-            did,
-            needs: Vec::new(),
-        })
+    /// What each of a table's triggers uses.
+    pub fn triggers_of(&self, table: usize) -> impl Iterator<Item = &'a Reach> + use<'a> {
+        let (catalog, model) = (self.catalog, self.model);
+        let position = |oid: &u32| catalog.functions.binary_search_by_key(oid, |function| function.oid).ok();
+        catalog.relations[table].trigger_functions.iter().filter_map(position).map(|at| &model.function_reach[at])
+    }
+
+    pub fn is_made_by_a_trigger(&self, table: usize) -> bool {
+        let mut functions = self.catalog.functions.iter().zip(&self.model.function_reach);
+        functions.any(|(function, reach)| function.is_trigger && reach.written.contains(&table))
+    }
+
+    /// Whether a role may call a function.
+    pub fn can_call(&self, role: &str, function: usize) -> bool {
+        let declared = &self.catalog.functions[function];
+        !declared.is_trigger && self.rights[role].functions.contains(&declared.oid)
+    }
+
+    /// Whether a client can name an object at all.
+    pub fn is_served(&self, object: &Object) -> bool {
+        self.api.is_none_or(|api| api.serves(self.catalog, object))
     }
 
     /// A planted row, as evidence names it.
     pub fn describe(&self, row: usize, reader: Option<usize>) -> String {
         let whose = match () {
+            _ if self.world.rows[row].actor.is_none() => "a",
             _ if reader.is_none() => "a user's",
+            _ if self.world.rows[row].actor == reader => "its own",
             _ if self.oracle.crosses_tenants(row, reader) => "another tenant's",
             _ if self.model.has_tenants() => "a colleague's",
             _ => "another user's",

@@ -1,12 +1,11 @@
 //! Every role and connection state worth trying.
 
+use super::Object;
 use crate::Config;
 use crate::catalog::{Catalog, Rights, Role};
 use crate::infer::{Carrier, Level, Model, names};
 use crate::plant::{ADMIN, COLLEAGUE, Cast, Identity, MEMBER, STRANGER};
 
-const MOST_FLAG_VALUES: usize = 6;
-const MOST_OTHER_ROLES: usize = 12;
 const ALWAYS_CLAIMED: [&str; 6] = ["sub", "role", "aal", "exp", "aud", "session_id"];
 
 #[derive(Clone, PartialEq)]
@@ -15,7 +14,8 @@ pub enum Situation {
     /// Some of the identity is missing: NULL on a fresh connection, '' on a used one.
     Unset {
         is_fresh: bool,
-        what: String,
+        /// None for all of it.
+        source: Option<usize>,
     },
     /// A source that the caller controls holds this value.
     Flag {
@@ -30,7 +30,7 @@ pub enum Situation {
     OtherRole,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Caller {
     pub login: String,
     pub role: String,
@@ -41,6 +41,24 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// The one source in which it differs from the member.
+    pub fn changed_source(&self) -> Option<usize> {
+        match self.situation {
+            Situation::Unset { source, .. } => source,
+            Situation::Flag { source, .. } | Situation::EditedClaim { source } => Some(source),
+            _ => None,
+        }
+    }
+
+    /// Whether it may get something else from an object than the member does.
+    pub fn matters_to(&self, model: &Model, object: &Object) -> bool {
+        match (self.changed_source().map(|source| &model.sources[source].dependents), object) {
+            (Some(dependents), Object::Relation(at)) => dependents.relations.contains(at),
+            (Some(dependents), Object::Function(at)) => dependents.functions.contains(at),
+            _ => true,
+        }
+    }
+
     /// The ordinary member with their whole identity. What needs trying only once is tried as them.
     pub fn is_the_member(&self) -> bool {
         self.situation == Situation::Normal && self.actor == Some(MEMBER)
@@ -98,7 +116,10 @@ pub fn callers(
     let by_role = |level| model.keys.iter().any(|key| key.of_role.is_some() && key.level == level);
 
     let mut callers = vec![member.clone()];
-    callers.extend((model.has_tenants() && !by_role(Level::User)).then(|| normal(ADMIN)));
+    // Where the database is told only the tenant, an administrator is the member over again.
+    let admin = normal(ADMIN);
+    callers
+        .extend((model.has_tenants() && !by_role(Level::User) && admin.identity != member.identity).then_some(admin));
     // From the other side too, since a prefix match leaks one way only.
     callers
         .extend((!model.identifies_by_role()).then(|| normal(if model.has_tenants() { STRANGER } else { COLLEAGUE })));
@@ -113,23 +134,19 @@ pub fn callers(
         (0..model.sources.len()).filter(|&at| can_be_missing(&model.sources[at].carrier)).collect();
     for is_fresh in [true, false].into_iter().filter(|_| !stated.is_empty()) {
         let missing = (!is_fresh).then(String::new);
-        let unset = |what: String| Situation::Unset { is_fresh, what };
+        let unset = |source| Situation::Unset { is_fresh, source };
         let (nothing, actor) = (all_set_to(missing.clone()), model.identifies_by_role().then_some(MEMBER));
-        callers.extend((!is_behind_api).then(|| caller(nothing, actor, unset("the identity".into()))));
+        callers.extend((!is_behind_api).then(|| caller(nothing, actor, unset(None))));
         for &source in stated
             .iter()
             .filter(|_| stated.len() > 1 || is_behind_api)
             .filter(|&&at| is_fresh || matches!(model.sources[at].carrier, Carrier::Setting(_)))
         {
-            callers.push(caller(
-                changed(source, missing.clone()),
-                Some(MEMBER),
-                unset(model.sources[source].carrier.to_string()),
-            ));
+            callers.push(caller(changed(source, missing.clone()), Some(MEMBER), unset(Some(source))));
         }
     }
     for (at, source) in model.sources.iter().enumerate() {
-        let is_editable = source.carrier.is_editable();
+        let is_editable = source.is_editable;
         // Other claims are signed, so a role in one is the issuer's word. Through an API, nobody sets a setting.
         if matches!(source.carrier, Carrier::Setting(_)) && !is_behind_api || is_editable {
             let is_switch = source.key.is_none() && source.constants.is_empty() && !source.is_number;
@@ -139,7 +156,7 @@ pub fn callers(
                 .map(String::as_str)
                 .chain(is_switch.then_some("true"))
                 .filter(|value| !value.is_empty());
-            for value in values.filter(|value| member.identity.0[at].as_deref() != Some(value)).take(MOST_FLAG_VALUES) {
+            for value in values.filter(|value| member.identity.0[at].as_deref() != Some(value)) {
                 // Within its own tenant, an administrator may see what a member may not.
                 let actor = if model.has_tenants() && source.key.is_none() { ADMIN } else { MEMBER };
                 callers.push(caller(
@@ -187,7 +204,7 @@ pub fn callers(
             && !other.bypasses_rls
             && !catalog.relations.iter().any(|relation| other.owns(relation))
     };
-    let others = others.filter(|other| !is_peer(other)).take(MOST_OTHER_ROLES);
+    let others = others.filter(|other| !is_peer(other));
     let actor = Some(if model.has_tenants() { ADMIN } else { MEMBER });
     callers.extend(others.map(|other| Caller {
         role: other.name.clone(),

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use arena_model::Outcome;
 use arena_model::verdict::Access;
+use arena_postgres::sql::Sql;
 
+use super::{Caller, Probe};
 use crate::checks::Check;
-use crate::fix::Fix;
+use crate::fix::{Fault, Fix};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Object {
     Relation(usize),
     Function(usize),
@@ -17,6 +19,7 @@ pub enum Object {
     Bucket(String),
 }
 
+#[derive(Clone)]
 pub struct Draft {
     pub check: Check,
     /// Drafts with the same cause are one finding. By default the cause is the check and the object.
@@ -34,6 +37,17 @@ pub struct Draft {
     pub access: Vec<Access>,
     /// Those of the probes that proved it.
     pub commands: Vec<&'static str>,
+    pub shown: Vec<Shown>,
+}
+
+/// A probe that reached a row.
+#[derive(Clone)]
+pub struct Shown {
+    pub caller: Caller,
+    pub probe: Probe,
+    pub row: usize,
+    /// What to repair so that it no longer does, where that takes trying.
+    pub fault: Option<Fault>,
 }
 
 impl Draft {
@@ -52,7 +66,26 @@ impl Draft {
             defined_as: None,
             access: Vec::new(),
             commands: Vec::new(),
+            shown: Vec::new(),
         }
+    }
+
+    /// All of one check's questions are asked as one.
+    pub fn question(
+        check: Check,
+        object: Object,
+        caller: &Caller,
+        cause: String,
+        fix: Fix,
+        access: Vec<Access>,
+    ) -> Self {
+        Self { cause_key: check.id.into(), access, ..Self::new(check, object, &caller.role, cause, fix) }
+    }
+
+    /// Names the fault behind what was shown.
+    pub fn due_to(mut self, fault: Fault) -> Self {
+        self.shown.iter_mut().for_each(|shown| shown.fault = Some(fault.clone()));
+        self
     }
 
     pub fn is_about(&self, object: &Object) -> bool {
@@ -61,27 +94,40 @@ impl Draft {
 }
 
 /// Why an object could not be checked.
+#[derive(Clone)]
 pub struct Problem {
     pub outcome: Outcome,
     pub reason: String,
     pub config_hint: Option<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cell {
     pub own: BTreeSet<&'static str>,
     pub worst: Option<Outcome>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ledger {
     pub drafts: Vec<Draft>,
     pub cells: BTreeMap<(Object, String), Cell>,
     pub problems: BTreeMap<Object, Problem>,
     /// Planted rows that some ordinary caller reads straight from their table.
     pub leaking_rows: HashSet<usize>,
+    /// The member's usual rows that it read from their tables.
+    pub own_rows: HashSet<usize>,
     /// Functions that some call ran to the end of.
     pub finished: HashSet<usize>,
+    /// Functions that were called with only some combinations of their arguments.
+    pub sampled: BTreeSet<usize>,
+    /// What came of the member's calls of each function that must be seen to run.
+    pub unfinished: BTreeMap<usize, String>,
+    /// Objects that answered no ordinary caller, and did answer once the caller had another role.
+    pub only_for_a_role: HashSet<Object>,
+    /// Relations that PostgreSQL lets no caller of the role read, whatever the rows.
+    pub denied: HashSet<Object>,
+    /// For each function, a call that worked for each of some actors, on their own rows.
+    pub own_calls: BTreeMap<(usize, Option<usize>), Sql>,
     /// Each read and write of another's row, whichever finding explains it.
     pub wrongs: BTreeSet<Access>,
 }
@@ -104,6 +150,7 @@ impl Ledger {
         same.fix.extend(draft.fix);
         same.access.extend(draft.access);
         same.commands.extend(draft.commands);
+        same.shown.extend(draft.shown);
     }
 
     fn mark(&mut self, object: &Object, role: &str, outcome: Outcome) {
@@ -116,14 +163,44 @@ impl Ledger {
         self.cells.entry((object, role.into())).or_default().own.insert(command);
     }
 
-    /// Takes over what a ledger with no finding has noted.
-    pub fn absorb_controls(&mut self, other: Self) {
-        other.cells.into_iter().for_each(|(key, cell)| self.cells.entry(key).or_default().own.extend(cell.own));
+    /// Takes over what another lane has added to `before`.
+    pub fn absorb(&mut self, other: Self, before: &Self) {
+        for (at, mut draft) in other.drafts.into_iter().enumerate() {
+            if let Some(known) = before.drafts.get(at) {
+                draft.shown.drain(..known.shown.len());
+                draft.access.drain(..known.access.len());
+            }
+            self.add(draft);
+        }
+        for (key, cell) in other.cells {
+            let own = self.cells.entry(key).or_default();
+            own.own.extend(cell.own);
+            own.worst = own.worst.filter(|worst| *worst == Outcome::Fail).or(cell.worst).or(own.worst);
+        }
+        self.problems.extend(other.problems);
+        self.leaking_rows.extend(other.leaking_rows);
+        self.own_rows.extend(other.own_rows);
+        self.finished.extend(other.finished);
+        self.sampled.extend(other.sampled);
+        self.unfinished.extend(other.unfinished);
+        self.only_for_a_role.extend(other.only_for_a_role);
+        self.denied.extend(other.denied);
+        self.own_calls.extend(other.own_calls);
+        self.wrongs.extend(other.wrongs);
     }
 
     pub fn has_own(&self, object: &Object, command: &str) -> bool {
+        self.cells_of(object).any(|cell| cell.own.contains(command))
+    }
+
+    /// Whether any finding or question is about it.
+    pub fn is_marked(&self, object: &Object) -> bool {
+        self.cells_of(object).any(|cell| cell.worst.is_some())
+    }
+
+    fn cells_of(&self, object: &Object) -> impl Iterator<Item = &Cell> {
         let from_there = self.cells.range((object.clone(), String::new())..);
-        from_there.take_while(|((known, _), _)| known == object).any(|(_, cell)| cell.own.contains(command))
+        from_there.take_while(move |((known, _), _)| known == object).map(|(_, cell)| cell)
     }
 
     /// The position of a failure that covers an object.

@@ -8,60 +8,57 @@ use arena_postgres::sql::{Sql, ident, literal};
 use super::{Bench, Caller, Situation, Step};
 use crate::catalog::Kind;
 use crate::plant::{Identity, Row};
+use crate::repair::comment;
 
 const HEADER: &str = "-- Run as a superuser, on a copy of the database. It rolls back.";
 
 impl Bench<'_> {
     /// `rows` are the planted rows that the steps touch. `claim` says what the output shows.
     pub fn proof(&self, caller: &Caller, steps: &[Step], rows: &[usize], claim: &str) -> String {
-        let mut lines = vec![HEADER.to_owned(), "BEGIN;".into()];
-        let mut push = |statement: Sql| lines.push(format!("{statement};"));
-        self.planting(caller, steps, rows).into_iter().for_each(&mut push);
-
         let by_login = caller.situation == Situation::OtherRole || caller.login != caller.role;
+        let role = sql!("SET LOCAL ROLE {}", ident(&caller.role));
         let become_caller = match by_login || self.model.identifies_by_role() {
-            true => sql!(
-                "SET LOCAL SESSION AUTHORIZATION {};\nSET LOCAL ROLE {}",
-                ident(&caller.login),
-                ident(&caller.role)
-            ),
-            false => sql!("SET LOCAL ROLE {}", ident(&caller.role)),
+            true => sql!("SET LOCAL SESSION AUTHORIZATION {};\n{}", ident(&caller.login), role),
+            false => role,
         };
-        let become_admin = sql!("SET LOCAL SESSION AUTHORIZATION DEFAULT");
+        let acting = self.acting(caller, steps, &[sql!("SET LOCAL SESSION AUTHORIZATION DEFAULT"), become_caller]);
+        let statements = self.planting(caller, steps, rows).into_iter().chain(acting);
+        format!(
+            "{HEADER}\nBEGIN;\n{}{}ROLLBACK;\n",
+            statements.map(|own| format!("{own};\n")).collect::<String>(),
+            comment(claim)
+        )
+    }
+
+    /// The steps as statements. `switches` are those that become the administrator and the caller.
+    pub fn acting(&self, caller: &Caller, steps: &[Step], switches: &[Sql; 2]) -> Vec<Sql> {
+        let path = self.catalog.role(&caller.login).and_then(|login| login.setting("search_path"));
+        let mut statements =
+            Vec::from_iter(path.map(|path| sql!("SELECT set_config('search_path', {}, true)", literal(path))));
         let mut is_caller = false;
-        let mut switch = |push: &mut dyn FnMut(Sql), to_caller: bool| {
-            if std::mem::replace(&mut is_caller, to_caller) != to_caller {
-                push(if to_caller { become_caller.clone() } else { become_admin.clone() });
-            }
-        };
-        if let Some(path) = self.catalog.role(&caller.login).and_then(|login| login.setting("search_path")) {
-            push(sql!("SELECT set_config('search_path', {}, true)", literal(path)));
-        }
         for step in [&Step::Bind(caller.identity.clone())].into_iter().chain(steps) {
             let (as_caller, statement) = match step {
                 Step::Bind(identity) => {
-                    (self.model.seal.as_ref().map(|_| false), self.world.cast.binding(self.model, identity))
+                    (is_caller && self.model.seal.is_none(), self.world.cast.binding(self.model, identity))
                 }
-                Step::Try(statement) => (Some(true), Some(statement.clone())),
-                Step::Arrange(statement) => (Some(false), Some(statement.clone())),
-                Step::Observe(table) => (
-                    Some(false),
-                    Some(sql!(
-                        "SELECT * FROM {} WHERE xmin = pg_current_xact_id()::xid",
-                        self.catalog.relations[*table].sql
-                    )),
-                ),
+                Step::Try(statement) => (true, Some(statement.clone())),
+                Step::Attempt(look) => (true, Some(look.statement.clone())),
+                Step::Arrange(statement) | Step::Inspect(statement) => (false, Some(statement.clone())),
+                Step::Observe(table) => {
+                    let table = &self.catalog.relations[*table].sql;
+                    (false, Some(sql!("SELECT * FROM {} WHERE xmin = pg_current_xact_id()::xid", table)))
+                }
             };
-            as_caller.inspect(|&as_caller| switch(&mut push, as_caller));
-            statement.into_iter().for_each(&mut push);
+            if std::mem::replace(&mut is_caller, as_caller) != as_caller {
+                statements.push(switches[usize::from(as_caller)].clone());
+            }
+            statements.extend(statement);
         }
-        // A name can hold a line break, which would end the comment.
-        lines.extend([format!("-- {}", claim.replace(|c: char| c.is_control(), " ")), "ROLLBACK;".into()]);
-        lines.join("\n") + "\n"
+        statements
     }
 
     /// The rows asked for, the rows that make the caller a member, and their parents.
-    fn planting(&self, caller: &Caller, steps: &[Step], rows: &[usize]) -> Vec<Sql> {
+    pub fn planting(&self, caller: &Caller, steps: &[Step], rows: &[usize]) -> Vec<Sql> {
         let (world, model) = (self.world, self.model);
         let is_bound = |actor: &usize| {
             Some(*actor) == caller.actor
@@ -82,7 +79,8 @@ impl Bench<'_> {
             })
             .collect();
         let is_gate = |table: &&usize| {
-            model.ownership[**table].is_directory
+            let ownership = &model.ownership[**table];
+            ownership.is_directory
                 && model.relation_reach.iter().chain(&model.function_reach).any(|reach| reach.relations.contains(table))
         };
         let gates = world

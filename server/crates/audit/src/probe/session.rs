@@ -6,7 +6,8 @@ use arena_postgres::{connect, sql};
 use futures_util::TryStreamExt;
 use sqlx::{Either, Executor, PgConnection, Row};
 
-use super::{Bench, Caller, Probe, Rows, Step};
+use super::{Bench, Caller, Lane, Probe, Rows, Step};
+use crate::copy::TWIN;
 
 /// Far more than is planted. It bounds a function that returns rows without end.
 const MOST_ROWS: usize = 200_000;
@@ -29,14 +30,27 @@ impl Refusal {
 pub struct Session {
     pub caller: Caller,
     pub connection: PgConnection,
-    /// Whether a probe ended in a way that another connection may have caused, such as a deadlock.
-    pub was_disturbed: bool,
+    pub lane: Lane,
+    /// The last probe failed, and its transaction is still open.
+    is_aborted: bool,
 }
 
 impl Session {
     pub async fn open(bench: &Bench<'_>, caller: &Caller) -> Result<Self> {
-        let connection = connect(&bench.copy.options(&caller.login)).await?;
-        Ok(Self { caller: caller.clone(), connection, was_disturbed: false })
+        Self::in_lane(bench, caller, Lane::Only).await
+    }
+
+    pub async fn in_lane(bench: &Bench<'_>, caller: &Caller, lane: Lane) -> Result<Self> {
+        let options = bench.copy.options(&caller.login);
+        let mut connection = connect(&if lane == Lane::Second { options.database(TWIN) } else { options }).await?;
+        // Each probe is rolled back, so these last. A signature is good for one transaction.
+        let settings =
+            bench.world.cast.settings(bench.model, &caller.identity).into_iter().filter(|_| bench.model.seal.is_none());
+        let stated = settings.map(|(name, value)| sql!("SELECT set_config({}, {}, false)", literal(&name), value));
+        connection
+            .execute(Sql::join([sql!("SET ROLE {}", ident(&caller.role))].into_iter().chain(stated), ";\n"))
+            .await?;
+        Ok(Self { caller: caller.clone(), connection, lane, is_aborted: false })
     }
 
     /// Runs the steps in one round trip, and gives each one's result.
@@ -51,13 +65,13 @@ impl Session {
             },
             Step::Try(statement) => statement.clone(),
             Step::Arrange(statement) => privileged(statement),
+            Step::Inspect(query) => sql!("SELECT leak_arena.read({})", literal(query.as_str())),
+            Step::Attempt(look) => look.attempt(bench),
             Step::Observe(table) => sql!("SELECT leak_arena.read({})", literal(bench.observation(*table).as_str())),
         };
-        let opening = [
-            sql!("BEGIN"),
-            sql!("SET LOCAL ROLE {}", ident(&self.caller.role)),
-            statement(&Step::Bind(self.caller.identity.clone())),
-        ];
+        let signed = bench.model.seal.as_ref().map(|_| statement(&Step::Bind(self.caller.identity.clone())));
+        let ending_the_last = std::mem::take(&mut self.is_aborted).then(|| sql!("ROLLBACK"));
+        let opening: Vec<Sql> = ending_the_last.into_iter().chain([sql!("BEGIN")]).chain(signed).collect();
         let skipped = opening.len();
         let script = Sql::join(opening.into_iter().chain(steps.iter().map(statement)).chain([sql!("ROLLBACK")]), ";\n");
 
@@ -86,16 +100,16 @@ impl Session {
             Some(error) => Refusal { code: error.code().unwrap_or_default().into(), message: error.message().into() },
             None => Refusal { code: String::new(), message: error.to_string() },
         };
-        if self.connection.execute("ROLLBACK").await.is_err() {
-            *self = Self::open(bench, &self.caller).await?;
+        // A script that does not parse runs none of its statements, and some errors end the connection.
+        self.is_aborted = ["22", "23", "P0", "42501", "44"].iter().any(|class| refusal.code.starts_with(class));
+        if !self.is_aborted && self.connection.execute("ROLLBACK").await.is_err() {
+            *self = Self::in_lane(bench, &self.caller, self.lane).await?;
         }
-        self.was_disturbed |=
-            !refusal.is_deliberate() && !refusal.code.starts_with("23") && !refusal.code.starts_with("22");
         Ok(Err(refusal))
     }
 
     /// The rows that a probe wronged. One that PostgreSQL refused wronged none.
-    pub async fn wronged(&mut self, bench: &Bench<'_>, probe: &Probe<'_>) -> Result<Vec<usize>> {
-        Ok(self.run(bench, &probe.steps).await?.map(|results| (probe.judge)(&results)).unwrap_or_default())
+    pub async fn wronged(&mut self, bench: &Bench<'_>, probe: &Probe) -> Result<Vec<usize>> {
+        Ok(self.run(bench, &probe.steps).await?.map(|results| probe.wronged(bench, &results)).unwrap_or_default())
     }
 }

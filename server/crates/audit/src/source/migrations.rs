@@ -6,16 +6,17 @@ use arena_model::BadInput;
 use serde::Deserialize;
 
 use super::flyway;
+use super::next::History;
 use super::scripts::Reader;
 
 const DEEPEST: usize = 4;
 const BACKWARD_WORDS: [&str; 4] = ["down", "undo", "rollback", "revert"];
 const PROGRAM_ENDINGS: [&str; 13] =
     ["go", "py", "rb", "js", "cjs", "mjs", "ts", "java", "kt", "php", "exs", "cs", "sh"];
-const JOURNAL: &str = "meta/_journal.json";
+pub const JOURNAL: &str = "meta/_journal.json";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Tool {
+pub enum Tool {
     Supabase,
     Drizzle,
     Prisma,
@@ -41,6 +42,8 @@ pub struct Plan {
     pub skipped: Vec<Skipped>,
     /// The folder that holds a Supabase project's `config.toml`, if it has one.
     pub supabase: Option<PathBuf>,
+    /// None for a single file.
+    pub history: Option<History>,
 }
 
 impl Plan {
@@ -76,6 +79,7 @@ impl Plan {
             skipped: left_out.chain(programs).collect(),
             files: roles.chain(applied.iter().map(|name| folder.join(name))).collect(),
             supabase,
+            history: Some(History { tool, folder, applied }),
         })
     }
 }

@@ -4,6 +4,7 @@ mod command;
 mod flyway;
 mod halves;
 mod migrations;
+mod next;
 mod placeholders;
 mod psql;
 mod script;
@@ -14,6 +15,7 @@ mod supabase_config;
 use sqlx::postgres::PgConnectOptions;
 
 pub use command::Migrate;
+pub use next::History;
 pub use script::{Statement, parse, split};
 pub use scripts::Scripts;
 pub use server::{connect_read_only, describe_server};

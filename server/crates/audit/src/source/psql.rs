@@ -11,7 +11,7 @@ use super::placeholders::{Values, fill};
 use super::scripts::Reader;
 use crate::source::{Statement, split};
 
-/// They change what psql shows, or guard psql itself.
+/// They change what psql shows, or guard psql itself. Those that start with `d` only describe.
 const IGNORED: [&str; 12] =
     ["restrict", "unrestrict", "echo", "qecho", "warn", "timing", "pset", "setenv", "x", "a", "t", "encoding"];
 const DEEPEST: usize = 16;
@@ -74,7 +74,7 @@ impl<'a> Psql<'a> {
             "unset" => drop(self.variables.remove(rest)),
             "ir" | "include_relative" => return self.inside(file.with_file_name(self.argument(rest)?)).map(Some),
             "i" | "include" => return self.inside(self.folder.join(self.argument(rest)?)).map(Some),
-            _ if IGNORED.contains(&name) => {}
+            _ if IGNORED.contains(&name) || name.starts_with('d') => {}
             _ => {
                 return Err(format!(
                     "the psql command \\{name} is refused, since the audit runs no psql. Remove it, or use --migrate"

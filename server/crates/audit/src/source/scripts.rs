@@ -8,6 +8,7 @@ use arena_model::verdict::{Gap, Head};
 
 use super::SupabaseConfig;
 use super::migrations::{Plan, Skipped};
+use super::next::History;
 use super::placeholders::Values;
 use super::psql::Psql;
 use super::script::{Statement, parse, split};
@@ -24,11 +25,13 @@ pub struct Scripts {
     pub(crate) lists_every_grant: bool,
     pub(crate) supabase: Option<SupabaseConfig>,
     skipped: Vec<Skipped>,
+    /// None, unless they are a migrations folder.
+    pub history: Option<History>,
 }
 
 impl Scripts {
     pub fn read(path: &Path, placeholders: &Values, read: Reader) -> Result<Self, BadInput> {
-        let Plan { mut files, mut skipped, supabase } = Plan::of(path, read)?;
+        let Plan { mut files, mut skipped, supabase, history } = Plan::of(path, read)?;
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
         let (statements, included) = read_in_order(&files, || Psql::new(read, folder, placeholders))?;
         skipped.retain(|skipped| !is_among(skipped.file.as_ref(), &included));
@@ -39,13 +42,21 @@ impl Scripts {
         let lists_every_grant = supabase.is_none() && files.len() == 1 && is_dump_with_grants(&statements);
         let supabase = supabase.map(|project| SupabaseConfig::read(&project, read)).transpose()?;
         files.extend(included);
-        Ok(Self { name, files, statements, lists_every_grant, supabase, skipped })
+        Ok(Self { name, files, statements, lists_every_grant, supabase, skipped, history })
     }
 
     /// Plain SQL that is in no file on this machine.
     pub fn of_text(name: &str, file: &str, text: &str) -> Result<Self, BadInput> {
         let (files, skipped, statements) = (Vec::new(), Vec::new(), split(file, text)?);
-        Ok(Self { name: name.into(), files, statements, lists_every_grant: false, supabase: None, skipped })
+        Ok(Self {
+            name: name.into(),
+            files,
+            statements,
+            lists_every_grant: false,
+            supabase: None,
+            skipped,
+            history: None,
+        })
     }
 
     /// Says where the copy differs from what the files' own tool would build.

@@ -1,0 +1,308 @@
+//! More callers than the member and the administrator: one who was removed, one who is only invited, each role of a
+//! tenant, and a member of two tenants.
+
+use anyhow::Result;
+use arena_model::verdict::{Access, Who};
+
+use super::arguments::Arguments;
+use super::{Check, FORMER_MEMBER, INACTIVE, ROLE_ACROSS, ROLE_RIGHTS, functions};
+use crate::catalog::Kind;
+use crate::fix::Fix;
+use crate::infer::lifecycle::{self, Grant};
+use crate::infer::{Level, names};
+use crate::plant::{COLLEAGUE, MEMBER, OTHER_ADMIN, STRANGER, Standing, Value};
+use crate::probe::{Bench, Draft, Ledger, Look, Object, Reached, Record, Scene, Session, Step, Survey};
+
+struct Members<'a> {
+    bench: &'a Bench<'a>,
+    /// The membership tables, each with the member's row.
+    memberships: Vec<(usize, usize)>,
+    survey: Survey,
+    /// What the member reaches as things are.
+    usual: Record,
+    /// What an outsider reaches by the same statements, as with a token.
+    by_anyone: Record,
+}
+
+/// What the caller reached in a scene, with the steps that set it.
+struct Played {
+    scene: Scene,
+    steps: Vec<Step>,
+    record: Record,
+}
+
+pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
+    let (model, role) = (bench.model, member.caller.role.clone());
+    let tables = bench.world.order.iter().copied().filter(|&table| model.ownership[table].is_membership);
+    let memberships: Vec<_> = tables.filter_map(|table| Some((table, bench.world.usual(table, MEMBER)?))).collect();
+    if memberships.is_empty() || model.identifies_by_role() || bench.role.bypasses_rls {
+        return Ok(());
+    }
+    let is_sound = |&at: &usize| !bench.is_ownerless(at) && ledger.failure_of(&Object::Relation(at)).is_none();
+    let relations: Vec<usize> = (0..bench.catalog.relations.len()).filter(is_sound).collect();
+    let tables = relations.iter().copied().filter(|&at| bench.catalog.relations[at].kind == Kind::Table);
+    let calls = functions::worth_calling(bench, ledger, &role).into_iter().flat_map(|at| {
+        let arguments = Arguments::new(bench, at);
+        let own = ledger.own_calls.range((at, None)..=(at, Some(MEMBER))).map(|(_, call)| call.clone());
+        let others = arguments.spelled([COLLEAGUE, STRANGER].map(|whose| arguments.naming(whose, MEMBER)).into());
+        own.chain(others).map(|call| Look::call(bench, at, call)).collect::<Vec<_>>()
+    });
+    let survey = Survey::reading(bench, &role, relations.clone()).changing(bench, &role, tables).with(calls);
+    let usual = survey.take(bench, member, &[]).await?.unwrap_or_default();
+    let outsider = Step::Bind(bench.world.cast.identity(model, STRANGER));
+    let by_anyone = survey.take(bench, member, &[outsider]).await?.unwrap_or_default();
+    let members = Members { bench, memberships, survey, usual, by_anyone };
+    members.removed(ledger, member).await?;
+    members.invited(ledger, member).await?;
+    members.in_each_role(ledger, member).await?;
+    members.in_two_tenants(ledger, member).await
+}
+
+impl Members<'_> {
+    async fn play(&self, session: &mut Session, scene: Scene) -> Result<Option<Played>> {
+        let Some(steps) = scene.staged(self.bench, session).await? else { return Ok(None) };
+        Ok(self.survey.take(self.bench, session, &steps).await?.map(|record| Played { scene, steps, record }))
+    }
+
+    /// A row of the first tenant's that is not the member's own, and that outsiders may not have.
+    fn is_a_colleagues(&self, reached: &Reached) -> bool {
+        let (world, oracle) = (self.bench.world, &self.bench.oracle);
+        let is_theirs = |row: usize| {
+            world.rows[row].actor == Some(COLLEAGUE) || world.usual(world.rows[row].table, COLLEAGUE) == Some(row)
+        };
+        // The member's own notifications may quote a colleague.
+        let is_quoted = |row: usize| matches!(reached.object, Object::Relation(at) if !self.bench.sources(at).contains(&world.rows[row].table));
+        let is_theirs = |row: usize| is_theirs(row) && !is_quoted(row);
+        !self.by_anyone.contains_key(reached)
+            && reached.row.is_some_and(|row| is_theirs(row) && oracle.is_wrong(row, Some(STRANGER), reached.command))
+    }
+
+    fn is_a_strangers(&self, reached: &Reached) -> bool {
+        let oracle = &self.bench.oracle;
+        reached.row.is_some_and(|row| {
+            oracle.crosses_tenants(row, Some(MEMBER)) && oracle.is_wrong(row, Some(MEMBER), reached.command)
+        })
+    }
+
+    fn is_in_a_directory(&self, reached: &Reached) -> bool {
+        reached.row.is_some_and(|row| self.bench.model.ownership[self.bench.world.rows[row].table].is_directory)
+    }
+
+    fn leaving(&self, (table, row): (usize, usize)) -> Scene {
+        let (bench, ownership) = (self.bench, &self.bench.model.ownership[table]);
+        let tenants: Vec<_> = ownership.at(Level::Tenant).map(|slot| (slot.column, Value::Null)).collect();
+        let said = format!("its row of {} deleted", bench.catalog.relations[table].name);
+        match ownership.is_root && tenants.iter().all(|(at, _)| !bench.catalog.relations[table].columns[*at].required) {
+            true => bench.setting(row, &tenants),
+            false => Scene { said, statements: vec![bench.deleting(row)], identity: None, needs: vec![row] },
+        }
+    }
+
+    /// An ended membership must give what no membership gives. With the tenant in a claim, its issuer decides.
+    async fn removed(&self, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
+        let (bench, model) = (self.bench, self.bench.model);
+        for &(table, row) in &self.memberships {
+            let endings =
+                lifecycle::endings(&bench.catalog.relations[table], &model.branches[table], Grant::Membership);
+            let Some(without) = self.play_if(!endings.is_empty(), member, self.leaving((table, row))).await? else {
+                continue;
+            };
+            for ending in endings {
+                let Some(ended) = self.play(member, bench.ending(row, &ending)).await? else { continue };
+                let is_waiting = ending.changes[0].1.as_deref().is_none_or(names::is_waiting);
+                let is_kept = |own: &Reached| {
+                    let is_a_glance = is_waiting && own.command == "read" && self.is_in_a_directory(own);
+                    self.is_a_colleagues(own) && !without.record.contains_key(own) && !is_a_glance
+                };
+                // Where something else heeds the column, it is meant to end a membership.
+                let is_heeded =
+                    self.usual.keys().any(|own| self.is_a_colleagues(own) && !ended.record.contains_key(own));
+                let is_sure = is_heeded || ending.is_sure && !model.ownership[table].is_root;
+                self.report(ledger, member, if is_sure { FORMER_MEMBER } else { INACTIVE }, table, &ended, is_kept);
+            }
+        }
+        let is_stated =
+            model.sources.iter().any(|source| source.key.is_some_and(|key| model.keys[key].level == Level::Tenant));
+        let mut leaving = self.memberships.iter().fold(Scene::default(), |all, &one| all.and(&self.leaving(one)));
+        let invitations = bench
+            .world
+            .order
+            .iter()
+            .filter(|&&table| model.ownership[table].is_invitation)
+            .flat_map(|&table| bench.world.rows_of(table));
+        leaving
+            .statements
+            .splice(0..0, invitations.filter(|(_, row)| row.actor == Some(MEMBER)).map(|(row, _)| bench.deleting(row)));
+        if let Some(gone) = self.play_if(!is_stated, member, leaving).await? {
+            self.report(ledger, member, FORMER_MEMBER, self.memberships[0].0, &gone, |own| self.is_a_colleagues(own));
+        }
+        Ok(())
+    }
+
+    async fn play_if(&self, is_wanted: bool, session: &mut Session, scene: Scene) -> Result<Option<Played>> {
+        if is_wanted { self.play(session, scene).await } else { Ok(None) }
+    }
+
+    /// An invitation shows whom it is from, and nothing of the tenant's data until it is accepted.
+    async fn invited(&self, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
+        let (bench, model) = (self.bench, self.bench.model);
+        for (table, relation) in bench.catalog.tables().filter(|(at, _)| model.ownership[*at].is_invitation) {
+            let can_be_pending = !lifecycle::endings(relation, &model.branches[table], Grant::Token).is_empty();
+            let is_to_a_tenant = model.ownership[table].at(Level::Tenant).next().is_some();
+            let Some(row) = bench.world.usual(table, STRANGER).filter(|_| can_be_pending && is_to_a_tenant) else {
+                continue;
+            };
+            for changes in bench.addressing(table, MEMBER) {
+                let Some(invited) = self.play(member, bench.setting(row, &changes)).await? else { continue };
+                let is_gained = |own: &Reached| {
+                    let is_the_invitation = own.row.is_some_and(|row| bench.world.rows[row].table == table);
+                    let is_a_glance = own.command == "read" && self.is_in_a_directory(own);
+                    let is_accepting = matches!(own.object, Object::Function(_)) && own.command != "read";
+                    self.is_a_strangers(own)
+                        && !self.usual.contains_key(own)
+                        && !is_the_invitation
+                        && !is_a_glance
+                        && !is_accepting
+                };
+                self.report(ledger, member, FORMER_MEMBER, table, &invited, is_gained);
+            }
+        }
+        Ok(())
+    }
+
+    async fn in_each_role(&self, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
+        let bench = self.bench;
+        for &(table, row) in &self.memberships {
+            let relation = &bench.catalog.relations[table];
+            let mut others = bench.other_values(table, row);
+            others.retain(|(column, _)| names::is_role(&relation.columns[*column].name));
+            let own = others.first().map(|(column, _)| (*column, Value::of(&bench.world.rows[row].stored[*column])));
+            for (column, value) in own.into_iter().chain(others) {
+                let name = bench.name_of_role(table, column, &value);
+                let Some(played) = self
+                    .play_if(!names::is_platform_role(&name), member, bench.setting(row, &[(column, value)]))
+                    .await?
+                else {
+                    continue;
+                };
+                // In a user's own row, a role may well be the whole platform's.
+                if !bench.model.ownership[table].is_root {
+                    self.report(ledger, member, ROLE_ACROSS, table, &played, |own| {
+                        self.is_a_strangers(own) && !self.usual.contains_key(own)
+                    });
+                }
+                if !names::is_privileged(&name) {
+                    self.ask_about_rights(ledger, member, &name, &played);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn ask_about_rights(&self, ledger: &mut Ledger, member: &Session, role: &str, played: &Played) {
+        let bench = self.bench;
+        let is_a_change = |(own, _): &(&Reached, &usize)| own.command != "read" && self.is_a_colleagues(own);
+        let mut asked = None;
+        for (reached, &look) in played.record.iter().filter(is_a_change) {
+            let Some(row) = reached.row.filter(|_| {
+                asked.replace((&reached.object, reached.command)) != Some((&reached.object, reached.command))
+            }) else {
+                continue;
+            };
+            let title = bench.title(&reached.object);
+            let access =
+                Access { rows: Some(format!("as {role}")), ..Access::new(&title, Who::Colleagues, reached.command) };
+            let cause =
+                format!("A member with the role {role} can {} colleagues' rows through {title}.", reached.command);
+            let fix = Fix::advice("Ask for the role in the policies for UPDATE and DELETE.");
+            let draft = Draft::question(ROLE_RIGHTS, reached.object.clone(), &member.caller, cause, fix, vec![access]);
+            let probe =
+                self.survey.probe(bench, reached, look).after(&played.steps).needing(played.scene.needs.clone());
+            ledger.add(bench.proven(draft, &member.caller, &probe, row));
+        }
+    }
+
+    /// The second tenant's administrator joins the first as a plain member, and must get no more there than one.
+    async fn in_two_tenants(&self, ledger: &mut Ledger, member: &mut Session) -> Result<()> {
+        let (bench, catalog, model, world) = (self.bench, self.bench.catalog, self.bench.model, self.bench.world);
+        let (mut identity, theirs) = (member.caller.identity.clone(), world.cast.identity(model, OTHER_ADMIN));
+        for (at, _) in model
+            .sources
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| own.key.is_some_and(|key| model.keys[key].level == Level::User))
+        {
+            identity.0[at].clone_from(&theirs.0[at]);
+        }
+        let said = "a plain membership here and an administrator's elsewhere".into();
+        let mut scene = Scene { said, identity: Some(identity), ..Scene::default() };
+        for &(table, _) in self.memberships.iter().filter(|(table, _)| !bench.is_a_person(*table)) {
+            let mut joined = world.recipes[&table].draft(catalog, model, world, MEMBER, &[], &[]);
+            joined.assign(catalog, model, world, OTHER_ADMIN, |level| level == Level::User);
+            scene.statements.push(joined.insert(&catalog.relations[table], &catalog.relations[table], |_| true));
+            scene.needs.extend(joined.parents.into_iter().chain(world.usual(table, OTHER_ADMIN)));
+        }
+        if let Some(played) = self.play_if(!scene.statements.is_empty(), member, scene).await? {
+            let is_more = |own: &Reached| {
+                let is_own = own.row.is_some_and(|row| bench.oracle.standing(row, Some(OTHER_ADMIN)) == Standing::Own);
+                self.is_a_colleagues(own) && !self.usual.contains_key(own) && !is_own
+            };
+            self.report(ledger, member, ROLE_ACROSS, self.memberships[0].0, &played, is_more);
+        }
+        Ok(())
+    }
+
+    /// One finding about a membership table, for the entries of a record that are wrong.
+    fn report(
+        &self,
+        ledger: &mut Ledger,
+        member: &Session,
+        check: Check,
+        table: usize,
+        played: &Played,
+        is_wrong: impl Fn(&Reached) -> bool,
+    ) {
+        let (bench, caller, said) = (self.bench, &member.caller, &played.scene.said);
+        let mut wrong: Vec<_> = played.record.iter().filter(|(own, _)| is_wrong(own)).collect();
+        wrong.sort_by_key(|(own, _)| (self.is_in_a_directory(own), own.command != "read"));
+        let Some(&(reached @ &Reached { row: Some(row), .. }, &look)) = wrong.first() else { return };
+        let (object, through) = (Object::Relation(table), bench.title(&reached.object));
+        let (cause, advice) = match check.is(ROLE_ACROSS) {
+            true => {
+                ("asks for a role without asking in which tenant", "Look up the role and the tenant in the same row.")
+            }
+            false => (
+                "does not ask whether the membership is in force",
+                "Add that condition wherever the membership is looked up.",
+            ),
+        };
+        let (cause, fix) =
+            (format!("With {said}, a user still reaches {through}: what guards it {cause}."), Fix::advice(advice));
+        let access =
+            vec![Access { rows: Some(said.clone()), ..Access::new(&bench.title(&object), Who::Colleagues, check.id) }];
+        let mut draft = match check.is_question {
+            true => Draft::question(check, object, caller, cause, fix, access),
+            false => Draft { access, ..Draft::new(check, object, &caller.role, cause, fix) },
+        };
+        for (own, _) in wrong.iter().filter(|_| !check.is_question) {
+            draft.affects.extend((!draft.is_about(&own.object)).then(|| own.object.clone()));
+        }
+        let probe = self.survey.probe(bench, reached, look).after(&played.steps).needing(played.scene.needs.clone());
+        let did = format!("with {said} {}", probe.did);
+        ledger.add(bench.proven(draft, caller, &probe.saying(did), row));
+    }
+}
+
+impl Bench<'_> {
+    /// A role's own value, or the name in the seed row that it refers to.
+    fn name_of_role(&self, table: usize, column: usize, value: &Value) -> String {
+        let Value::Text(value) = value else { return "none".into() };
+        let name = &self.catalog.relations[table].columns[column].name;
+        let named =
+            self.catalog.references(table).filter(|(key, _)| key.columns.contains(name)).find_map(|(_, target)| {
+                let seed = self.world.seeded.get(&target)?.iter().find(|seed| seed.contains(&Some(value.clone())))?;
+                seed[self.catalog.relations[target].columns.iter().position(|own| own.r#type.is_text())?].clone()
+            });
+        named.unwrap_or_else(|| value.trim_matches(['{', '}', '"']).into())
+    }
+}

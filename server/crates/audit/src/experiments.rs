@@ -1,0 +1,105 @@
+//! Tests what was inferred from the SQL: changes one setting or one column, and sees what flips.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+
+use crate::catalog::Column;
+use crate::infer::{Equal, Fact, Level};
+use crate::plant::{MEMBER, STRANGER, Value, without_triggers};
+use crate::probe::{Bench, Look, Object, Session, Step, Survey};
+
+/// Tables read in one round trip, until one flips.
+const TABLES_AT_A_TIME: usize = 8;
+
+/// The planted rows that the member reads, by table.
+pub async fn first_look(bench: &Bench<'_>, member: &mut Session) -> Result<HashMap<usize, BTreeSet<usize>>> {
+    let survey = Survey::reading(bench, &member.caller.role, bench.world.order.iter().copied());
+    let mut shown = HashMap::<_, BTreeSet<_>>::new();
+    for reached in survey.take(bench, member, &[]).await?.unwrap_or_default().into_keys() {
+        let Object::Relation(table) = reached.object else { continue };
+        shown.entry(table).or_default().extend(reached.row);
+    }
+    Ok(shown)
+}
+
+/// The sources that access depends on. One that flips no read still counts if a policy for writes reads it.
+pub async fn deciding_sources(bench: &Bench<'_>, member: &mut Session) -> Result<Vec<usize>> {
+    let (usual, theirs) = (member.caller.identity.clone(), bench.world.cast.identity(bench.model, STRANGER));
+    let mut deciding = Vec::new();
+    for (at, source) in bench.model.sources.iter().enumerate() {
+        let mut changed = usual.clone();
+        changed.0[at] = source.key.and(theirs.0[at].clone());
+        let (mut decides, relations) =
+            (source.dependents.is_in_a_policy, Vec::from_iter(source.dependents.relations.clone()));
+        for some in relations.chunks(TABLES_AT_A_TIME) {
+            if decides {
+                break;
+            }
+            let survey = Survey::reading(bench, &member.caller.role, some.iter().copied());
+            decides = survey.take(bench, member, &[]).await?
+                != survey.take(bench, member, &[Step::Bind(changed.clone())]).await?;
+        }
+        let is_in_a_definer = source.dependents.functions.iter().any(|&at| bench.catalog.functions[at].is_definer);
+        deciding.extend((decides || source.key.is_some() && is_in_a_definer).then_some(at));
+    }
+    Ok(deciding)
+}
+
+/// The columns that decide who reads a row, in tables whose policies hid the member's own.
+pub async fn owners(bench: &Bench<'_>, member: &mut Session) -> Result<Vec<Fact>> {
+    let role = member.caller.role.clone();
+    let has_policy = |&table: &usize| {
+        bench.is_guarded(table, bench.role) && bench.catalog.relations[table].policies_for(bench.role, 'r').count() > 0
+    };
+    let tables: Vec<usize> = bench.world.order.iter().copied().filter(has_policy).collect();
+    let is_hidden = |table: &usize| !bench.shown_to_member.contains_key(table);
+    let mut facts = Vec::new();
+    for table in tables.into_iter().filter(is_hidden) {
+        let (Some(row), Some(select)) = (bench.world.usual(table, MEMBER), bench.select(&role, table)) else {
+            continue;
+        };
+        let columns = bench.catalog.relations[table].columns.iter().enumerate().filter(|(_, own)| !own.is_generated);
+        let trials: Vec<_> = columns
+            .flat_map(|(at, column)| identifiers(bench, table, column).into_iter().map(move |own| (at, own)))
+            .collect();
+        let look = |column: usize, value: &String| {
+            let scene = without_triggers(&bench.setting(row, &[(column, Value::Text(value.clone()))]).statements[0]);
+            Look { scene: Some(scene), ..Look::new(Object::Relation(table), "read", select.clone()) }
+        };
+        let looks = trials.iter().flat_map(|(column, (_, values))| values.iter().map(|value| look(*column, value)));
+        let results =
+            member.run(bench, &Survey::default().with(looks).steps().collect::<Vec<_>>()).await?.unwrap_or_default();
+        let flips =
+            |results: &[_]| matches!([Look::count(&results[0]), Look::count(&results[1])], [Some(1..), Some(0)]);
+        let found = trials.into_iter().zip(results.chunks(2)).find(|(_, results)| flips(results));
+        facts.extend(found.map(|((column, (equals, _)), _)| Fact { table, column, equals }));
+    }
+    Ok(facts)
+}
+
+/// What a column could hold to make a row someone's, with the member's value and the stranger's.
+fn identifiers(bench: &Bench, table: usize, column: &Column) -> Vec<(Equal, [String; 2])> {
+    let (catalog, model, world) = (bench.catalog, bench.model, bench.world);
+    let of_key = |key: usize| [MEMBER, STRANGER].map(|actor| world.cast.value(model, key, actor).to_owned());
+    let stated =
+        model.sources.iter().filter_map(|source| Some((Equal::Source(source.carrier.clone()), of_key(source.key?))));
+    let keys = model.keys.iter().enumerate().filter(|(_, key)| key.level != Level::Constant);
+    let held = keys
+        .filter_map(|(at, key)| key.columns.first().map(|&(table, column)| (Equal::Column(table, column), of_key(at))));
+    // A helper that builds its query as text may read any table.
+    let reach = &model.relation_reach[table];
+    let is_opaque = reach.functions.iter().any(|&at| catalog.functions[at].body.tree.executes_text());
+    let parents =
+        world.order.iter().copied().filter(|other| *other != table && (is_opaque || reach.relations.contains(other)));
+    let parents = parents.filter(|parent| bench.before.contains_key(parent)).filter_map(|parent| {
+        let [key] = catalog.relations[parent].primary_key()[..] else { return None };
+        let of = |actor| world.rows[world.usual(parent, actor)?].stored[key].clone();
+        Some((Equal::Column(parent, key), [of(MEMBER)?, of(STRANGER)?]))
+    });
+    let fits = |(_, [value, _]): &(Equal, [String; 2])| match column.r#type.base.as_str() {
+        "uuid" => value.len() == 36,
+        _ => column.r#type.is_text() || column.r#type.is_integer() && value.parse::<i64>().is_ok(),
+    };
+    stated.chain(held).chain(parents).filter(fits).collect()
+}

@@ -1,0 +1,92 @@
+//! The columns that end a membership or a token, and the values that keep one in force.
+
+use super::{Branch, listed_values, names};
+use crate::catalog::Relation;
+
+pub const PAST: &str = "2001-01-01";
+pub const FUTURE: &str = "2999-01-01";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grant {
+    Membership,
+    /// An invitation, a share link or a key.
+    Token,
+}
+
+/// A way to end a grant. None is NULL.
+pub struct Ending {
+    pub changes: Vec<(usize, Option<String>)>,
+    /// Its name can mean nothing else.
+    pub is_sure: bool,
+}
+
+/// What a column is known to hold.
+pub fn known_values(table: &Relation, branches: &[Branch], column: usize) -> Vec<String> {
+    let compared =
+        branches.iter().filter(|own| own.column == column && own.path.is_empty()).flat_map(Branch::constants);
+    let mut values = listed_values(table, column);
+    for value in compared {
+        values.extend((!values.iter().any(|known| known == value)).then(|| value.into()));
+    }
+    values
+}
+
+fn is_status(column: &str) -> bool {
+    names::words(column).iter().any(|word| word == "status" || word == "state")
+}
+
+pub fn endings(table: &Relation, branches: &[Branch], grant: Grant) -> Vec<Ending> {
+    let is_token = grant == Grant::Token;
+    let ends = |word: &str| names::is_ended(word) || is_token && names::is_used(word);
+    let mut found = Vec::new();
+    for (at, column) in table.columns.iter().enumerate().filter(|(_, column)| !column.is_generated) {
+        let mut add =
+            |value: Option<&str>, is_sure| found.push(Ending { changes: vec![(at, value.map(String::from))], is_sure });
+        match column.r#type.category {
+            'D' if ends(&column.name) || names::is_expiry(&column.name) => add(Some(PAST), true),
+            'D' if !is_token && names::is_used(&column.name) && !column.required => add(None, false),
+            'B' if ends(&column.name) => add(Some("true"), true),
+            'B' if names::is_in_force(&column.name) => add(Some("false"), is_token),
+            'S' | 'E' if is_status(&column.name) => {
+                for value in known_values(table, branches, at) {
+                    let is_sure = ends(&value) || !is_token && names::is_waiting(&value);
+                    (is_sure || value.eq_ignore_ascii_case("inactive")).then(|| add(Some(&value), is_sure || is_token));
+                }
+            }
+            _ => {}
+        }
+    }
+    found.extend(used_up(table).filter(|_| is_token));
+    found
+}
+
+/// As when `use_count` has reached `max_uses`.
+fn used_up(table: &Relation) -> Option<Ending> {
+    let counts_uses = |is_most: bool| {
+        table.columns.iter().position(|column| {
+            let words = names::words(&column.name);
+            let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+            column.r#type.is_integer() && has(&["use", "used", "usage", "view"]) && has(&["max", "limit"]) == is_most
+        })
+    };
+    let changes = vec![(counts_uses(true)?, Some("1".into())), (counts_uses(false)?, Some("1".into()))];
+    Some(Ending { changes, is_sure: true })
+}
+
+/// What a column holds while a token is still good, if it has a say in that.
+pub fn while_valid(table: &Relation, branches: &[Branch], column: usize) -> Option<Option<String>> {
+    let declared = &table.columns[column];
+    let ends = names::is_ended(&declared.name) || names::is_used(&declared.name);
+    match declared.r#type.category {
+        'D' if names::is_expiry(&declared.name) => Some(Some(FUTURE.into())),
+        'B' if ends => Some(Some("false".into())),
+        'B' if names::is_in_force(&declared.name) => Some(Some("true".into())),
+        'S' | 'E' if is_status(&declared.name) => {
+            let known = known_values(table, branches, column);
+            let waiting = known.iter().find(|value| names::is_waiting(value));
+            waiting.or(known.iter().find(|value| value.eq_ignore_ascii_case("active"))).cloned().map(Some)
+        }
+        'N' => None,
+        _ => (ends && !declared.required).then_some(None),
+    }
+}

@@ -1,0 +1,118 @@
+//! What each parameter of a function stands for, from the columns that it is compared with or stored in.
+
+use std::collections::BTreeSet;
+
+use arena_postgres::sql;
+use arena_postgres::sql::{Sql, literal};
+use arena_sql::Node as Syntax;
+
+use super::graph::{Graph, Node};
+use super::texts::{Text, Texts};
+use super::{Ownership, Reach, names};
+use crate::catalog::Catalog;
+
+#[derive(Default)]
+pub struct Parameter {
+    pub key: Option<usize>,
+    /// Tables and their columns.
+    pub columns: Vec<(usize, usize)>,
+    pub token: Option<Token>,
+}
+
+/// A secret that finds a row, and so is meant to open it to whoever holds it.
+#[derive(Clone)]
+pub struct Token {
+    pub table: usize,
+    pub column: usize,
+    /// The SQL before and after it, where the column holds a hash or another form of it.
+    wrapping: Option<(String, String)>,
+}
+
+impl Token {
+    pub fn plain(table: usize, column: usize) -> Self {
+        Self { table, column, wrapping: None }
+    }
+
+    /// SQL for what the column holds for a token, unless that is the token itself.
+    pub fn stored(&self, token: &str) -> Option<Sql> {
+        let (before, after) = self.wrapping.as_ref()?;
+        Some(sql!("{}{}::text{}", Sql::verbatim(&**before), literal(token), Sql::verbatim(&**after)))
+    }
+}
+
+/// By function. `key_of` gives the identity that a class of the graph is.
+pub fn trace(graph: &Graph, reach: &[Reach], key_of: &dyn Fn(usize) -> Option<usize>) -> Vec<Vec<Parameter>> {
+    let of_parameter = |function: usize, name: &String| {
+        let (start, reach) = (Node::Variable(function, name.clone()), &reach[function]);
+        let (mut seen, mut pending, mut columns) = (BTreeSet::from([&start]), vec![&start], Vec::new());
+        while let Some(next) = pending.pop() {
+            for met in graph.meetings.get(next).into_iter().flatten().filter(|met| seen.insert(met)) {
+                match met {
+                    Node::Variable(owner, _) if *owner == function || reach.functions.contains(owner) => {
+                        pending.push(met)
+                    }
+                    Node::Part(part) if part.is_whole() && reach.relations.contains(&part.table) => {
+                        columns.push((part.table, part.column));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let key = graph.nodes.get(&start).and_then(|&id| key_of(graph.class(id)));
+        Parameter { key, columns, token: None }
+    };
+    let functions = graph.texts.catalog.functions.iter().enumerate();
+    functions.map(|(at, own)| own.arguments.iter().map(|argument| of_parameter(at, &argument.name)).collect()).collect()
+}
+
+/// For each function's parameter: the columns that a lookup compares with it, or with something made of it alone.
+pub fn lookups(texts: &Texts) -> Vec<(usize, usize, Token)> {
+    let of_text = |text: &Text| {
+        let equalities = text.tree.comparisons().filter(|one| one.operator == "=");
+        let each = equalities.flat_map(|one| one.both_ways()).filter_map(|(side, other)| {
+            let (function, named) = (text.function()?, side.reference().filter(|own| own.is_whole())?);
+            let (table, column) = texts.column(text, &named, side.start)?;
+            let (parameter, wrapping) = made_of_a_parameter(texts, text, other)?;
+            Some((function, parameter, Token { table, column, wrapping }))
+        });
+        each.collect::<Vec<_>>()
+    };
+    texts.all.iter().flat_map(of_text).collect()
+}
+
+fn made_of_a_parameter(texts: &Texts, text: &Text, value: &Syntax) -> Option<(usize, Option<(String, String)>)> {
+    let arguments = &texts.catalog.functions[text.function()?].arguments;
+    let position = |name: &str| (1..).zip(arguments).position(|(at, own)| own.name == name || format!("${at}") == name);
+    let through_a_variable = || {
+        let name = value.bare().name().filter(|own| position(&own.name).is_none())?;
+        text.tree.assignments().into_iter().find(|own| own.target.name().as_ref() == Some(&name)).map(|own| own.value)
+    };
+    let value = through_a_variable().unwrap_or(value).bare();
+    let numbered = value.all(arena_sql::Kind::POSITIONAL_PARAM).map(|own| (own, own.text().to_owned()));
+    let named = value.references().map(|(node, own)| (node, own.name));
+    let [(node, name)] = &named.chain(numbered).collect::<Vec<_>>()[..] else { return None };
+    let (before, rest) = value.text().split_at(node.start - value.start);
+    Some((position(name)?, (node.range() != value.range()).then(|| (before.into(), rest[node.text().len()..].into()))))
+}
+
+/// Whether a column holds what cannot be guessed or learnt, as an id can.
+pub fn is_secret(catalog: &Catalog, ownership: &[Ownership], function: &Reach, token: &Token) -> bool {
+    let (table, ownership) = (&catalog.relations[token.table], &ownership[token.table]);
+    let column = &table.columns[token.column];
+    let is_a_reference =
+        table.is_in_foreign_key(&column.name) || ownership.slots.iter().any(|own| own.column == token.column);
+    let is_random =
+        column.default.as_ref().is_some_and(|default| default.contains("random") || default.contains("uuid"));
+    let is_a_link = names::words(&table.name).iter().any(|word| ["share", "shared", "link"].contains(&word.as_str()));
+    let is_hard_to_guess = match table.primary_key().contains(&token.column) || names::is_reference(&column.name) {
+        true => {
+            names::is_token(&column.name)
+                || is_a_link && is_random && function.written.iter().all(|own| *own == token.table)
+        }
+        false => names::is_token(&column.name) || is_random,
+    };
+    ownership.is_owned()
+        && !is_a_reference
+        && is_hard_to_guess
+        && (column.r#type.category == 'S' || column.r#type.category == 'U')
+}

@@ -1,0 +1,161 @@
+//! Changes that the auditor makes before a probe, to cast the caller in another part.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use arena_postgres::sql;
+use arena_postgres::sql::Sql;
+
+use super::{Bench, Rows, Session, Step};
+use crate::infer::{Family, Level, lifecycle, names};
+use crate::plant::{Identity, Value, without_triggers};
+
+#[derive(Clone, Default)]
+pub struct Scene {
+    /// As in "with role = editor".
+    pub said: String,
+    pub statements: Vec<Sql>,
+    pub identity: Option<Identity>,
+    /// Planted rows that its statements refer to.
+    pub needs: Vec<usize>,
+}
+
+impl Scene {
+    pub fn and(&self, other: &Self) -> Self {
+        Self {
+            said: [&*self.said, &other.said]
+                .into_iter()
+                .filter(|own| !own.is_empty())
+                .collect::<Vec<_>>()
+                .join(" and "),
+            statements: [&self.statements[..], &other.statements].concat(),
+            identity: other.identity.clone().or(self.identity.clone()),
+            needs: [&self.needs[..], &other.needs].concat(),
+        }
+    }
+
+    fn steps(&self, with_triggers: bool) -> Vec<Step> {
+        let arranged = |statement: &Sql| {
+            Step::Arrange(if with_triggers { statement.clone() } else { without_triggers(statement) })
+        };
+        self.statements.iter().map(arranged).chain(self.identity.clone().map(Step::Bind)).collect()
+    }
+
+    /// The steps that set it, unless it cannot be set. Triggers fire if they let it happen, since they may keep a copy.
+    pub async fn staged(&self, bench: &Bench<'_>, session: &mut Session) -> Result<Option<Vec<Step>>> {
+        for steps in [self.steps(true), self.steps(false)] {
+            if self.statements.is_empty() || session.run(bench, &steps).await?.is_ok() {
+                return Ok(Some(steps));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The results of some steps in the scene.
+    pub async fn run(&self, bench: &Bench<'_>, session: &mut Session, steps: &[Step]) -> Result<Option<Vec<Rows>>> {
+        let Some(first) = self.staged(bench, session).await? else { return Ok(None) };
+        Ok(session.run(bench, &[&first[..], steps].concat()).await?.ok().map(|mut all| all.split_off(first.len())))
+    }
+}
+
+impl Bench<'_> {
+    pub fn deleting(&self, row: usize) -> Sql {
+        let (row, table) = (&self.world.rows[row], &self.catalog.relations[self.world.rows[row].table]);
+        sql!("DELETE FROM {} WHERE {}", table.sql, row.condition(table))
+    }
+
+    /// A planted row has these values.
+    pub fn setting(&self, row: usize, changes: &[(usize, Value)]) -> Scene {
+        let (planted, table) = (&self.world.rows[row], &self.catalog.relations[self.world.rows[row].table]);
+        let each = changes.iter().map(|(column, value)| sql!("{} = {}", table.columns[*column].sql, value.sql()));
+        let changes = Sql::join(each, ", ");
+        let update = sql!("UPDATE {} SET {} WHERE {}", table.sql, changes, planted.condition(table));
+        Scene {
+            said: format!("{changes} in {}", table.name),
+            statements: vec![update],
+            identity: None,
+            needs: vec![row],
+        }
+    }
+
+    pub fn ending(&self, row: usize, ending: &lifecycle::Ending) -> Scene {
+        self.setting(row, &ending.changes.iter().map(|(column, value)| (*column, Value::of(value))).collect::<Vec<_>>())
+    }
+
+    /// Each value that something looks for in a column of a table, and each seed row that it can refer to.
+    pub fn other_values(&self, table: usize, row: usize) -> Vec<(usize, Value)> {
+        let (relation, branches) = (&self.catalog.relations[table], &self.model.branches[table]);
+        let is_free = |column: &usize| self.model.ownership[table].slots.iter().all(|slot| slot.column != *column);
+        let whole = branches.iter().filter(|branch| branch.path.is_empty() && !branch.is_partition_key);
+        let roles = (0..relation.columns.len()).filter(|&column| names::is_role(&relation.columns[column].name));
+        let columns: BTreeSet<usize> = whole.map(|branch| branch.column).chain(roles).filter(is_free).collect();
+        let known = |column: usize| {
+            let is_array = relation.columns[column].r#type.is_array;
+            let values = lifecycle::known_values(relation, branches, column).into_iter();
+            values.map(move |value| (column, if is_array { crate::plant::array_of(&value) } else { value }))
+        };
+        let seeds = self.catalog.references(table).flat_map(|(key, target)| {
+            let (from, to) =
+                (relation.positions(&key.columns), self.catalog.relations[target].positions(&key.target_columns));
+            let is_consulted =
+                from.len() == 1 && (self.model.users_of(target).next().is_some() || names::is_role(&key.columns[0]));
+            let seeds = self.world.seeded.get(&target).filter(|_| is_consulted).into_iter().flatten();
+            seeds.filter_map(move |seed| Some((from[0], seed[to[0]].clone()?)))
+        });
+        let stored = &self.world.rows[row].stored;
+        let all = columns.into_iter().flat_map(known).chain(seeds);
+        all.filter(|(column, value)| stored[*column].as_ref() != Some(value))
+            .map(|(at, value)| (at, Value::Text(value)))
+            .collect()
+    }
+
+    /// An actor with one value changed in a row of one of `gates`, or in a claim or setting: any role, in short.
+    pub fn with_any_role(&self, actor: usize, gates: impl IntoIterator<Item = usize>) -> Vec<Scene> {
+        let rows = gates.into_iter().filter(|gate| self.before.contains_key(gate));
+        let rows = rows.filter_map(|gate| Some((gate, self.world.usual(gate, actor)?)));
+        let in_rows = rows.flat_map(|(gate, row)| {
+            self.other_values(gate, row).into_iter().map(move |change| self.setting(row, &[change]))
+        });
+        let usual = self.world.cast.identity(self.model, actor);
+        let claimed = self.model.sources.iter().enumerate().filter(|(_, source)| source.key.is_none());
+        let in_claims = claimed.flat_map(|(at, source)| {
+            source.constants.iter().map(String::as_str).chain(["true"]).map(move |value| (at, source, value))
+        });
+        let in_claims = in_claims.map(|(at, source, value)| {
+            let mut identity = usual.clone();
+            identity.0[at] = Some(value.into());
+            Scene { said: format!("{} set to {value}", source.carrier), identity: Some(identity), ..Scene::default() }
+        });
+        in_rows.chain(in_claims).collect()
+    }
+
+    /// The addresses by which the schema knows an actor.
+    pub fn addresses(&self, actor: usize) -> Vec<String> {
+        let (model, world) = (self.model, self.world);
+        let keys = (0..model.keys.len()).filter(|&key| model.keys[key].family == Family::Email);
+        let people = self.catalog.tables().filter(|(at, table)| {
+            model.ownership[*at].is_root
+                && model.ownership[*at].at(Level::User).any(|own| table.is_keyed_by(own.name(table)))
+        });
+        let stored =
+            people.filter_map(|(at, table)| world.rows[world.usual(at, actor)?].stored[table.column("email")?].clone());
+        let all: BTreeSet<String> = keys.map(|key| world.cast.value(model, key, actor).into()).chain(stored).collect();
+        all.into_iter().collect()
+    }
+
+    /// The ways in which a row of a table can name an actor as the one whom it is for.
+    pub fn addressing(&self, table: usize, actor: usize) -> Vec<Vec<(usize, Value)>> {
+        let (relation, model) = (&self.catalog.relations[table], self.model);
+        let is_address =
+            |at: &usize| relation.columns[*at].r#type.is_text() && names::is_email(&relation.columns[*at].name);
+        let by_address = self.addresses(actor).into_iter().map(|address| {
+            (0..relation.columns.len()).filter(is_address).map(|at| (at, Value::Text(address.clone()))).collect()
+        });
+        let users =
+            model.ownership[table].at(Level::User).filter(|slot| slot.path.is_empty() && !is_address(&slot.column));
+        let invitees = users.filter(|slot| !names::is_the_sender(slot.name(relation)));
+        let by_id =
+            invitees.map(|slot| vec![(slot.column, Value::Text(self.world.cast.value(model, slot.key, actor).into()))]);
+        by_address.chain(by_id).filter(|changes: &Vec<_>| !changes.is_empty()).collect()
+    }
+}
