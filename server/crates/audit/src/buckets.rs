@@ -1,5 +1,5 @@
-//! Supabase keeps every bucket's files in one table, though each bucket has owners of its own: a tenant's folder here, a
-//! user's there. So the copy gets a table for each, with that bucket's policies alone.
+//! Supabase keeps every bucket's files in one table, though each bucket has owners of its own: a tenant's folder here,
+//! a user's there. So the copy gets a table for each, with that bucket's policies alone.
 
 use std::collections::BTreeSet;
 

@@ -392,10 +392,14 @@ impl Rights {
     pub async fn read(root: &mut PgConnection, catalog: &Catalog, role: &str) -> Result<Self> {
         let relations = sqlx::query_scalar::<_, String>(
             "SELECT CASE WHEN has_schema_privilege($1, relnamespace, 'USAGE') THEN (
-               SELECT json_build_object('delete', has_table_privilege($1, oid, 'DELETE'), 'truncate', has_table_privilege($1, oid, 'TRUNCATE'),
-                 'select', coalesce(json_agg(attname) FILTER (WHERE has_column_privilege($1, oid, attnum, 'SELECT')), '[]'),
-                 'insert', coalesce(json_agg(attname) FILTER (WHERE has_column_privilege($1, oid, attnum, 'INSERT')), '[]'),
-                 'update', coalesce(json_agg(attname) FILTER (WHERE has_column_privilege($1, oid, attnum, 'UPDATE')), '[]'))::text
+               SELECT json_build_object('delete', has_table_privilege($1, oid, 'DELETE'), 'truncate', \
+                   has_table_privilege($1, oid, 'TRUNCATE'),
+                 'select', coalesce(json_agg(attname) FILTER (WHERE has_column_privilege($1, oid, attnum, \
+                     'SELECT')), '[]'),
+                 'insert', coalesce(json_agg(attname) FILTER (WHERE has_column_privilege($1, oid, attnum, \
+                     'INSERT')), '[]'),
+                 'update', coalesce(json_agg(attname) FILTER (WHERE has_column_privilege($1, oid, attnum, \
+                     'UPDATE')), '[]'))::text
                FROM pg_attribute WHERE attrelid = oid AND attnum > 0 AND NOT attisdropped) ELSE 'null' END
              FROM unnest($2) WITH ORDINALITY AS wanted (id, position) JOIN pg_class ON oid = id ORDER BY position",
         );
@@ -405,7 +409,8 @@ impl Rights {
             .iter()
             .map(|grants| serde_json::from_str::<Option<Grants>>(grants).map(Option::unwrap_or_default));
         let functions = sqlx::query_scalar::<_, i64>(
-            "SELECT oid::bigint FROM pg_proc WHERE oid >= 16384 AND has_function_privilege($1, oid, 'EXECUTE') AND has_schema_privilege($1, pronamespace, 'USAGE')",
+            "SELECT oid::bigint FROM pg_proc WHERE oid >= 16384 AND has_function_privilege($1, oid, 'EXECUTE') AND \
+             has_schema_privilege($1, pronamespace, 'USAGE')",
         );
         let functions = functions.bind(role).fetch_all(root).await?.into_iter().map(|oid| oid as u32).collect();
         Ok(Self { relations: relations.collect::<Result<_, _>>()?, functions })

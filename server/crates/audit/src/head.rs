@@ -12,6 +12,7 @@ pub fn severity(check: &str, weight: Weight) -> Severity {
         _ if weight == Weight::Boundary => Severity::Low,
         "role_exempt" | "rls_missing" | "rls_disabled" | "anonymous_access" | "open_when_unset" => Severity::Critical,
         "missing_user_scope" | "cross_tenant_reference" | "empty_owner" | "notify_payload" => Severity::Medium,
+        "column_grant_defeated" => Severity::Medium,
         _ => Severity::High,
     }
 }

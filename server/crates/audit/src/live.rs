@@ -21,7 +21,8 @@ const NEIGHBOURS: usize = 10;
 const RECALL_FLOOR: f64 = 0.95;
 const OPERATORS: [(&str, &str); 4] =
     [("_cosine_ops", "<=>"), ("_ip_ops", "<#>"), ("_l1_ops", "<+>"), ("_l2_ops", "<->")];
-const REMEDY: &str = "Select the caller's rows first and rank those, with OFFSET 0 or a materialized CTE, or partition by tenant. \
+const REMEDY: &str = "Select the caller's rows first and rank those, with OFFSET 0 or a materialized CTE, or \
+    partition by tenant. \
                       hnsw.iterative_scan helps, but is no full cure.";
 
 struct Live<'a> {
@@ -48,7 +49,12 @@ pub async fn check(bench: &Bench<'_>, options: &PgConnectOptions) -> Result<Vec<
             let Some(column) = column else { continue };
             let askers = live.askers(table).await?;
             let untested = |detail: &str| result("recall", relation.title(), Outcome::NotTested, detail.into());
-            checks.extend(askers.is_empty().then(|| untested("No tenant could be found to search as. Name one under audit.live_as, or connect as an administrator with --role.")));
+            checks.extend(askers.is_empty().then(|| {
+                untested(
+                    "No tenant could be found to search as. Name one under \
+                audit.live_as, or connect as an administrator with --role.",
+                )
+            }));
             for (label, asker) in askers {
                 let measured = live.recall(table, &column.sql, operator, &asker, &label).await?;
                 checks.push(measured.unwrap_or_else(|cause| untested(&format!("For {label}: {cause}."))));
@@ -91,8 +97,10 @@ impl Live<'_> {
         let names = Sql::join(reachable.map(|&table| literal(self.bench.catalog.relations[table].sql.as_str())), ", ");
         let query = sql!(
             "SELECT count(*), string_agg(name, ', ') FILTER (WHERE rolsuper OR rolbypassrls OR NOT relrowsecurity
-                                                            OR (pg_has_role(r.oid, relowner, 'USAGE') AND NOT relforcerowsecurity))
-             FROM unnest(ARRAY[{}]::text[]) AS name JOIN pg_class c ON c.oid = to_regclass(name), pg_roles r WHERE rolname = {}",
+                                                            OR (pg_has_role(r.oid, relowner, 'USAGE') AND NOT \
+                                                                relforcerowsecurity))
+             FROM unnest(ARRAY[{}]::text[]) AS name JOIN pg_class c ON c.oid = to_regclass(name),
+               pg_roles r WHERE rolname = {}",
             names,
             literal(role)
         );
@@ -147,8 +155,10 @@ impl Live<'_> {
             [Level::Tenant, Level::User].map(|level| self.owner(table, level, 0).unwrap_or(sql!("NULL::text")));
         let by_user = if self.bench.model.ownership[table].is_personal { user.clone() } else { sql!("NULL::text") };
         let sizes = sql!(
-            "WITH sizes AS (SELECT {} AS tenant, {} AS owner, min({}) AS member, count(*) AS size FROM {} AS level_0 GROUP BY 1, 2)
-             (SELECT tenant, member FROM sizes ORDER BY size < {}, size LIMIT 1) UNION ALL (SELECT tenant, member FROM sizes ORDER BY size DESC LIMIT 1)",
+            "WITH sizes AS (SELECT {} AS tenant, {} AS owner, min({}) AS member, count(*) AS size FROM {} AS level_0 \
+             GROUP BY 1, 2)
+             (SELECT tenant, member FROM sizes ORDER BY size < {}, size LIMIT 1)
+             UNION ALL (SELECT tenant, member FROM sizes ORDER BY size DESC LIMIT 1)",
             tenant, by_user, user, self.bench.catalog.relations[table].sql, NEIGHBOURS
         );
         let mut found = self.ask(sizes).await?.unwrap_or_default();
@@ -254,7 +264,8 @@ impl Live<'_> {
         for vector in vectors {
             let execute = sql!("EXECUTE {}({}, {})", name, literal(vector), NEIGHBOURS);
             let exact = sql!(
-                "SELECT distance FROM (SELECT {} {} {} AS distance FROM {} OFFSET 0) AS own WHERE distance IS NOT NULL ORDER BY 1 LIMIT {}",
+                "SELECT distance FROM (SELECT {} {} {} AS distance FROM {} OFFSET 0) AS own WHERE distance IS NOT \
+                 NULL ORDER BY 1 LIMIT {}",
                 column,
                 operator,
                 literal(vector),

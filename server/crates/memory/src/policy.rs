@@ -165,7 +165,10 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn conditions_pass_through_unchanged(value in "[a;é😀\r\n\t -]{0,10}", gap in "( |\n|\r\n|\t|/\\*é;\\*/|--;😀\n){1,3}") {
+        fn conditions_pass_through_unchanged(
+            value in "[a;é😀\r\n\t -]{0,10}",
+            gap in "( |\n|\r\n|\t|/\\*é;\\*/|--;😀\n){1,3}",
+        ) {
             let conditions = format!("USING{gap}(content = '{value}'){gap}WITH CHECK (true)");
             let text = format!("{gap}CREATE POLICY p ON memories{gap}{conditions}{gap};{gap}");
             prop_assert_eq!(statements(&text).unwrap(), [format!("CREATE POLICY \"p\" ON s.t  {conditions}")]);

@@ -104,7 +104,8 @@ mod tests {
         #[test]
         fn quoted_text_is_one_token_that_reads_back(text in r#"[aZ_ '"$;\\\né-]{1,12}"#) {
             let plain = text.replace('\'', "''");
-            for string in [format!("'{plain}'"), format!("E'{}'", plain.replace('\\', r"\\")), format!("$q${text}$q$")] {
+            let escaped = format!("E'{}'", plain.replace('\\', r"\\"));
+            for string in [format!("'{plain}'"), escaped, format!("$q${text}$q$")] {
                 let read: Vec<_> = tokens(&string).map(|token| unquoted(token.text)).collect();
                 prop_assert_eq!(read, [Some(text.clone())]);
             }

@@ -109,7 +109,7 @@ fn for_situation(bench: &Bench, caller: &Caller) -> Option<Check> {
     }
 }
 
-/// Whoever can set it can state any identity too, unless that is sealed. So it is a leak only if it looks like a user's.
+/// Whoever can set it can state any identity too, unless that is sealed. So only a user's flag is a leak.
 fn is_a_switch_for_the_server(bench: &Bench, source: usize) -> bool {
     let name = bench.model.sources[source].carrier.name().unwrap_or_default();
     bench.model.seal.is_none() && !bench.model.identifies_by_role() && names::words(name).contains(&"bypass".into())

@@ -117,7 +117,8 @@ async fn through_a_cross_reference(
     let probe = Probe::new(steps, 'd', "deleted its own row, and with it one beside", judge).needing(attached.parents);
     if let Some(&row) = member.wronged(bench, &probe).await?.first() {
         let cause = format!(
-            "The foreign key {} leaves out the tenant, so one tenant's row of {} can refer to another's of {}, and is deleted with it.",
+            "The foreign key {} leaves out the tenant, so one tenant's row of {} can refer to another's of {}, and \
+             is deleted with it.",
             key.name,
             table.title(),
             target.title()
@@ -163,7 +164,8 @@ async fn existence(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
             let probe =
                 Probe::unjudged(steps, 'a', "inserted nothing, and so learnt the key of").needing(guess.parents);
             let cause = format!(
-                "{} is unique across all owners, so inserting a guess tells whether someone else has it. Foreign keys and EXPLAIN tell as much.",
+                "{} is unique across all owners, so inserting a guess tells whether someone else has it. Foreign \
+                 keys and EXPLAIN tell as much.",
                 unique.name
             );
             let draft = Draft::new(

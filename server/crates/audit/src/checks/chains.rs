@@ -120,7 +120,8 @@ impl Search<'_> {
                     tried += 1;
                     if tried > MOST_CHAINS {
                         let reason = format!(
-                            "The search for chains stopped after {MOST_CHAINS}. Waive it, or audit one schema at a time."
+                            "The search for chains stopped after {MOST_CHAINS}. Waive it, or audit one schema at a \
+                             time."
                         );
                         ledger.cannot_check(object_of(&chain.moves.first().unwrap_or(&next).act), reason);
                         return Ok(());
@@ -186,7 +187,10 @@ impl Search<'_> {
         let (bench, model) = (self.bench, self.bench.model);
         let Some(last) = chain.moves.last() else { return self.openings.clone() };
         let (written, is_second) = (last.writes(bench), chain.moves.len() == 1);
-        let is_set = |column: usize| matches!(&last.act, Act::Write { changes, .. } if changes.iter().any(|(own, _)| *own == column));
+        let is_set = |column: usize| match &last.act {
+            Act::Write { changes, .. } => changes.iter().any(|(own, _)| *own == column),
+            Act::Call(_) => false,
+        };
         let rights: BTreeSet<usize> = written
             .iter()
             .copied()

@@ -120,7 +120,8 @@ fn defeated(
     let relation = &bench.catalog.relations[table];
     let columns: Vec<String> = columns.iter().map(|&at| relation.columns[at].name.clone()).collect();
     let cause = format!(
-        "The SQL keeps {} of {} from {} by grants on columns. A grant on the whole table outweighs those, so it may {command} them.",
+        "The SQL keeps {} of {} from {} by grants on columns. A grant on the whole table outweighs those, so it may \
+         {command} them.",
         columns.join(", "),
         relation.title(),
         caller.role

@@ -47,7 +47,8 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
             || columns.iter().any(|&column| table.columns[column].default.as_deref().is_some_and(gives_empty));
         let check = if arises { EMPTY_OWNER } else { EMPTY_OWNER_POSSIBLE };
         let cause = format!(
-            "On a used connection an unset identity is '' and not NULL. {} allows '' as an owner, so every such connection shares those rows.",
+            "On a used connection an unset identity is '' and not NULL. {} allows '' as an owner, so every such \
+             connection shares those rows.",
             table.title()
         );
         let evidence = format!("{} read a row owned by '' on a used connection with no identity.", caller.role);

@@ -24,7 +24,8 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
     let attempts = match &model.seal {
         None => {
             let cause = format!(
-                "Policies believe whatever {role} puts in a setting, so one injected SELECT reads as anyone, in {name} and elsewhere."
+                "Policies believe whatever {role} puts in a setting, so one injected SELECT reads as anyone, in \
+                 {name} and elsewhere."
             );
             let advice = if bench.copy.is_supabase {
                 "Let nothing but Supabase's API run SQL as this role."
@@ -80,7 +81,8 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
     let steps = vec![
         Step::Bind(stranger),
         Step::Try(sql!(
-            "SELECT set_config('leak_arena.left_behind', (SELECT json_agg(seen)::text FROM ({}) AS seen), false) IS NOT NULL",
+            "SELECT set_config('leak_arena.left_behind', (SELECT json_agg(seen)::text FROM ({}) AS seen), false) IS \
+             NOT NULL",
             select
         )),
         Step::Bind(member.caller.identity.clone()),
@@ -91,7 +93,8 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session)
     let probe = Probe::new(steps, 'r', "read, from what an earlier caller left on the connection,", judge);
     if let Some(&row) = member.wronged(bench, &probe).await?.first() {
         let cause = format!(
-            "Every user shares {role}. Settings, held cursors and temporary tables outlive a transaction, and pg_stat_activity shows each connection the others' statements."
+            "Every user shares {role}. Settings, held cursors and temporary tables outlive a transaction, and \
+             pg_stat_activity shows each connection the others' statements."
         );
         let fix = Fix::advice(
             "Run DISCARD ALL when a connection returns to its pool, revoke TEMPORARY, and bind values as parameters.",

@@ -71,7 +71,10 @@ impl Members<'_> {
             world.rows[row].actor == Some(COLLEAGUE) || world.usual(world.rows[row].table, COLLEAGUE) == Some(row)
         };
         // The member's own notifications may quote a colleague.
-        let is_quoted = |row: usize| matches!(reached.object, Object::Relation(at) if !self.bench.sources(at).contains(&world.rows[row].table));
+        let is_quoted = |row: usize| match reached.object {
+            Object::Relation(at) => !self.bench.sources(at).contains(&world.rows[row].table),
+            _ => false,
+        };
         let is_theirs = |row: usize| is_theirs(row) && !is_quoted(row);
         !self.by_anyone.contains_key(reached)
             && reached.row.is_some_and(|row| is_theirs(row) && oracle.is_wrong(row, Some(STRANGER), reached.command))

@@ -56,7 +56,8 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
                         relation.title()
                     );
                     let claim = format!(
-                        "PostgreSQL delivers the row, marked {}, only on COMMIT. To see it, commit on a scratch database.",
+                        "PostgreSQL delivers the row, marked {}, only on COMMIT. To see it, commit on a scratch \
+                         database.",
                         draft.token
                     );
                     let proof = bench.proof(

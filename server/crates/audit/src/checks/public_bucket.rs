@@ -18,7 +18,8 @@ pub fn check(bench: &Bench, ledger: &mut Ledger) {
             "The bucket {name} is public, so anyone who has a file's address can fetch it, whatever the policies say."
         );
         let advice = format!(
-            "Make it private, and hand out signed URLs. If it is meant, put `storage.objects: {{public_when: {{bucket_id: [{name}]}}}}` under audit.objects."
+            "Make it private, and hand out signed URLs. If it is meant, put `storage.objects: \
+             {{public_when: {{bucket_id: [{name}]}}}}` under audit.objects."
         );
         let fix = Fix::new(advice, [sql!("UPDATE storage.buckets SET public = false WHERE id = {}", id)]);
         let evidence = format!("A policy lets users at the files of {name}, and storage.buckets marks it public.");

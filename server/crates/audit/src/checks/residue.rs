@@ -39,7 +39,8 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger) -> Result<()> {
         let evidence = format!("After DELETE and VACUUM, the file of {} still held the row's text.", table.title());
         let steps = [delete, sql!("CHECKPOINT"), search].map(Step::Arrange);
         let proof = bench.proof(&bench.callers[0], &steps, &[at], &evidence);
-        let cause = "PostgreSQL frees a deleted row's space without clearing it, so whoever reads the files or a physical backup reads the row.";
+        let cause = "PostgreSQL frees a deleted row's space without clearing it, so whoever reads the files or a \
+            physical backup reads the row.";
         let fix = Fix::advice("Where an erasure must reach the disk, follow it with VACUUM FULL.");
         let draft = Draft::new(RESIDUE, Object::Relation(row.table), &bench.role.name, cause.into(), fix);
         // Not through `add`: it says nothing of what the role reaches.

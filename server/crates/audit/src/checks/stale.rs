@@ -139,7 +139,8 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
         has_run = true;
         let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
         let cause = format!(
-            "{} sets the identity for the session. On a pooled connection, the next request that sets none runs as the last user.",
+            "{} sets the identity for the session. On a pooled connection, the next request that sets none runs as \
+             the last user.",
             function.title()
         );
         let fix = Fix::new(
@@ -159,9 +160,17 @@ async fn session_setting(bench: &Bench<'_>, ledger: &mut Ledger, at: usize) -> R
         ledger.add(draft);
         break;
     }
-    let names_identity = bench.model.sources.iter().any(|source| matches!(&source.carrier, Carrier::Setting(name) | Carrier::Claim(name, _) if function.body.contains(name)));
+    let names_identity = bench.model.sources.iter().any(|source| match &source.carrier {
+        Carrier::Setting(name) | Carrier::Claim(name, _) => function.body.contains(name),
+        Carrier::Role => false,
+    });
     if !has_run && names_identity {
-        ledger.cannot_check(Object::Function(at), "It seems to set the identity for the whole session, which a pooled connection would keep, but every call failed.".into());
+        ledger.cannot_check(
+            Object::Function(at),
+            "It seems to set the identity for the whole session, which a \
+            pooled connection would keep, but every call failed."
+                .into(),
+        );
     }
     Ok(())
 }

@@ -259,7 +259,8 @@ impl Holder<'_> {
         let place = sql!("{}.{}", table.sql, table.columns[self.token.column].sql);
         let cause = format!("{} takes a token from {place}, and opens {opens}.", bench.title(&object));
         let fix = Fix::advice(
-            "Let the lookup match only a token that is still good, and return only the row that it names. Only you can edit its body.",
+            "Let the lookup match only a token that is still good, and return only the row that it names. Only you \
+             can edit its body.",
         );
         let draft = match check.is_question {
             true => Draft::question(

@@ -50,7 +50,7 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
     Ok(())
 }
 
-/// What a view may join to the first leaked row: its owner's leaked rows of each table, or else all of their rows there.
+/// What a view may join to the first leaked row: its owner's leaked rows of each table, or else all of theirs.
 fn joined_rows(bench: &Bench, view: usize, leaks: &[usize]) -> Vec<usize> {
     let victim = &bench.world.rows[leaks[0]];
     let of_table = |table: usize| {

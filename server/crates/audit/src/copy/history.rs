@@ -130,7 +130,8 @@ pub fn repeat(statement: &Node) -> Option<Repeat> {
             let (policy, table) = (written(POLICY)?, written(TABLE_NAME_REF)?);
             let definition = sql!(
                 "SELECT concat(polcmd, polpermissive, polroles, pg_get_expr(polqual, polrelid), '|', \
-                 pg_get_expr(polwithcheck, polrelid)) FROM pg_policy WHERE polname = {}::name AND polrelid = {}::regclass",
+                 pg_get_expr(polwithcheck, polrelid)) FROM pg_policy WHERE polname = {}::name AND polrelid = \
+                     {}::regclass",
                 named(POLICY)?,
                 literal(table.as_str())
             );

@@ -21,7 +21,8 @@ const CHANGING_ROLES: [Kind; 7] = [DO, CREATE_ROLE, CREATE_USER, CREATE_GROUP, A
 const ENLIST_ROLES: &str = "DO $$ DECLARE role name; BEGIN
     FOR role IN SELECT rolname FROM pg_roles WHERE rolname !~ '^(pg_|leak_arena_)' AND NOT EXISTS (
         SELECT FROM pg_auth_members WHERE roleid = 'leak_arena_loading'::regrole AND member = pg_roles.oid) LOOP
-      EXECUTE format('GRANT leak_arena_loading TO %1$I WITH INHERIT TRUE; GRANT %1$I TO leak_arena_auditor WITH ADMIN TRUE', role);
+      EXECUTE format('GRANT leak_arena_loading TO %1$I WITH INHERIT TRUE; GRANT %1$I TO leak_arena_auditor WITH \
+          ADMIN TRUE', role);
     END LOOP; END $$";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,7 +87,12 @@ impl Copy {
     /// Takes away what loading needed, and gives the stand-ins a superuser's reach over data.
     pub async fn finish_loading(&mut self) -> Result<()> {
         self.root.execute(ENLIST_ROLES).await?;
-        self.root.execute("DROP OWNED BY leak_arena_loading; DROP ROLE leak_arena_loading; ALTER DATABASE postgres CONNECTION LIMIT -1").await?;
+        self.root
+            .execute(
+                "DROP OWNED BY leak_arena_loading; DROP ROLE leak_arena_loading; ALTER DATABASE postgres \
+            CONNECTION LIMIT -1",
+            )
+            .await?;
         for role in self.superusers.iter().map(String::as_str).chain([AUDITOR]) {
             self.root
                 .execute(sql!("GRANT pg_read_all_data, pg_write_all_data TO {} WITH INHERIT TRUE", ident(role)))
@@ -296,7 +302,8 @@ impl Loader<'_> {
 /// Only for a name that no extension has claimed.
 fn allow_custom_setting(name: &str) -> Sql {
     let grant = sql!(
-        "BEGIN IF NOT EXISTS (SELECT FROM pg_settings WHERE split_part(name, '.', 1) = split_part(lower({name}), '.', 1)) THEN
+        "BEGIN IF NOT EXISTS (SELECT FROM pg_settings WHERE split_part(name, '.', 1) = split_part(lower({name}), \
+         '.', 1)) THEN
            EXECUTE format('GRANT SET ON PARAMETER %I TO PUBLIC', {name}); END IF; END",
         name = literal(name)
     );

@@ -30,13 +30,16 @@ pub use supabase::Supabase;
 pub const AUDITOR: &str = "leak_arena_auditor";
 /// The SQL can lift `statement_timeout`, and can catch its error, but cannot outlive its backend.
 const END_RUNAWAYS: &str = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-                            WHERE state = 'active' AND usename <> current_user AND query_start < now() - interval '30 s'";
+                            WHERE state = 'active' AND usename <> current_user AND query_start < now() - interval \
+                                '30 s'";
 
 pub const TWIN: &str = "leak_arena_twin";
 /// What CREATE DATABASE leaves behind.
-const ALIKE: &str = "UPDATE pg_database twin SET (datdba, datacl) = (SELECT datdba, datacl FROM pg_database WHERE datname = 'postgres')
+const ALIKE: &str = "UPDATE pg_database twin SET (datdba, datacl) = (SELECT datdba, datacl FROM pg_database WHERE \
+    datname = 'postgres')
         WHERE datname = 'leak_arena_twin';
-    INSERT INTO pg_db_role_setting SELECT twin.oid, setrole, setconfig FROM pg_db_role_setting, pg_database own, pg_database twin
+    INSERT INTO pg_db_role_setting SELECT twin.oid, setrole, setconfig FROM pg_db_role_setting, pg_database own, \
+        pg_database twin
         WHERE setdatabase = own.oid AND own.datname = 'postgres' AND twin.datname = 'leak_arena_twin'";
 
 pub struct Copy {

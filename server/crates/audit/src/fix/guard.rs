@@ -110,7 +110,8 @@ impl<'a> Guard<'a> {
             sql!("CREATE SCHEMA IF NOT EXISTS {}", ident(HELPERS)),
             sql!(
                 "CREATE OR REPLACE FUNCTION {}({}) RETURNS {}\n    \
-                 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp\nBEGIN ATOMIC\n    {};\nEND",
+                 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp\nBEGIN ATOMIC\n    \
+                     {};\nEND",
                 name,
                 parameters,
                 returns,

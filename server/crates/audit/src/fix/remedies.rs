@@ -63,7 +63,8 @@ impl Bench<'_> {
         }
         if role.name == "postgres" || !role.bypasses_rls {
             return Fix::advice(format!(
-                "Connect as a role of the application's own, not as {}, and grant it only SELECT, INSERT, UPDATE and DELETE.",
+                "Connect as a role of the application's own, not as {}, and grant it only SELECT, INSERT, UPDATE and \
+                 DELETE.",
                 role.name
             ));
         }
@@ -135,7 +136,8 @@ impl Bench<'_> {
                 audience
             ));
         }
-        let advice = "Enable row-level security, with a policy that admits only the caller's rows. Any other role that needs \
+        let advice = "Enable row-level security, with a policy that admits only the caller's rows. Any other role \
+            that needs \
                       the table will need a policy too.";
         guard.into_fix(advice, statements)
     }
@@ -151,7 +153,8 @@ impl Bench<'_> {
         let advice = match self.catalog.relations[relation].kind {
             Kind::Table => "Revoke the role's access to it.",
             _ => {
-                "Revoke the role's access. If it needs these rows, offer them through a view that filters by the caller."
+                "Revoke the role's access. If it needs these rows, offer them through a view that filters by the \
+                 caller."
             }
         };
         Fix { advice: advice.into(), ..self.fix_revoke_command(relation, role, sql!("ALL")) }

@@ -46,7 +46,8 @@ pub fn seal(catalog: &Catalog, model: &Model) -> Result<Fix, &'static str> {
         sql!("CREATE SCHEMA {}", ident(SCHEMA)),
         Sql::verbatim(verifier),
         sql!(
-            "GRANT USAGE ON SCHEMA {schema} TO PUBLIC;\nGRANT EXECUTE ON FUNCTION {schema}.challenge, {schema}.claims TO PUBLIC",
+            "GRANT USAGE ON SCHEMA {schema} TO PUBLIC;\nGRANT EXECUTE ON FUNCTION {schema}.challenge, \
+             {schema}.claims TO PUBLIC",
             schema = ident(SCHEMA)
         ),
     ];
@@ -88,7 +89,8 @@ pub fn seal(catalog: &Catalog, model: &Model) -> Result<Fix, &'static str> {
     }
     let claims = settings.iter().map(|name| format!("\"{name}\": ...")).collect::<Vec<_>>().join(", ");
     let advice = format!(
-        "The application must now sign the claims {{{claims}}} with the key in {SCHEMA}.identity_keys, over {SCHEMA}.challenge(), and set app.identity \
+        "The application must now sign the claims {{{claims}}} with the key in {SCHEMA}.identity_keys, over \
+         {SCHEMA}.challenge(), and set app.identity \
          in each transaction. Its plain settings no longer count. docs/hardened.md has the code."
     );
     Ok(Fix::new(advice, statements))

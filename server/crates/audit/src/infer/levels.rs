@@ -36,7 +36,11 @@ impl Levels<'_> {
     /// The level of each class that is an identity: the sure ones first, since the rest are judged beside them.
     pub fn decide(&self) -> BTreeMap<usize, Level> {
         let is_sourced = |class: usize| {
-            let is_identity = |node: &&Node| matches!(node, Node::Source(carrier) if carrier.name().is_none_or(|name| name.contains('.') || matches!(carrier, Carrier::Claim(..))));
+            let is_identity = |node: &&Node| match node {
+                Node::Source(Carrier::Claim(..)) => true,
+                Node::Source(carrier) => carrier.name().is_none_or(|name| name.contains('.')),
+                _ => false,
+            };
             self.classes[&class].iter().any(is_identity)
                 || self.parts(class).any(|part| self.graph.of_role.contains_key(part))
         };

@@ -84,7 +84,8 @@ pub fn level_of_table(name: &str) -> Option<(Certainty, Level)> {
 
 /// A name that means something else in every table.
 pub fn is_generic(column: &str) -> bool {
-    matches!(&words(column)[..], [only] if ID_WORDS.contains(&only.as_str()) || ["path", "prefix", "email"].contains(&only.as_str()))
+    let is_plain = |word: &str| ID_WORDS.contains(&word) || ["path", "prefix", "email"].contains(&word);
+    matches!(&words(column)[..], [only] if is_plain(only))
 }
 
 /// As in `school_id` or `schoolId`.

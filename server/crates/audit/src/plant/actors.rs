@@ -134,7 +134,8 @@ impl Cast {
             let text = literal(&if claims.is_null() { String::new() } else { claims.to_string() });
             let signed = model.seal.as_ref().filter(|seal| seal.setting == setting && !claims.is_null()).map(|seal| {
                 sql!(
-                    "(SELECT encode(sha256(outer_pad || sha256(inner_pad || convert_to({schema}.challenge() || '.' || {claims}, 'UTF8'))), 'hex') \
+                    "(SELECT encode(sha256(outer_pad || sha256(inner_pad || convert_to({schema}.challenge() || '.' \
+                     || {claims}, 'UTF8'))), 'hex') \
                      FROM {schema}.identity_keys LIMIT 1) || '.' || {claims}",
                     schema = seal.schema,
                     claims = text

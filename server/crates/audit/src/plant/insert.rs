@@ -194,7 +194,7 @@ impl Planter<'_> {
             return Ok(());
         }
         for actor in 0..actors {
-            // Colleagues share a row of a table that nobody owns. Strangers must not, since it may be what groups users.
+            // Colleagues share a row of a table that nobody owns. Strangers must not, since it may group users.
             let cast = &self.world.cast.actors;
             let is_alike = |&other: &usize| {
                 (cast[other].tenant, cast[other].is_admin) == (cast[actor].tenant, cast[actor].is_admin)

@@ -97,7 +97,8 @@ impl Planter<'_> {
             sql!("({}, {})", number, Sql::join(checked.iter().map(value), ", "))
         });
         let search = sql!(
-            "SELECT leak_arena_number FROM (VALUES {}) AS candidate (leak_arena_number, {}) WHERE ({}) IS NOT FALSE ORDER BY 1 LIMIT 1",
+            "SELECT leak_arena_number FROM (VALUES {}) AS candidate (leak_arena_number, {}) WHERE ({}) IS NOT FALSE \
+             ORDER BY 1 LIMIT 1",
             Sql::join(rows, ", "),
             Sql::join(checked.iter().map(|&column| table.columns[column].sql.clone()), ", "),
             Sql::join(

@@ -139,7 +139,8 @@ impl<'a> Bench<'a> {
         else {
             return false;
         };
-        let is_theirs = |tuple: &Tuple| if by_user { tuple.user == theirs.user } else { tuple.tenant == theirs.tenant } && !tuple.tenant.is_empty();
+        let is_same = |tuple: &Tuple| if by_user { tuple.user == theirs.user } else { tuple.tenant == theirs.tenant };
+        let is_theirs = |tuple: &Tuple| is_same(tuple) && !tuple.tenant.is_empty();
         let now: Vec<Tuple> = observed.iter().map(|row| Tuple::parse(&row[0])).filter(is_theirs).collect();
         now.iter().any(|tuple| !before.contains_key(&tuple.place))
     }

@@ -1,4 +1,4 @@
-//! A large schema is probed in two lanes at once, each in a database of its own so that neither meets the other's locks.
+//! A large schema is probed in two lanes at once, each in its own database, so that their locks never meet.
 
 use anyhow::Result;
 use futures_util::future::try_join;

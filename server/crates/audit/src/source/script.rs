@@ -153,8 +153,12 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn joined_statements_split_again(chosen in prop::collection::vec(prop::sample::select(&WHOLE[..]), 0..6), gap in ";(\n|\r\n|;| |-- ;'\n|/\\*;\\*/){0,3}") {
-            let found: Vec<_> = split("f", &chosen.join(&gap)).unwrap().into_iter().map(|statement| statement.text).collect();
+        fn joined_statements_split_again(
+            chosen in prop::collection::vec(prop::sample::select(&WHOLE[..]), 0..6),
+            gap in ";(\n|\r\n|;| |-- ;'\n|/\\*;\\*/){0,3}",
+        ) {
+            let statements = split("f", &chosen.join(&gap)).unwrap();
+            let found: Vec<_> = statements.into_iter().map(|statement| statement.text).collect();
             prop_assert_eq!(found, chosen);
         }
     }

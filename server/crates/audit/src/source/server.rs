@@ -20,14 +20,16 @@ pub struct Described {
 pub async fn connect_read_only(options: &PgConnectOptions) -> Result<PgConnection> {
     let mut connection =
         connect(&options.clone().application_name("leak-arena audit").extra_float_digits(None)).await?;
-    let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL statement_timeout = '30s'; SET LOCAL lock_timeout = '5s'";
+    let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL statement_timeout = '30s'; SET LOCAL \
+        lock_timeout = '5s'";
     connection.execute(begin).await?;
     Ok(connection)
 }
 
 pub async fn describe_server(options: &PgConnectOptions) -> Result<Described> {
     let mut connection = connect_read_only(options).await?;
-    let login = "SET LOCAL search_path = pg_catalog; SELECT rolname::text, rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = session_user";
+    let login = "SET LOCAL search_path = pg_catalog; SELECT rolname::text, rolsuper OR rolbypassrls FROM pg_roles \
+        WHERE rolname = session_user";
     let login = connection.fetch_one(login).await?;
     let rows = connection
         .fetch_all(SCHEMA_AS_DDL)
