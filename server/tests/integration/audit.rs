@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Project, assert_refused, audit, fields, file, items, report, run};
 
@@ -251,11 +251,12 @@ fn a_write_that_breaks_for_an_administrator_alone_is_a_gap() {
     };
     let broken = report(&mut Project::of(&[NOTES, PROTECTION, &policy("body::int > 0")]).audit(&[]), 3);
     assert!(broken["gaps"].to_string().contains("Trying to delete"), "{}", broken["gaps"]);
-    report(&mut Project::of(&[NOTES, PROTECTION, &policy("body <> ''")]).audit(&[]), 0);
+    let working = report(&mut Project::of(&[NOTES, PROTECTION, &policy("body <> ''")]).audit(&[]), 3);
+    assert_eq!((&working["gaps"], &working["questions"][0]["check"]), (&json!([]), &json!("role_rights")));
 }
 
 #[test]
-fn a_write_that_breaks_for_its_owner_too_is_a_gap() {
+fn a_write_that_breaks_for_its_owner_too_is_a_gap_unless_the_policy_refuses_strangers() {
     let trigger = |code: &str| {
         format!(
             "CREATE FUNCTION object() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -263,9 +264,11 @@ fn a_write_that_breaks_for_its_owner_too_is_a_gap() {
              CREATE TRIGGER object BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION object();"
         )
     };
-    let broken = report(&mut Project::of(&[NOTES, PROTECTION, &trigger("check_violation")]).audit(&[]), 3);
+    let open = "CREATE POLICY anyone ON notes FOR INSERT WITH CHECK (true);";
+    let broken = report(&mut Project::of(&[NOTES, PROTECTION, open, &trigger("check_violation")]).audit(&[]), 3);
     assert!(broken["gaps"].to_string().contains("Trying to insert"), "{}", broken["gaps"]);
-    report(&mut Project::of(&[NOTES, PROTECTION, &trigger("insufficient_privilege")]).audit(&[]), 0);
+    report(&mut Project::of(&[NOTES, PROTECTION, open, &trigger("insufficient_privilege")]).audit(&[]), 0);
+    report(&mut Project::of(&[NOTES, PROTECTION, &trigger("check_violation")]).audit(&[]), 0);
 }
 
 #[test]

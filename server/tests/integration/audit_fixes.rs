@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::audit_twins::twins;
-use crate::support::{OWN_TENANT, Project, TestDatabase, items, psql, report, run, schema, table};
+use crate::support::{Project, TestDatabase, items, psql, report, run, schema, table};
 
 const ME: &str = "00000000-0000-0000-0000-000000000001";
 const OTHER: &str = "00000000-0000-0000-0000-000000000002";
@@ -62,7 +62,7 @@ fn access_that_must_go_is_named_in_the_migration() {
 
 #[test]
 fn a_fix_becomes_the_next_migration_of_each_tool() {
-    let leaky = schema(&[table("orders", None), table("drafts", Some(OWN_TENANT))]);
+    let leaky = schema(&[table("orders", None)]).replace("is_public", "is_paid");
     let journal = json!({"entries": [{"idx": 0, "version": "7", "when": 1, "tag": "0000_start"}]}).to_string();
     let (goose, dbmate) = (format!("-- +goose Up\n{leaky}"), format!("-- migrate:up\n{leaky}-- migrate:down\n"));
     let far = "29990101000000_start/migration.sql";

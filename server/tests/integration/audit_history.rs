@@ -33,7 +33,7 @@ fn a_failure_that_may_change_access_is_a_gap() {
     ];
     for statement in doubtful {
         let report = audited(&schema(&[statement.into()]), 3);
-        assert!(fields(&report["gaps"], &["kind"]).contains(&"not_loaded".into()), "{statement}");
+        assert!(fields(&report["gaps"], &["check"]).contains(&"not_loaded".into()), "{statement}");
     }
 }
 

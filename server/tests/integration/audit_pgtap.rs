@@ -16,7 +16,7 @@ fn pgtap() -> String {
 fn prove(database: &TestDatabase, tests: PathBuf) -> Ran {
     let mut prove = Command::new(std::env::var("PG_PROVE").unwrap_or("pg_prove".into()));
     prove.arg("--psql-bin").arg(postgres_folder().join("bin/psql"));
-    run(prove.args(["--verbose", "--dbname", &database.dsn("postgres")]).arg(tests))
+    run(prove.arg("--verbose").args(database.flags()).arg(tests))
 }
 
 #[tokio::test]

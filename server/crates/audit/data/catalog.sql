@@ -35,6 +35,8 @@ SELECT jsonb_build_object(
         'parent', (SELECT inhparent::bigint FROM pg_inherits WHERE inhrelid = c.oid LIMIT 1),
         'bound', pg_get_expr(relpartbound, c.oid), 'partition_key', pg_get_partkeydef(c.oid),
         'definition', CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) END,
+        'vector_indexes', ARRAY(SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = c.oid
+            AND (SELECT amname FROM pg_class i, pg_am a WHERE i.oid = indexrelid AND a.oid = i.relam) IN ('hnsw', 'ivfflat')),
         'indexes', ARRAY(SELECT '(' || pg_get_expr(indexprs, indrelid) || ')' FROM pg_index WHERE indrelid = c.oid AND indexprs IS NOT NULL),
         'grantees', ARRAY(SELECT DISTINCT CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END FROM (
                           SELECT relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = c.oid) AS lists (list), aclexplode(list)),

@@ -71,6 +71,8 @@ pub struct Relation {
     pub definition: Option<Parsed>,
     /// The expressions that its indexes hold.
     pub indexes: Vec<Parsed>,
+    /// The definitions of its HNSW and IVFFlat indexes.
+    pub vector_indexes: Vec<String>,
     pub grantees: Vec<String>,
     pub trigger_functions: Vec<u32>,
     pub columns: Vec<Column>,

@@ -26,7 +26,7 @@ pub async fn first_look(bench: &Bench<'_>, member: &mut Session) -> Result<HashM
 /// The sources that access depends on. One that flips no read still counts if a policy for writes reads it.
 pub async fn deciding_sources(bench: &Bench<'_>, member: &mut Session) -> Result<Vec<usize>> {
     let (usual, theirs) = (member.caller.identity.clone(), bench.world.cast.identity(bench.model, STRANGER));
-    let mut deciding = Vec::new();
+    let (mut deciding, mut records) = (Vec::new(), HashMap::new());
     for (at, source) in bench.model.sources.iter().enumerate() {
         let mut changed = usual.clone();
         changed.0[at] = source.key.and(theirs.0[at].clone());
@@ -37,8 +37,10 @@ pub async fn deciding_sources(bench: &Bench<'_>, member: &mut Session) -> Result
                 break;
             }
             let survey = Survey::reading(bench, &member.caller.role, some.iter().copied());
-            decides = survey.take(bench, member, &[]).await?
-                != survey.take(bench, member, &[Step::Bind(changed.clone())]).await?;
+            if !records.contains_key(some) {
+                records.insert(some.to_vec(), survey.take(bench, member, &[]).await?);
+            }
+            decides = records[some] != survey.take(bench, member, &[Step::Bind(changed.clone())]).await?;
         }
         let is_in_a_definer = source.dependents.functions.iter().any(|&at| bench.catalog.functions[at].is_definer);
         deciding.extend((decides || source.key.is_some() && is_in_a_definer).then_some(at));
@@ -67,13 +69,16 @@ pub async fn owners(bench: &Bench<'_>, member: &mut Session) -> Result<Vec<Fact>
             let scene = without_triggers(&bench.setting(row, &[(column, Value::Text(value.clone()))]).statements[0]);
             Look { scene: Some(scene), ..Look::new(Object::Relation(table), "read", select.clone()) }
         };
-        let looks = trials.iter().flat_map(|(column, (_, values))| values.iter().map(|value| look(*column, value)));
-        let results =
-            member.run(bench, &Survey::default().with(looks).steps().collect::<Vec<_>>()).await?.unwrap_or_default();
-        let flips =
-            |results: &[_]| matches!([Look::count(&results[0]), Look::count(&results[1])], [Some(1..), Some(0)]);
-        let found = trials.into_iter().zip(results.chunks(2)).find(|(_, results)| flips(results));
-        facts.extend(found.map(|((column, (equals, _)), _)| Fact { table, column, equals }));
+        let survey = Survey::default().with(trials.iter().map(|(column, (_, [own, _]))| look(*column, own)));
+        let results = member.run(bench, &survey.steps().collect::<Vec<_>>()).await?.unwrap_or_default();
+        let opening = trials.into_iter().zip(results).filter(|(_, result)| matches!(Look::count(result), Some(1..)));
+        for ((column, (equals, [_, theirs])), _) in opening {
+            let result = member.run(bench, &[Step::Attempt(look(column, &theirs).into())]).await?;
+            if result.is_ok_and(|results| Look::count(&results[0]) == Some(0)) {
+                facts.push(Fact { table, column, equals });
+                break;
+            }
+        }
     }
     Ok(facts)
 }
@@ -101,5 +106,6 @@ fn identifiers(bench: &Bench, table: usize, column: &Column) -> Vec<(Equal, [Str
         "uuid" => value.len() == 36,
         _ => column.r#type.is_text() || column.r#type.is_integer() && value.parse::<i64>().is_ok(),
     };
-    stated.chain(held).chain(parents).filter(fits).collect()
+    let mut seen = BTreeSet::new();
+    stated.chain(held).chain(parents).filter(fits).filter(|(_, values)| seen.insert(values.clone())).collect()
 }

@@ -40,9 +40,7 @@ pub async fn check(bench: &Bench<'_>, options: &PgConnectOptions) -> Result<Vec<
         .enumerate()
         .filter(|(at, _)| bench.before.contains_key(at) && bench.select(&bench.role.name, *at).is_some())
     {
-        for index in
-            relation.indexes.iter().filter(|index| index.contains(" USING hnsw ") || index.contains(" USING ivfflat "))
-        {
+        for index in &relation.vector_indexes {
             let column = relation.columns.iter().find(|column| index.contains(&format!("({} ", column.sql)));
             let operator =
                 OPERATORS.iter().find(|(class, _)| index.contains(class)).map_or("<->", |(_, operator)| operator);
@@ -154,7 +152,8 @@ impl Live<'_> {
         let [tenant, user] =
             [Level::Tenant, Level::User].map(|level| self.owner(table, level, 0).unwrap_or(sql!("NULL::text")));
         let by_user = if self.bench.model.ownership[table].is_personal { user.clone() } else { sql!("NULL::text") };
-        let sizes = sql!(
+        let sizes =
+            sql!(
             "WITH sizes AS (SELECT {} AS tenant, {} AS owner, min({}) AS member, count(*) AS size FROM {} AS level_0 \
              GROUP BY 1, 2)
              (SELECT tenant, member FROM sizes ORDER BY size < {}, size LIMIT 1)

@@ -33,6 +33,18 @@ impl TestDatabase {
         format!("postgresql://{role}@/app?host={socket}&port={}", options.get_port())
     }
 
+    /// The same as flags of psql's.
+    pub fn flags(&self) -> [String; 4] {
+        let options = parse_dsn("dsn", &self.dsn("postgres")).unwrap();
+        let host = options.get_socket().map_or(options.get_host().into(), |folder| folder.display().to_string());
+        [
+            format!("--host={host}"),
+            format!("--port={}", options.get_port()),
+            "--username=postgres".into(),
+            "--dbname=app".into(),
+        ]
+    }
+
     pub async fn connect(&self, role: &str) -> PgConnection {
         connect(&parse_dsn("dsn", &self.dsn(role)).unwrap()).await.unwrap()
     }

@@ -13,8 +13,8 @@ use crate::infer::lifecycle::PAST;
 use crate::plant::{COLLEAGUE, MEMBER, Row, STRANGER};
 use crate::probe::{Bench, Caller, Draft, Ledger, Object, Probe, Rows, Session, Situation, Step};
 
-/// A function with the caller's own rights can reach nothing new, so the first few calls are enough to see that.
-const CALLS_OF_AN_INVOKER: usize = 4;
+/// With a stranger's ids, the caller's, a colleague's and none. A function with the caller's own rights needs no more.
+const PLAINEST_CALLS: usize = 4;
 /// Another function of the same name has defaults, and no client can call this one either.
 const AMBIGUOUS: &str = "42725";
 /// Too many rows, or too long. What the call would have shown is unknown.
@@ -89,7 +89,10 @@ impl<'a> Calling<'a> {
     async fn try_all(&self, ledger: &mut Ledger, session: &mut Session, elevates: bool) -> Result<()> {
         let (bench, actor, is_normal) = (self.bench, self.caller.actor, self.caller.situation == Situation::Normal);
         let mut calls = self.arguments.calls(actor.unwrap_or(MEMBER));
-        calls.truncate(if elevates { usize::MAX } else { CALLS_OF_AN_INVOKER });
+        // Other arguments were tried with the whole identity, and with none.
+        let is_a_variation =
+            matches!(self.caller.situation, Situation::Flag { .. } | Situation::Unset { source: Some(_), .. });
+        calls.truncate(if elevates && !is_a_variation { usize::MAX } else { PLAINEST_CALLS });
         ledger
             .sampled
             .extend((elevates && self.caller.is_the_member() && self.arguments.are_sampled()).then_some(self.at));

@@ -261,7 +261,9 @@ pub fn find(
                 .object(&table.title())
                 .and_then(|object| object.tenant_wide.map(|wide| !wide).or(object.user.as_ref().map(|_| true)));
             let is_personal = configured.unwrap_or(!has_tenants || (!own.is_directory && (says_personal || inherits)));
-            let names_an_owner = has_user && !is_personal && !own.is_listing && configured.is_none();
+            // A name alone makes no list that colleagues may read unasked.
+            let is_a_roster = own.is_listing && (own.is_root || own.is_membership);
+            let names_an_owner = has_user && !is_personal && !is_a_roster && configured.is_none();
 
             let class = if own.class == Class::Unowned && !parents.is_empty() { Class::Owned } else { own.class };
             let parents: Vec<usize> = parents.into_iter().map(|(index, ..)| index).collect();

@@ -169,6 +169,7 @@ impl Ledger {
             if let Some(known) = before.drafts.get(at) {
                 draft.shown.drain(..known.shown.len());
                 draft.access.drain(..known.access.len());
+                draft.commands.drain(..known.commands.len());
             }
             self.add(draft);
         }
