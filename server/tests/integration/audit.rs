@@ -170,7 +170,8 @@ fn supabases_truncate_fails_only_where_the_schema_revokes_it_elsewhere() {
              ALTER TABLE {name} ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON {name} USING (user_id = auth.uid());"
         )
     };
-    for (revoke, code) in [("", 0), ("REVOKE TRUNCATE ON todos FROM anon, authenticated;", 1)] {
+    let generated = "REVOKE TRUNCATE ON todos FROM authenticated; DROP TABLE todos;";
+    for (revoke, code) in [("", 0), (generated, 0), ("REVOKE TRUNCATE ON todos FROM anon, authenticated;", 1)] {
         let schema = file(table("todos") + &table("drafts") + revoke);
         report(audit(&["--role", "authenticated", "--sql"]).arg(schema.path()), code);
     }

@@ -86,3 +86,35 @@ fn a_fix_becomes_the_next_migration_of_each_tool() {
         assert_eq!(second.code, 0, "{expected}: {}", second.stdout);
     }
 }
+
+#[test]
+fn harmless_migrations_leave_the_gate_green() {
+    let start = "create table notes (id uuid primary key, user_id uuid not null references auth.users, body text);
+        alter table notes enable row level security;
+        create policy own on notes to authenticated using (user_id = auth.uid());";
+    let harmless = [
+        "alter table notes add column pinned boolean not null default false;",
+        "create index on notes (user_id, pinned);",
+        "create table colours (name text primary key); insert into colours values ('red'), ('blue');
+         alter table colours enable row level security; create policy everyone on colours for select using (true);",
+        "alter table notes add column colour text references colours;",
+        "create extension pg_cron; select cron.schedule('tidy', '0 3 * * *', 'delete from notes where body is null');",
+        "alter publication supabase_realtime add table notes;",
+        "create policy own on realtime.messages for select to authenticated
+           using (realtime.topic() = 'user:' || auth.uid()::text);",
+        "create view pinned_notes with (security_invoker) as select * from notes where pinned;",
+        "alter table notes add column edited_at timestamptz;
+         create function stamp() returns trigger language plpgsql as $$ begin new.edited_at = now(); return new; end $$;
+         create trigger stamp before update on notes for each row execute function stamp();",
+        "create function my_notes() returns setof notes language sql stable security definer set search_path = public
+           as $$ select * from notes where user_id = auth.uid() $$;",
+    ];
+    let project = Project::with(&[]);
+    for (number, migration) in (10..).zip([start].into_iter().chain(harmless)) {
+        project.write(&format!("supabase/migrations/{number}_step.sql"), migration);
+        let ran = run(&mut project.verb_with_home(&["audit", "--sql", "supabase/migrations", "--accept"]));
+        assert_eq!(ran.code, 0, "{migration}\n{}", ran.stdout);
+    }
+    project.write("supabase/migrations/30_step.sql", "create policy all_read on notes for select using (true);");
+    assert_ne!(run(&mut project.verb_with_home(&["audit", "--sql", "supabase/migrations"])).code, 0);
+}

@@ -18,8 +18,10 @@ BEGIN
             EXECUTE statement;
         END LOOP;
         EXECUTE steps[cardinality(steps)] INTO reached;
+    -- A policy may also refuse by failing on an identity that is empty or was never set.
     EXCEPTION WHEN insufficient_privilege OR plpgsql_error OR invalid_authorization_specification
-                OR with_check_option_violation OR integrity_constraint_violation THEN
+                OR with_check_option_violation OR integrity_constraint_violation
+                OR invalid_text_representation OR undefined_object THEN
         NULL;
     END;
     RAISE SQLSTATE 'LA000';

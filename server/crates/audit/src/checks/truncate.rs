@@ -32,7 +32,13 @@ pub async fn check(bench: &Bench<'_>, ledger: &mut Ledger, session: &mut Session
         let probe = Probe::new(steps, 'd', "truncated", judge);
         let Some(&row) = session.wronged(bench, &probe).await?.first() else { continue };
         if !blame::explained_by_role(bench, ledger, &caller, &Object::Relation(relation), &probe, row) {
-            let is_platform_default = bench.api.is_some() && !bench.copy.minds_truncate;
+            // A generated migration revokes every right by name, before it drops a table.
+            let is_singled_out =
+                |at: usize| bench.grants(&role.name, at).delete && !bench.grants(&role.name, at).truncate;
+            let is_public = |at: usize| bench.catalog.relations[at].schema == "public";
+            let is_minded =
+                bench.copy.minds_truncate && bench.catalog.tables().any(|(at, _)| is_public(at) && is_singled_out(at));
+            let is_platform_default = bench.api.is_some() && !is_minded;
             let check = if is_platform_default { TRUNCATE_BEHIND_API } else { TRUNCATE_GRANTED };
             let cause =
                 format!("{} is granted TRUNCATE, which is part of GRANT ALL and ignores every policy.", role.name);

@@ -17,6 +17,8 @@ mod parameters;
 mod texts;
 mod vocabulary;
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 pub use branches::{Branch, BranchValue, listed_values};
@@ -45,6 +47,7 @@ pub struct Model {
     pub parameters: Vec<Vec<Parameter>>,
     /// By relation: those whose policies or query use it.
     users: Vec<Vec<usize>>,
+    token_tables: BTreeSet<usize>,
 }
 
 impl Model {
@@ -68,8 +71,9 @@ impl Model {
         for (user, reach) in relation_reach.iter().enumerate() {
             reach.relations.iter().for_each(|&used| users[used].push(user));
         }
-        Ok(Self {
+        let mut model = Self {
             users,
+            token_tables: BTreeSet::new(),
             parameters: found.parameters,
             keys: found.keys,
             sources: found.sources,
@@ -78,7 +82,34 @@ impl Model {
             branches,
             relation_reach,
             function_reach,
-        })
+        };
+        let tokens = model.parameters.iter().flatten().filter_map(|parameter| Some(parameter.token.as_ref()?.table));
+        let tables = tokens.chain(model.redeemed(catalog)).filter(|&table| !model.ownership[table].is_directory);
+        model.token_tables = tables.collect();
+        Ok(model)
+    }
+
+    /// Tables that work as invitations under any name: a function finds a row by its id, and writes access to
+    /// something that the row refers to.
+    fn redeemed(&self, catalog: &Catalog) -> Vec<usize> {
+        let targets = |table: usize| catalog.references(table).map(|(_, to)| to);
+        let is_a_user = |table: usize| {
+            self.ownership[table].is_root && !self.ownership[table].slots.iter().any(|slot| slot.level == Level::Tenant)
+        };
+        let grants_what = |gate: usize, table: usize| {
+            let opened = targets(gate).filter(|&to| !is_a_user(to) && self.users_of(gate).any(|user| user != gate));
+            gate != table && opened.into_iter().any(|to| targets(table).any(|own| own == to))
+        };
+        let mut tables = Vec::new();
+        for (parameters, reach) in self.parameters.iter().zip(&self.function_reach) {
+            let named = parameters.iter().flat_map(|parameter| &parameter.columns);
+            let found = named.filter(|&&(table, column)| catalog.relations[table].primary_key() == [column]);
+            let is_redeemed = |&table: &usize| {
+                reach.written.iter().any(|&gate| grants_what(gate, table) && !targets(gate).any(|to| to == table))
+            };
+            tables.extend(found.map(|&(table, _)| table).filter(is_redeemed));
+        }
+        tables
     }
 
     pub fn has_tenants(&self) -> bool {
@@ -109,9 +140,7 @@ impl Model {
 
     /// Whether a table's rows are invitations, share links or keys.
     pub fn holds_tokens(&self, table: usize) -> bool {
-        let mut tokens = self.parameters.iter().flatten().filter_map(|parameter| parameter.token.as_ref());
-        self.ownership[table].is_invitation
-            || !self.ownership[table].is_directory && tokens.any(|own| own.table == table)
+        self.ownership[table].is_invitation || self.token_tables.contains(&table)
     }
 
     /// How identity is stated, a sentence for each of the sources that decide anything.
