@@ -8,6 +8,8 @@ use crate::support::{Project, TestDatabase, items, psql, report, run, schema, ta
 const ME: &str = "00000000-0000-0000-0000-000000000001";
 const OTHER: &str = "00000000-0000-0000-0000-000000000002";
 
+type File<'a> = (&'a str, &'a str);
+
 /// The report and the migration.
 fn fixed(sql: &str, role: &str) -> (Value, String) {
     let project = Project::with(&[("schema.sql", sql)]);
@@ -66,7 +68,7 @@ fn a_fix_becomes_the_next_migration_of_each_tool() {
     let journal = json!({"entries": [{"idx": 0, "version": "7", "when": 1, "tag": "0000_start"}]}).to_string();
     let (goose, dbmate) = (format!("-- +goose Up\n{leaky}"), format!("-- migrate:up\n{leaky}-- migrate:down\n"));
     let far = "29990101000000_start/migration.sql";
-    let folders: [(&[(&str, &str)], &str, &str); 6] = [
+    let folders: [(&[File], &str, &str); 6] = [
         (&[("V1__start.sql", &leaky)], "V2__close_leaks.sql", ""),
         (&[("007_start.up.sql", &leaky)], "008_close_leaks.up.sql", ""),
         (&[("00001_start.sql", &goose)], "00002_close_leaks.sql", "-- +goose Up"),

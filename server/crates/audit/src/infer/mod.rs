@@ -103,12 +103,16 @@ impl Model {
         let mut tables = Vec::new();
         for (parameters, reach) in self.parameters.iter().zip(&self.function_reach) {
             let named = parameters.iter().flat_map(|parameter| &parameter.columns);
-            let found = named.filter(|&&(table, column)| catalog.relations[table].primary_key() == [column]);
-            let is_redeemed = |&table: &usize| {
-                reach.written.iter().any(|&gate| grants_what(gate, table) && !targets(gate).any(|to| to == table))
+            let is_its_own_id = |&&(table, column): &&(usize, usize)| {
+                let relation = &catalog.relations[table];
+                relation.primary_key() == [column] && !relation.is_in_foreign_key(&relation.columns[column].name)
             };
+            let found = named.filter(is_its_own_id).filter(|(table, _)| reach.relations.contains(table));
+            let is_redeemed = |&table: &usize| reach.written.iter().any(|&gate| grants_what(gate, table));
             tables.extend(found.map(|&(table, _)| table).filter(is_redeemed));
         }
+        // A row that others hang from is content, and no invitation.
+        tables.retain(|&table| catalog.tables().all(|(other, _)| targets(other).all(|to| to != table)));
         tables
     }
 

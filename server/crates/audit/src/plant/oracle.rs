@@ -1,6 +1,7 @@
 //! Which planted rows a result holds, and whether its reader may see them.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use arena_detect::CanaryMatcher;
@@ -13,6 +14,8 @@ use crate::infer::{Level, Model};
 
 /// A shorter value could be in a result by chance.
 const SHORTEST_MARK: usize = 7;
+const TEXTS_KEPT: usize = 4096;
+const LONGEST_KEPT: usize = 2048;
 
 /// Why a row that is someone else's may be visible by design.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +42,8 @@ pub struct Oracle<'a> {
     world: &'a World,
     canaries: CanaryMatcher,
     canary_rows: Vec<usize>,
+    /// The rows whose canaries each text holds. Probes return the same few texts again and again.
+    searched: Mutex<HashMap<String, Vec<usize>>>,
     /// Rows by the first of their key's values, each with the rest. Not every row has room for a canary.
     by_key: HashMap<&'a str, Vec<(usize, Vec<&'a str>)>>,
     /// Tables whose policies hide a colleague's row, which shows that it is meant to be hidden.
@@ -92,6 +97,7 @@ impl<'a> Oracle<'a> {
             world,
             canaries: CanaryMatcher::new(&tokens),
             canary_rows,
+            searched: Mutex::default(),
             by_key,
             hidden_from_colleagues,
             shown_to_colleagues,
@@ -115,11 +121,10 @@ impl<'a> Oracle<'a> {
         let mut found = BTreeSet::new();
         for columns in result {
             let canaries_in = |text: &String| match given.is_empty() {
-                true => self.canaries.find(text),
-                false => self.canaries.find(&given.iter().fold(text.clone(), |text, own| text.replace(own, ""))),
+                true => self.marked_in(text),
+                false => self.marked_in(&given.iter().fold(text.clone(), |text, own| text.replace(own, ""))),
             };
-            let mut here: Vec<usize> =
-                columns.iter().flat_map(canaries_in).map(|own| self.canary_rows[own.token]).collect();
+            let mut here: Vec<usize> = columns.iter().flat_map(canaries_in).collect();
             let seen: HashSet<&str> = columns.iter().flat_map(|text| words(text)).collect();
             let keyed =
                 seen.iter().filter(|word| !echoed.contains(*word)).filter_map(|word| self.by_key.get(word)).flatten();
@@ -142,7 +147,20 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn has_canary(&self, text: &str) -> bool {
-        self.canaries.find(text).next().is_some()
+        !self.marked_in(text).is_empty()
+    }
+
+    fn marked_in(&self, text: &str) -> Vec<usize> {
+        let mut searched = self.searched.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(rows) = searched.get(text) {
+            return rows.clone();
+        }
+        let rows: Vec<usize> = self.canaries.find(text).map(|own| self.canary_rows[own.token]).collect();
+        if searched.len() == TEXTS_KEPT {
+            searched.clear();
+        }
+        searched.extend((text.len() <= LONGEST_KEPT).then(|| (text.into(), rows.clone())));
+        rows
     }
 
     /// A summary names no row, only whose rows it sums up.
