@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::audit::failures;
-use crate::support::{Project, assert_refused, audit, fields, items, report};
+use crate::support::{Project, assert_refused, audit, fields, file, items, report};
 
 const HIKES: &str = "
 CREATE TABLE hikes (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), user_id uuid NOT NULL REFERENCES auth.users,
@@ -122,4 +122,35 @@ fn a_row_that_signing_up_makes_gives_way_to_the_canary() {
         (failures(&found), fields(&found["gaps"], &["reason"])),
         (vec!["rls_missing public.packs".into()], vec![])
     );
+}
+
+#[test]
+fn a_function_that_trusts_its_argument_cannot_pass_by_returning_early() {
+    let schema = |guard: &str| {
+        file(format!(
+            "create table purses (id uuid primary key, user_id uuid not null references auth.users, coins int);
+             alter table purses enable row level security;
+             create policy own on purses for select using (user_id = auth.uid());
+             create function spend(who uuid) returns text language plpgsql security definer as $$ begin
+               if extract(year from now()) < 2999 {guard} then return 'closed'; end if;
+               update public.purses set coins = 0 where user_id = who;
+               return 'spent';
+             end $$;"
+        ))
+    };
+    let trusting = report(audit(&["--sql"]).arg(schema("").path()), 3);
+    assert!(trusting["gaps"].to_string().contains("before it wrote anything"), "{}", trusting["gaps"]);
+    report(audit(&["--sql"]).arg(schema("or who <> auth.uid()").path()), 0);
+}
+
+#[test]
+fn pictures_that_a_policy_opens_are_a_question_and_other_files_a_leak() {
+    for (bucket, code) in [("avatars", 3), ("passports", 1)] {
+        let policies = format!(
+            "create policy shown on storage.objects for select using (bucket_id = '{bucket}');
+             create policy own on storage.objects for insert
+               with check (bucket_id = '{bucket}' and (storage.foldername(name))[1] = auth.uid()::text);"
+        );
+        report(audit(&["--sql"]).arg(file([HIKES, ENABLE, &policies].concat()).path()), code);
+    }
 }

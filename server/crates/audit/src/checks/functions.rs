@@ -35,6 +35,19 @@ pub fn elevates(bench: &Bench, at: usize) -> bool {
         || function.settings.iter().any(|setting| setting.contains('.') || setting.starts_with("role="))
 }
 
+/// It takes a user or a tenant and never asks who calls, so only our planted values can have stopped its write.
+pub fn writes_for_whoever_is_named(bench: &Bench, function: usize) -> bool {
+    let model = bench.model;
+    let writes_owned = model.function_reach[function].written.iter().any(|table| bench.before.contains_key(table));
+    let takes_an_owner = model.parameters[function].iter().any(|parameter| parameter.key.is_some());
+    let states_it = |&at: &usize| {
+        let tree = &bench.catalog.functions[at].body.tree;
+        tree.leaves().any(|word| ["current_setting", "current_user", "session_user"].iter().any(|own| word.is(own)))
+    };
+    let asks_who_calls = [&function].into_iter().chain(&model.function_reach[function].functions).any(states_it);
+    bench.catalog.functions[function].is_definer && writes_owned && takes_an_owner && !asks_who_calls
+}
+
 /// Those that a client can call, that elevate, and that are not yet known to leak.
 pub fn worth_calling(bench: &Bench, ledger: &Ledger, role: &str) -> Vec<usize> {
     let is_worth_it = |&at: &usize| {
@@ -134,6 +147,8 @@ impl<'a> Calling<'a> {
             let tells_them_apart = refuses_strangers && own.first() == Some(&call);
             if self.function.returns_set && results[0].is_empty() && watched.is_empty() && !tells_them_apart {
                 self.note_unfinished(ledger, "returned no row".into(), false);
+            } else if watched.is_empty() && writes_for_whoever_is_named(bench, self.at) {
+                self.note_unfinished(ledger, "returned before it wrote anything".into(), false);
             } else if is_normal {
                 ledger.finished.insert(self.at);
                 if own.contains(&call) {

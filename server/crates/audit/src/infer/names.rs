@@ -156,7 +156,8 @@ pub fn is_bucket_for_all(bucket: &str) -> bool {
 }
 
 pub fn is_credential(column: &str) -> bool {
-    has(&column.replace("api_key", "apikey"), CREDENTIALS) && !has(column, &["share"])
+    // A stored file's `path_tokens` are the parts of its name.
+    has(&column.replace("api_key", "apikey"), CREDENTIALS) && !has(column, &["share", "path"])
 }
 
 pub fn is_contact(column: &str) -> bool {
