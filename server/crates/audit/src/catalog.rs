@@ -96,6 +96,13 @@ pub struct Column {
     pub r#type: Type,
 }
 
+impl Column {
+    /// SQL for its value as text. A vector is long, and names no row.
+    pub fn as_text(&self) -> Sql {
+        if self.r#type.is_vector() { sql!("NULL") } else { sql!("{}::text", self.sql) }
+    }
+}
+
 /// For an array, `base`, `category` and `labels` are its element's.
 #[derive(Deserialize)]
 pub struct Type {

@@ -26,23 +26,22 @@ impl TestDatabase {
         self.cluster.dsn("app").replace("user=postgres", &format!("user={role}"))
     }
 
+    fn host_and_port(&self) -> (String, u16) {
+        let options = parse_dsn("dsn", &self.dsn("postgres")).unwrap();
+        let host = options.get_socket().map_or(options.get_host().into(), |folder| folder.display().to_string());
+        (host, options.get_port())
+    }
+
     /// The same as a URL.
     pub fn url(&self, role: &str) -> String {
-        let options = parse_dsn("dsn", &self.dsn(role)).unwrap();
-        let socket = options.get_socket().map_or(options.get_host().into(), |folder| folder.display().to_string());
-        format!("postgresql://{role}@/app?host={socket}&port={}", options.get_port())
+        let (host, port) = self.host_and_port();
+        format!("postgresql://{role}@/app?host={host}&port={port}")
     }
 
     /// The same as flags of psql's.
     pub fn flags(&self) -> [String; 4] {
-        let options = parse_dsn("dsn", &self.dsn("postgres")).unwrap();
-        let host = options.get_socket().map_or(options.get_host().into(), |folder| folder.display().to_string());
-        [
-            format!("--host={host}"),
-            format!("--port={}", options.get_port()),
-            "--username=postgres".into(),
-            "--dbname=app".into(),
-        ]
+        let (host, port) = self.host_and_port();
+        [format!("--host={host}"), format!("--port={port}"), "--username=postgres".into(), "--dbname=app".into()]
     }
 
     pub async fn connect(&self, role: &str) -> PgConnection {

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::Result;
 
 use super::arguments::Arguments;
-use super::effects::{Chain, Planted, Shape};
+use super::effects::{Chain, Planted, Shape, is_a_reference};
 use super::moves::{self, Act, Aim, Move};
 use super::{DIRECTORY, SELF_GRANT, blame, functions, tokens};
 use crate::fix::{Fault, Fix, PolicyFault};
@@ -137,12 +137,13 @@ impl Search<'_> {
                     {
                         continue;
                     }
-                    let is_a_new_kind = self.kinds.insert(self.kind_of(&longer));
+                    let kind = self.kind_of(&longer);
+                    let is_a_new_kind = self.kinds.insert(kind.clone());
                     let may_gain = is_a_new_kind || self.me == MEMBER || longer.aim().at_a_row;
                     if may_gain
                         && !self.gains(ledger, &longer).await?
                         && self.leads_on(&longer)
-                        && self.expanded.insert(self.kind_of(&longer))
+                        && self.expanded.insert(kind)
                     {
                         frontier.push(longer);
                     }
@@ -166,11 +167,10 @@ impl Search<'_> {
     /// Chains that differ only in ordinary values lead on to the same, so one of each kind is taken further.
     fn kind_of(&self, chain: &Chain) -> BTreeSet<Shape> {
         let of_shape = |(table, mut values): Shape| {
-            let (relation, ownership) = (&self.bench.catalog.relations[table], &self.bench.model.ownership[table]);
+            let relation = &self.bench.catalog.relations[table];
             for (at, value) in values.iter_mut().enumerate() {
                 let name = &relation.columns[at].name;
-                let is_a_reference =
-                    relation.is_in_foreign_key(name) || ownership.slots.iter().any(|slot| slot.column == at);
+                let is_a_reference = is_a_reference(self.bench, table, at);
                 let is_a_right = names::is_role(name) || names::is_a_right(name);
                 value.take_if(|own| {
                     !is_a_reference

@@ -30,10 +30,11 @@ pub async fn find(bench: &Bench<'_>, ledger: &mut Ledger, member: &mut Session) 
         }
         let calls = Arguments::new(bench, at).own_calls(MEMBER).into_iter();
         let survey = Survey::default().with(calls.map(|call| Look::new(object.clone(), "call", call)));
-        let mut scenes = scenes(bench, reach.relations.iter().copied());
-        scenes.splice(0..0, newcomers(bench, at));
         // No role can be what stops a function that never asks who calls.
-        scenes.retain(|_| !super::functions::writes_for_whoever_is_named(bench, at));
+        let scenes = match super::functions::writes_for_whoever_is_named(bench, at) {
+            true => Vec::new(),
+            false => newcomers(bench, at).into_iter().chain(scenes(bench, reach.relations.iter().copied())).collect(),
+        };
         if answers(bench, member, &survey, scenes, bench.catalog.functions[at].returns_set).await? {
             ledger.only_for_a_role.insert(object);
         } else {

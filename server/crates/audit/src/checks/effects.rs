@@ -8,6 +8,7 @@ use arena_postgres::sql::{Sql, literal};
 use serde_json::Value as Json;
 
 use super::moves::{Act, Aim, Move};
+use crate::catalog::Column;
 use crate::infer::lifecycle::known_values;
 use crate::plant::Value;
 use crate::probe::{Bench, Rows, Session, Step};
@@ -47,12 +48,10 @@ impl<'a> Planted<'a> {
     fn shape(&self, table: usize, values: &[Option<String>]) -> Shape {
         let (model, relation) = (self.bench.model, &self.bench.catalog.relations[table]);
         let (branches, holds_tokens) = (&model.branches[table], model.holds_tokens(table));
-        let essence = |(at, column): (usize, &crate::catalog::Column)| {
+        let essence = |(at, column): (usize, &Column)| {
             let value = values[at].as_ref()?;
-            let is_a_reference = relation.is_in_foreign_key(&column.name)
-                || model.ownership[table].slots.iter().any(|own| own.column == at);
             let is_known = match () {
-                _ if is_a_reference => self.ids.contains(value.as_str()) || value.len() < 7,
+                _ if is_a_reference(self.bench, table, at) => self.ids.contains(value.as_str()) || value.len() < 7,
                 _ if relation.primary_key() == [at] => value.len() >= 7 && self.ids.contains(value.as_str()),
                 _ if holds_tokens && value.contains('@') => true,
                 _ if branches.iter().all(|own| own.column != at) && !crate::infer::names::is_role(&column.name) => {
@@ -72,10 +71,7 @@ impl<'a> Planted<'a> {
         let tables: BTreeSet<usize> = longer.moves.iter().flat_map(|own| own.writes(bench)).collect();
         let new_rows = tables.iter().map(|&table| {
             let relation = &bench.catalog.relations[table];
-            let texts = relation
-                .columns
-                .iter()
-                .map(|own| if own.r#type.is_vector() { sql!("NULL") } else { sql!("{}::text", own.sql) });
+            let texts = relation.columns.iter().map(Column::as_text);
             Step::Inspect(sql!(
                 "SELECT to_json(ARRAY[{}])::text FROM {} WHERE age(xmin) <= 0",
                 Sql::join(texts, ", "),
@@ -100,6 +96,13 @@ impl<'a> Planted<'a> {
         longer.result = results.pop().unwrap_or_default();
         Ok(Some(longer))
     }
+}
+
+/// Whether a column names another row or an owner.
+pub fn is_a_reference(bench: &Bench, table: usize, column: usize) -> bool {
+    let relation = &bench.catalog.relations[table];
+    relation.is_in_foreign_key(&relation.columns[column].name)
+        || bench.model.ownership[table].slots.iter().any(|slot| slot.column == column)
 }
 
 fn setting(number: usize) -> Sql {

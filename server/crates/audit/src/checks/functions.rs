@@ -110,6 +110,7 @@ impl<'a> Calling<'a> {
             .sampled
             .extend((elevates && self.caller.is_the_member() && self.arguments.are_sampled()).then_some(self.at));
         let own = self.arguments.own_calls(actor.unwrap_or(MEMBER));
+        let must_write = writes_for_whoever_is_named(bench, self.at);
         let (mut is_leaking, mut answers, mut refuses_strangers) = (false, BTreeSet::new(), false);
         for (number, call) in calls.into_iter().enumerate() {
             // Once it leaks, all that is left to learn is what a fix must keep.
@@ -147,7 +148,7 @@ impl<'a> Calling<'a> {
             let tells_them_apart = refuses_strangers && own.first() == Some(&call);
             if self.function.returns_set && results[0].is_empty() && watched.is_empty() && !tells_them_apart {
                 self.note_unfinished(ledger, "returned no row".into(), false);
-            } else if watched.is_empty() && writes_for_whoever_is_named(bench, self.at) {
+            } else if watched.is_empty() && must_write {
                 self.note_unfinished(ledger, "returned before it wrote anything".into(), false);
             } else if is_normal {
                 ledger.finished.insert(self.at);

@@ -8,9 +8,10 @@ use sqlx::postgres::PgDatabaseError;
 use sqlx::{Connection, Executor, PgConnection, Row as _};
 
 use super::fillers::{self, Value};
+use super::order::parents_first;
 use super::{COLLEAGUE, Cast, Draft, MEMBER, Recipe, Row, STRANGER, World, clearing};
 use crate::Config;
-use crate::catalog::{Catalog, Relation, Role};
+use crate::catalog::{Catalog, Column, Relation, Role};
 use crate::copy::Copy;
 use crate::infer::names::{self, Exposure};
 use crate::infer::{BranchValue, Model};
@@ -94,36 +95,8 @@ pub async fn plant(
     Ok(planter.world)
 }
 
-/// A cycle is broken at a table whose unmet foreign keys may all be empty, if there is one.
-fn parents_first(catalog: &Catalog) -> Vec<usize> {
-    let (mut order, mut waiting): (Vec<usize>, Vec<usize>) = (Vec::new(), catalog.tables().map(|(at, _)| at).collect());
-    let mut is_waiting = vec![false; catalog.relations.len()];
-    waiting.iter().for_each(|&at| is_waiting[at] = true);
-    while !waiting.is_empty() {
-        let unmet = |table: usize, only_required: bool| {
-            let relation = &catalog.relations[table];
-            let is_required = |key: &crate::catalog::ForeignKey| {
-                relation.positions(&key.columns).iter().all(|&column| relation.columns[column].required)
-            };
-            catalog
-                .references(table)
-                .any(|(key, target)| target != table && is_waiting[target] && (!only_required || is_required(key)))
-        };
-        let next = [false, true]
-            .into_iter()
-            .find_map(|only_required| waiting.iter().position(|&table| !unmet(table, only_required)));
-        let table = waiting.remove(next.unwrap_or(0));
-        is_waiting[table] = false;
-        order.push(table);
-    }
-    order
-}
-
 pub fn as_text(table: &Relation) -> Sql {
-    let each = table
-        .columns
-        .iter()
-        .map(|column| if column.r#type.is_vector() { sql!("NULL") } else { sql!("{}::text", column.sql) });
+    let each = table.columns.iter().map(Column::as_text);
     Sql::join(each.chain([sql!("tableoid::text || ctid::text")]), ", ")
 }
 

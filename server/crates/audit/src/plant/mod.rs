@@ -6,6 +6,7 @@ mod draft;
 mod fillers;
 mod insert;
 mod oracle;
+mod order;
 mod pattern;
 mod recipe;
 mod satisfy;
