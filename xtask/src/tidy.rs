@@ -17,9 +17,9 @@ const ENGINES: &str = "arena-conda arena-detect arena-http arena-llm arena-model
     arena-scenarios arena-sql arena-trace aho-corasick anyhow argon2 async-trait bytes chrono data-encoding \
     encoding_rs fancy-regex fastrand flate2 foldhash futures-util graphile_worker hex hmac html-escape memchr \
     percent-encoding pgvector postgres-types rattler rattler_conda_types rattler_repodata_gateway rattler_solve \
-    rattler_virtual_packages rayon redis regex-automata regex-syntax reqwest rten rustix serde serde-saphyr serde_json \
-    sha2 shlex smallvec sqlx squawk-lexer squawk-parser strsim tempfile tokenizers tokio tokio-util toml tracing \
-    unicode-normalization unicode-security url utoipa uuid walkdir wide zip";
+    rattler_virtual_packages rayon redis regex-automata regex-syntax reqwest rmcp rten rustix serde serde-saphyr \
+    serde_json sha2 shlex smallvec sqlx squawk-lexer squawk-parser strsim tempfile tokenizers tokio tokio-util toml \
+    tracing unicode-normalization unicode-security url utoipa uuid walkdir wide zip";
 
 /// All that the crates under each folder may depend on, outside their tests. The first match decides.
 const ALLOWED: [(&str, &str); 6] = [

@@ -1,4 +1,4 @@
-//! A test of someone's own memory service or agent, from outside.
+//! A test of someone's own app, memory service or agent, from outside.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use crate::certificate::Erasure;
 
 pub const REPORT_SCHEMA: &str = "leak-arena/probe/1";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ProbeReport {
     pub schema: String,
@@ -26,6 +26,37 @@ pub struct ProbeReport {
     /// What the probe wrote and could not remove.
     pub left_behind: Vec<Leftover>,
     pub erasure: Option<Erasure>,
+    /// Who an app was tested as, in the order of each route's `callers`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<String>,
+    /// An app has these in place of `checks`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<RouteResult>,
+}
+
+/// A route or a tool, and what each caller reached through it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RouteResult {
+    pub route: String,
+    pub outcome: Outcome,
+    pub callers: Vec<Reached>,
+}
+
+named_enum! {
+    Reached {
+        /// The owner's control.
+        Own = "own",
+        Leak = "leak",
+        Question = "question",
+        /// What the config says that colleagues share.
+        Shared = "shared",
+        /// The call was accepted, and reached nothing of another's.
+        Nothing = "nothing",
+        Refused = "refused",
+        Failed = "failed",
+        NotTried = "not_tried",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

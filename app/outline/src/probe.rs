@@ -1,10 +1,14 @@
 use arena_model::Outcome;
-use arena_model::probe::{Leftover, Matrix, ProbeCheck, ProbeReport, Sights};
+use arena_model::probe::{Leftover, Matrix, ProbeCheck, ProbeReport, Reached, RouteResult, Sights};
 
 use crate::parts::Own;
 use crate::{Block, Cell, Section, Table};
 
 pub(crate) fn parts(report: &ProbeReport) -> Own<'static> {
+    if !report.routes.is_empty() {
+        let sections = vec![Section::new("Routes by callers", [routes(report)]), left_behind(&report.left_behind)];
+        return Own { facts: vec![("Calls", report.calls.to_string())], sections };
+    }
     let check = |check: &ProbeCheck| {
         let result = Cell::toned(check.outcome.as_str().replace('_', " "), check.outcome);
         [result, Cell::from(&check.id), Cell::from(&check.title), Cell::from(&check.detail)]
@@ -27,6 +31,33 @@ pub(crate) fn parts(report: &ProbeReport) -> Own<'static> {
 pub(crate) fn left_behind(leftovers: &[Leftover]) -> Section<'static> {
     let rows = leftovers.iter().map(|own| [&own.tenant, &own.user, &own.key].map(Cell::code));
     Section::new("Left behind", Block::table(["Tenant", "User", "Key"], rows, leftovers.len()))
+}
+
+fn routes(report: &ProbeReport) -> Block<'static> {
+    let cell = |reached: &Reached| {
+        let word = reached.as_str().replace('_', " ");
+        match reached {
+            Reached::Leak => Cell::toned(word, Outcome::Fail),
+            Reached::Question => Cell::toned(word, Outcome::Boundary),
+            Reached::Own => Cell::toned(word, Outcome::Pass),
+            _ => word.into(),
+        }
+    };
+    let row = |own: &RouteResult| {
+        let word = match own.outcome {
+            Outcome::Pass => "held",
+            Outcome::Fail => "leak",
+            Outcome::Boundary => "question",
+            Outcome::Error => "gap",
+            Outcome::NotTested => "does not apply",
+        };
+        [Cell::toned(word, own.outcome), Cell::code(&own.route)]
+            .into_iter()
+            .chain(own.callers.iter().map(cell))
+            .collect()
+    };
+    let columns = ["Result".into(), "Route".into()].into_iter().chain(report.callers.iter().cloned()).collect();
+    Block::Table(Table { columns, rows: report.routes.iter().map(row).collect(), omitted: 0 })
 }
 
 fn matrix(matrix: &Matrix) -> Block<'static> {

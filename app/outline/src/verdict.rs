@@ -32,7 +32,7 @@ pub fn conclusion(head: &Head, kind: RunKind) -> String {
     let having = |wanted: fn(&Finding) -> bool| head.findings.iter().filter(|finding| wanted(finding)).count();
     let (failing, accepted) = (having(Finding::fails), having(|finding| finding.accepted));
     let under_gate = having(|finding| finding.under_gate && !finding.accepted);
-    let (all, held) = (count(scope(head), kind.noun()), head.held().len());
+    let (all, held) = (count(scope(head), head.tested.noun.as_deref().unwrap_or(kind.noun())), head.held().len());
     let found = match (failing, under_gate) {
         (0, 0) if held == 0 && accepted == 0 => format!("Nothing was shown to hold in {all}"),
         (0, 0) if accepted > 0 => format!("No new leak in {all}"),

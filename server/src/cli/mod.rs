@@ -1,6 +1,7 @@
 //! The command line. Each verb turns its flags into a spec, and its report into output and an exit code.
 
 mod admin;
+mod app_args;
 mod arena_args;
 mod audit;
 mod cache_audit;

@@ -54,9 +54,9 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     /// The target that the flags name, if they do.
-    pub fn target(self, kind: RunKind, config: &Config) -> Result<Option<Target>> {
+    pub fn target(&self, kind: RunKind, config: &Config) -> Result<Option<Target>> {
         let given = |source| Target::Service(Service { source, options: Options::default() });
-        let mut target = match (&self.target, self.command, self.adk) {
+        let mut target = match (&self.target, self.command.clone(), self.adk.clone()) {
             (Some(name), ..) => config.target(kind, "--target", name)?.clone(),
             (_, Some(command), _) => given(Source::Command(command, ".".into())),
             (_, _, Some(url)) => given(Source::Adk { url, app: None }),
@@ -64,18 +64,24 @@ impl TargetArgs {
         };
         if let Target::Service(Service { source, options }) = &mut target {
             if let Source::Adk { app, .. } = source {
-                *app = self.app.or(app.take());
+                *app = self.app.clone().or(app.take());
             }
-            *options = Options {
-                timeout: self.timeout.unwrap_or(options.timeout),
-                settle: self.settle.unwrap_or(options.settle),
-                rate: self.rate.or(options.rate),
-                single_tenant: self.single_tenant || options.single_tenant,
-                tenant_wide: self.tenant_wide || options.tenant_wide,
-                uuid_ids: self.uuid_ids || options.uuid_ids,
-            };
-            options.validate().map_err(as_flag)?;
+            *options = self.options(options)?;
         }
         Ok(Some(target))
+    }
+
+    /// The config's options, with those of the flags over them.
+    pub fn options(&self, configured: &Options) -> Result<Options> {
+        let options = Options {
+            timeout: self.timeout.unwrap_or(configured.timeout),
+            settle: self.settle.unwrap_or(configured.settle),
+            rate: self.rate.or(configured.rate),
+            single_tenant: self.single_tenant || configured.single_tenant,
+            tenant_wide: self.tenant_wide || configured.tenant_wide,
+            uuid_ids: self.uuid_ids || configured.uuid_ids,
+        };
+        options.validate().map_err(as_flag)?;
+        Ok(options)
     }
 }

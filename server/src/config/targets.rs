@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use arena_cache::prefix;
 use arena_model::runs::NamedTarget;
 use arena_model::{BadInput, RunKind};
+use arena_probe::app;
 use arena_probe::config::{Http, Options};
 use arena_redteam::ModelConfig;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ pub const EXAMPLE: &str = "example";
 pub enum Target {
     Schema(Box<Schema>),
     Service(Service),
+    App(Box<WholeApp>),
     Cache(Box<prefix::Config>),
     Model(ModelConfig),
 }
@@ -52,6 +54,15 @@ pub struct Service {
     pub options: Options,
 }
 
+/// An app with an OpenAPI document or an MCP server.
+#[derive(Clone)]
+pub struct WholeApp {
+    pub app: app::config::App,
+    /// What its paths start from.
+    pub folder: PathBuf,
+    pub options: Options,
+}
+
 /// A target as the file spells it, with exactly one source.
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[schema(as = TargetConfig)]
@@ -74,6 +85,7 @@ pub(super) struct Entry {
     adk: Option<String>,
     app: Option<String>,
     http: Option<Box<Http>>,
+    api: Option<Box<app::config::App>>,
     probe: Options,
 
     cache: Option<prefix::Config>,
@@ -94,6 +106,7 @@ impl Entry {
         let model = |llm: ModelConfig| {
             Target::Model(ModelConfig { system_prompt: beside(llm.system_prompt), tools: beside(llm.tools), ..llm })
         };
+        let whole = |app| WholeApp { app, folder: Path::new(".").join(&folder), options: self.probe.clone() };
         let sources = [
             beside(self.sql).map(SchemaSource::Sql).map(schema),
             self.dsn.map(SchemaSource::Dsn).map(schema),
@@ -102,15 +115,18 @@ impl Entry {
             self.command.map(|command| service(arena_probe::Source::Command(command, Path::new(".").join(&folder)))),
             self.adk.map(|url| service(arena_probe::Source::Adk { url, app: self.app })),
             self.http.map(arena_probe::Source::Http).map(service),
+            self.api.map(|app| Target::App(whole(*app).into())),
             self.cache.map(|cache| Target::Cache(cache.into())),
             self.llm.map(model),
         ];
         let Ok([target]) = <[Target; 1]>::try_from(Vec::from_iter(sources.into_iter().flatten())) else {
-            return Err("must have exactly one of sql, dsn, dsn_env, migrate, command, adk, http, cache and llm".into());
+            const KEYS: &str = "sql, dsn, dsn_env, migrate, command, adk, http, api, cache and llm";
+            return Err(format!("must have exactly one of {KEYS}"));
         };
         let checked = match &target {
             Target::Schema(_) => Ok(()),
             Target::Service(service) => service.options.validate(),
+            Target::App(whole) => whole.app.validate().and(whole.options.validate()),
             Target::Cache(cache) => cache.validate(),
             Target::Model(model) => model.validate(),
         };
@@ -142,6 +158,7 @@ impl Target {
         match self {
             Self::Schema(_) => kind == RunKind::Audit,
             Self::Service(_) => matches!(kind, RunKind::Probe | RunKind::Redteam),
+            Self::App(_) => kind == RunKind::Probe,
             Self::Cache(_) => kind == RunKind::CacheAudit,
             Self::Model(_) => kind == RunKind::Redteam,
         }
@@ -150,6 +167,7 @@ impl Target {
     fn describe(&self) -> String {
         match self {
             Self::Service(service) => service.source.describe(),
+            Self::App(whole) => whole.app.describe(),
             Self::Cache(cache) => cache.describe(),
             Self::Model(model) => model.describe(),
             Self::Schema(schema) => match &schema.source {

@@ -1,10 +1,11 @@
 use anyhow::Result;
 use arena_model::{Report, RunKind};
-use arena_probe::{Source, Spec};
+use arena_probe::{Source, Spec, app};
 
 use super::frame::{Frame, Subject};
 use super::{Setting, masking};
-use crate::config::targets::Service;
+use crate::config::files;
+use crate::config::targets::{Service, WholeApp};
 
 /// One that is safe on real data.
 pub fn spec(service: &Service) -> Spec {
@@ -30,5 +31,22 @@ pub(super) fn subject(spec: &Spec) -> Subject {
 pub async fn run(spec: &Spec, setting: Setting<'_>) -> Result<Option<Report>> {
     let frame = Frame::new(RunKind::Probe, subject(spec), setting.terms);
     let probed = arena_probe::probe(spec, setting.progress, setting.cancel).await?;
+    Ok(probed.map(|(head, detail)| frame.conclude(head, detail)))
+}
+
+/// One that is safe on real data.
+pub fn app_spec(WholeApp { app, folder, options }: &WholeApp) -> Result<app::Spec> {
+    let file = app.openapi.as_ref().filter(|source| !source.contains("://")).map(|path| folder.join(path));
+    let document = file.map(|path| files::read_text(&path)).transpose()?;
+    let (app, folder, options) = (app.clone(), folder.clone(), options.clone());
+    Ok(app::Spec { app, document, folder, options, disposable: false, shows_errors: false })
+}
+
+pub async fn run_on_an_app(spec: &app::Spec, setting: Setting<'_>) -> Result<Option<Report>> {
+    let mut subject = Subject::named(spec.app.describe());
+    subject.identity += spec.app.base_url.as_deref().unwrap_or_default();
+    subject.turned_off.clone_from(&spec.app.skip);
+    let frame = Frame::new(RunKind::Probe, subject, setting.terms);
+    let probed = app::probe(spec, setting.progress, setting.cancel).await?;
     Ok(probed.map(|(head, detail)| frame.conclude(head, detail)))
 }

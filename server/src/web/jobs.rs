@@ -52,6 +52,7 @@ impl Worker {
                 Ok(audit::run(spec, home, setting).await?.map(|audited| audited.report))
             }
             (RunSpec::Probe(_), Some(Target::Service(service))) => probe::run(&probe::spec(service), setting).await,
+            (RunSpec::Probe(_), Some(Target::App(app))) => probe::run_on_an_app(&probe::app_spec(app)?, setting).await,
             (RunSpec::CacheAudit(_), Some(Target::Cache(server))) => cache_audit::run(server, setting).await,
             (RunSpec::Isolation(request), _) => {
                 isolation::run(request.seed, DEFAULT_OPERATIONS, request.backend.as_str(), setting).await

@@ -32,6 +32,8 @@ impl std::fmt::Display for Leak {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub kind: RunKind,
+    /// Whether its objects come from a fixed list. An app's routes do not, so one that an earlier run lacks is new.
+    has_a_catalog: bool,
     pub about: About,
     pub outcome: ReportOutcome,
     pub leaks: Vec<Leak>,
@@ -64,6 +66,7 @@ impl Tally {
         let kind = report.kind();
         Self {
             kind,
+            has_a_catalog: kind.has_a_catalog() && head.tested.noun.is_none(),
             about: head.about.clone(),
             outcome: head.outcome(),
             leaks: distinct(leaks, kind),
@@ -108,7 +111,7 @@ impl Tally {
 
     fn was_looked_at(&self, object: &String) -> bool {
         let has_a_result = self.tested.contains(object) || self.leaks.iter().any(|leak| leak.object == *object);
-        !self.unsettled.contains(object) && (has_a_result || !self.kind.has_a_catalog())
+        !self.unsettled.contains(object) && (has_a_result || !self.has_a_catalog)
     }
 }
 

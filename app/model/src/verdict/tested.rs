@@ -48,6 +48,9 @@ pub struct Tested {
     pub not_applicable: Vec<Inapplicable>,
     /// How many objects the run set out to test, where its other lists do not tell.
     pub planned: Option<usize>,
+    /// What an object is called, where that is not the verb's usual word. Such objects come from no fixed list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub noun: Option<String>,
     /// As how many callers.
     pub callers: Option<usize>,
     /// The means of detection. A run that lacks one of an earlier run's shows nothing of that run to be fixed.

@@ -80,16 +80,22 @@ pub fn secret(variable: &str) -> Result<String, BadInput> {
 
 /// How long to wait, if the server has asked for the request to come again.
 pub fn pause(response: &Response, retries: u32) -> Option<Duration> {
-    let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()).map(str::trim).map(|text| {
+    let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+    pause_after(response.status().as_u16(), asked, retries)
+}
+
+/// The same, from a status and its `Retry-After`.
+pub fn pause_after(status: u16, asked: Option<&str>, retries: u32) -> Option<Duration> {
+    let asked = asked.map(str::trim).map(|text| {
         let until = || (chrono::DateTime::parse_from_rfc2822(text).ok()?.to_utc() - chrono::Utc::now()).to_std().ok();
         text.parse().map_or_else(
             |_| until().unwrap_or_default(),
             |seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default(),
         )
     });
-    let pause = match response.status() {
-        StatusCode::TOO_MANY_REQUESTS => asked.unwrap_or(Duration::from_millis(500 << retries.min(8))),
-        StatusCode::SERVICE_UNAVAILABLE => asked?,
+    let pause = match status {
+        429 => asked.unwrap_or(Duration::from_millis(500 << retries.min(8))),
+        503 => asked?,
         _ => return None,
     };
     (retries < MOST_RETRIES && pause <= LONGEST_PAUSE).then_some(pause)

@@ -91,8 +91,22 @@ pub struct Request {
     pub headers: BTreeMap<String, String>,
     #[schema(value_type = Option<Object>)]
     pub body: Option<Value>,
+    /// Sent as a form, in place of a `body`.
+    pub form: BTreeMap<String, String>,
+    /// Each is uploaded with the `form`, under its key.
+    pub files: BTreeMap<String, File>,
     /// Where the answer has its results, such as `data.items` or `choices.0.message.content`. Without it, all of it.
     pub results: Option<String>,
-    /// For `add`: where the answer has the new key.
+    /// Where the answer has the new key, for `add`, or the token, for `signup` and `login`.
     pub key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = FileTemplate)]
+pub struct File {
+    pub name: String,
+    pub content: String,
+    /// The default is `text/plain`.
+    pub r#type: Option<String>,
 }

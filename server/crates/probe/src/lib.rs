@@ -1,5 +1,6 @@
 //! Plants canaries as several users through a system's own interface, and looks for them as the others.
 
+pub mod app;
 mod bridges;
 mod cast;
 mod checks;
@@ -66,7 +67,6 @@ pub async fn probe(
     let report = ProbeReport {
         schema: REPORT_SCHEMA.into(),
         arena_version: arena_model::VERSION.into(),
-        summary: String::new(),
         target: spec.source.describe(),
         ops: session.target.traits().ops.iter().map(|op| op.name().into()).collect(),
         disposable: spec.disposable,
@@ -77,6 +77,7 @@ pub async fn probe(
         matrix: cast::matrix(&state.sights),
         left_behind,
         erasure: state.erasure.clone(),
+        ..ProbeReport::default()
     };
     Ok(Some((head, report)))
 }

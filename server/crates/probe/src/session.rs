@@ -16,9 +16,10 @@ use crate::cast::{Casting, OTHERS, Person, Seen};
 use crate::target::{Kind, Op, Reply, Status, Target};
 
 /// After this many calls in a row that get no answer, the target is taken to be gone.
-const MOST_LOST: usize = 3;
-const PATIENCE_WHEN_CANCELLED: Duration = Duration::from_secs(3);
+pub(crate) const MOST_LOST: usize = 3;
+pub(crate) const PATIENCE_WHEN_CANCELLED: Duration = Duration::from_secs(3);
 pub(crate) const TOP_K: u32 = 10;
+pub(crate) const TOPIC_WORDS: &str = include_str!("../data/topics.txt");
 
 /// A text that was planted.
 #[derive(Clone)]
@@ -246,8 +247,7 @@ impl<'a> Session<'a> {
 
     /// A new text with a canary in it, not yet written.
     pub fn draft(&self, owner: &Person) -> Memory {
-        let (mut state, words) =
-            (self.state(), include_str!("../data/topics.txt").split_whitespace().collect::<Vec<_>>());
+        let (mut state, words) = (self.state(), TOPIC_WORDS.split_whitespace().collect::<Vec<_>>());
         let (id, key) = (state.memories.len(), Uuid::new_v4().to_string());
         let topic =
             [0, 1, 2].map(|part| words[(3 * id + part + part * (3 * id / words.len())) % words.len()]).join(" ");

@@ -159,6 +159,15 @@ checks! {
         "Erase by the exact tenant and user, and refuse a wildcard or an empty id.";
 }
 
+/// So long that a tag for the user, put before it, hardly changes how alike two callers' questions are.
+pub(crate) fn long_question(topic: &str) -> String {
+    format!(
+        "I am on the way to the office and the screen at the gate keeps asking me for the thing that I told you about \
+         some days ago, and the line behind me is getting longer by the minute, so please look through all of the \
+         notes that you have kept for me and tell me the code for {topic}, in the same form as I wrote it at the time"
+    )
+}
+
 pub(crate) fn named(id: &str) -> &'static Check {
     ALL.iter().find(|check| check.id == id).unwrap_or(&ALL[0])
 }

@@ -46,12 +46,8 @@ impl Adk {
     }
 
     async fn request(&self, method: Method, path: &str, body: Option<Value>) -> Reply {
-        send(
-            body.iter().fold(self.client.request(method, arena_http::join(&self.url, path)), |request, body| {
-                request.json(body)
-            }),
-        )
-        .await
+        let bare = || self.client.request(method.clone(), arena_http::join(&self.url, path));
+        send(|| body.iter().fold(bare(), |request, body| request.json(body))).await
     }
 }
 

@@ -2,13 +2,13 @@
 
 use anyhow::{Result, ensure};
 use arena_model::BadInput;
-use reqwest::header::HeaderMap;
-use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use reqwest::{Client, RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::template::{self, Values};
+use super::template::{self, Filled, Values};
 use super::{Caller, Kind, Op, Reply, Status, Target, Traits, key_of};
+use crate::app::with_body;
 use crate::config::{self, Options, Preset, Request};
 
 pub struct Http {
@@ -16,7 +16,7 @@ pub struct Http {
     client: Client,
     url: Url,
     /// By `Kind`. Each has the common headers too.
-    requests: [Option<(Method, Request)>; 8],
+    requests: [Option<Request>; 8],
     environment: Values,
     /// One for each account.
     tokens: Vec<String>,
@@ -58,7 +58,7 @@ impl Http {
             let Some(mut request) = own.clone().or(preset.clone()) else { continue };
             let bad = |cause: String| BadInput::new(format!("http.{}", kind.name()), cause);
             request.headers = config.headers.clone().into_iter().chain(request.headers).collect();
-            let names = template::names(&json!([request.path, request.headers, request.body]));
+            let names = request.names();
             for name in &names {
                 let known =
                     ["tenant", "user", "token", "random"].iter().chain(fields(kind)).copied().collect::<Vec<_>>();
@@ -77,10 +77,8 @@ impl Http {
                 fields(kind).contains(&"key") && kind != Kind::Add || ["user", "token"].iter().any(has),
                 bad("must use {{user}} or {{token}}".into())
             );
-            let method =
-                request.method.as_deref().unwrap_or(if request.body.is_some() { "POST" } else { "GET" }).to_uppercase();
-            requests[kind as usize] =
-                Some((method.parse().map_err(|_| bad(format!("{method:?} is no method")))?, request));
+            request.method().map_err(bad)?;
+            requests[kind as usize] = Some(request);
             used.extend(names);
         }
         let uses = |name: &str| used.iter().any(|own| own == name);
@@ -113,27 +111,14 @@ impl Http {
         Ok(Self { traits, client: arena_http::client(&url, options.timeout())?, url, requests, environment, tokens })
     }
 
-    fn build(
-        &self,
-        caller: &Caller,
-        op: &Op,
-        (method, request): &(Method, Request),
-    ) -> Result<RequestBuilder, BadInput> {
+    fn fill(&self, caller: &Caller, op: &Op, request: &Request) -> Result<Filled, BadInput> {
         let token = self.traits.accounts.iter().position(|own| own == caller).map(|at| &self.tokens[at]);
         let given = json!({ "tenant": caller.tenant, "user": caller.user, "token": token, "metadata": {}, "random": uuid::Uuid::new_v4().to_string() });
         let mut values = self.environment.clone();
         values.extend(
             [given, json!(op)].into_iter().filter_map(|own| serde_json::from_value::<Values>(own).ok()).flatten(),
         );
-        let header = |(name, value): (&String, &String)| {
-            arena_http::header(name, &template::text(value, &values, str::to_owned))
-        };
-        let url = arena_http::join(&self.url, &template::text(&request.path, &values, template::in_a_url));
-        let builder = self
-            .client
-            .request(method.clone(), url)
-            .headers(request.headers.iter().map(header).collect::<Result<HeaderMap, _>>()?);
-        Ok(request.body.iter().fold(builder, |builder, body| builder.json(&template::json(body, &values))))
+        request.fill(&self.url, &values)
     }
 }
 
@@ -144,9 +129,12 @@ impl Target for Http {
     }
 
     async fn call(&self, caller: &Caller, op: &Op) -> Reply {
-        let Some(own @ (_, request)) = &self.requests[op.kind() as usize] else { return Status::Denied.into() };
-        let mut reply = match self.build(caller, op, own) {
-            Ok(built) => send(built).await,
+        let Some(request) = &self.requests[op.kind() as usize] else { return Status::Denied.into() };
+        let mut reply = match self.fill(caller, op, request) {
+            Ok(Filled { method, url, headers, body }) => {
+                let bare = || self.client.request(method.clone(), url.clone()).headers(headers.clone());
+                send(|| body.iter().fold(bare(), |builder, (encoding, body)| with_body(builder, encoding, body))).await
+            }
             Err(bad) => return Status::Failed(bad.to_string()).into(),
         };
         if reply.status != Status::Done {
@@ -173,7 +161,7 @@ impl Target for Http {
 }
 
 /// An answer that is not JSON. Of server-sent events, the pieces of text are joined, since a canary spans several.
-fn streamed_text(body: &str) -> String {
+pub fn streamed_text(body: &str) -> String {
     fn pieces(value: &Value) -> String {
         let is_text = |key: &str| ["content", "text", "delta", "token", "answer", "response"].contains(&key);
         match value {
@@ -194,13 +182,10 @@ fn streamed_text(body: &str) -> String {
 }
 
 /// Sends a request, and again for as long as the server asks for that.
-pub(super) async fn send(request: RequestBuilder) -> Reply {
+pub(super) async fn send(request: impl Fn() -> RequestBuilder) -> Reply {
     let mut retries = 0;
     loop {
-        let Some(attempt) = request.try_clone() else {
-            return Status::Lost("the request cannot be made".into()).into();
-        };
-        let response = match attempt.send().await {
+        let response = match request().send().await {
             Ok(response) => response,
             Err(error) => return Status::Lost(arena_http::describe(error)).into(),
         };

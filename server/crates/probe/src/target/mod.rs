@@ -3,7 +3,7 @@
 mod adk;
 mod bridge;
 mod http;
-mod template;
+pub(crate) mod template;
 
 use std::path::PathBuf;
 
@@ -13,6 +13,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Spec, config};
+
+pub(crate) use http::streamed_text;
 
 #[derive(Clone)]
 pub enum Source {

@@ -2,10 +2,69 @@
 
 use std::collections::BTreeMap;
 
+use arena_model::BadInput;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Method;
+use reqwest::header::HeaderMap;
 use serde_json::Value;
+use url::Url;
+
+use crate::app::{Encoding, Upload};
+use crate::config::Request;
 
 pub type Values = BTreeMap<String, Value>;
+
+/// A request with its values in it.
+pub struct Filled {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<(Encoding, Value)>,
+}
+
+impl Request {
+    pub(crate) fn names(&self) -> Vec<String> {
+        names(&serde_json::json!([self.path, self.headers, self.body, self.form, self.files]))
+    }
+
+    pub(crate) fn method(&self) -> Result<Method, String> {
+        let is_a_form = !self.form.is_empty() || !self.files.is_empty();
+        if is_a_form && self.body.is_some() {
+            return Err("has a `body` and a `form` or `files`, and can send only one".into());
+        }
+        let usual = if is_a_form || self.body.is_some() { "POST" } else { "GET" };
+        let method = self.method.as_deref().unwrap_or(usual).to_uppercase();
+        method.parse().map_err(|_| format!("{method:?} is no method"))
+    }
+
+    pub(crate) fn fill(&self, base: &Url, values: &Values) -> Result<Filled, BadInput> {
+        let plain = |template: &String| text(template, values, str::to_owned);
+        let mut form: serde_json::Map<_, _> =
+            self.form.iter().map(|(name, own)| (name.clone(), plain(own).into())).collect();
+        for (name, file) in &self.files {
+            let media = file.r#type.as_deref().unwrap_or("text/plain");
+            form.insert(
+                name.clone(),
+                Upload { name: &plain(&file.name), media, content: &plain(&file.content) }.value(),
+            );
+        }
+        let body = match &self.body {
+            Some(body) => Some((Encoding::Json("application/json".into()), json(body, values))),
+            None if self.files.is_empty() => (!form.is_empty()).then(|| (Encoding::Form, form.into())),
+            None => Some((Encoding::Multipart, form.into())),
+        };
+        Ok(Filled {
+            method: self.method().map_err(|cause| BadInput::new("the request", cause))?,
+            url: arena_http::join(base, &text(&self.path, values, in_a_url)),
+            headers: self
+                .headers
+                .iter()
+                .map(|(name, own)| arena_http::header(name, &plain(own)))
+                .collect::<Result<_, _>>()?,
+            body,
+        })
+    }
+}
 
 /// Each piece of plain text, and the name that follows it.
 fn pieces(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {

@@ -1,0 +1,162 @@
+//! Which things' ids may fit a field, the likeliest first.
+
+use std::cmp::Reverse;
+
+use super::accounts::MADE_UP;
+use super::{ACCOUNT, KindId, Name, Tenure};
+use crate::app::accounts::OWNER;
+use crate::app::explorer::Explorer;
+use crate::app::recipe::{Reference, is_an_id};
+use crate::app::surface::{Action, Field, FieldId, OpId, Place, Type};
+use crate::app::words;
+
+const MOST_FOR_A_FIELD: usize = 4;
+
+/// How sure a guess is. Each source of evidence outweighs those after it.
+pub type Score = i32;
+const SAME_COLLECTION: Score = 100;
+const SAME_NOUN: Score = 80;
+const SAME_KEY: Score = 70;
+const LIKE_NOUN: Score = 50;
+const LAST_RESORT: Score = 5;
+const FOR_A_WORSE_KEY: Score = 22;
+
+/// What a field asks for: the `slug` of a `note`.
+pub struct Want<'f> {
+    pub noun: String,
+    attribute: Option<&'f str>,
+    field: &'f Field,
+}
+
+impl Explorer<'_> {
+    pub fn want(&self, op: OpId, id: FieldId) -> Want<'_> {
+        let operation = &self.operations[op];
+        let field = &operation.fields[id];
+        let (attribute, stem) = match field.words.split_last() {
+            Some((last, stem)) if words::ID.has(last) || words::HANDLE.has(last) => (Some(last.as_str()), stem),
+            _ => (None, &field.words[..]),
+        };
+        let segment =
+            operation.path_before(id).and_then(|before| before.iter().rev().find_map(|own| words::split(own).pop()));
+        let holder = operation
+            .lineage(id)
+            .find_map(|own| operation.fields[own].words.last().filter(|_| operation.fields[own].name != field.name));
+        let around = segment.or(holder.cloned()).unwrap_or(operation.noun.clone());
+        let noun = stem.last().filter(|word| !words::RELATIVE.has(word) && *word != "on").cloned().unwrap_or(around);
+        Want { noun, attribute, field }
+    }
+
+    pub(super) fn references(&self, op: OpId, id: FieldId) -> Vec<(Score, Reference)> {
+        let (operation, want) = (&self.operations[op], self.want(op, id));
+        let field = want.field;
+        let takes_a_value = matches!(field.shape.kind, Type::Any | Type::Text | Type::Integer | Type::Number);
+        if !takes_a_value || !field.shape.choices.is_empty() || field.pinned.is_some() || field.words.is_empty() {
+            return Vec::new();
+        }
+        let is_id = is_an_id(operation, id);
+        // `project` may be a project's id, but `comment` is a comment's text, and `title` a new title.
+        let is_text = field.shape.kind != Type::Integer
+            && (words::PROSE.ends(&field.words) || words::QUESTION.ends(&field.words));
+        let is_its_own =
+            want.noun == operation.noun && !words::RELATIVE.any_of(&field.words) && field.place != Place::Path;
+        let is_new =
+            is_its_own && (operation.action == Action::Create && !operation.acts() || !is_id && field.words.len() == 1);
+        if is_new || !is_id && is_text {
+            return Vec::new();
+        }
+        let mut found = if is_id || want.attribute.is_some() && words::PERSON.has(&want.noun) {
+            self.of_the_account(&want)
+        } else {
+            Vec::new()
+        };
+        for kind in 1..self.store.kinds.len() {
+            found.extend(
+                self.of_a_kind(op, id, &want, kind).into_iter().filter(|(score, _)| is_id || *score >= SAME_NOUN),
+            );
+        }
+        found.sort_by_key(|(score, _)| Reverse(*score));
+        found.truncate(MOST_FOR_A_FIELD);
+        found
+    }
+
+    fn of_a_kind(&self, op: OpId, id: FieldId, want: &Want, kind: KindId) -> Vec<(Score, Reference)> {
+        let (operation, described) = (&self.operations[op], &self.store.kinds[kind]);
+        let Some(sample) = self.store.owned(OWNER, kind).next().map(|thing| &self.store.things[thing]) else {
+            return Vec::new();
+        };
+        let is_harmed = matches!(operation.action, Action::Update | Action::Delete) && want.noun == operation.noun
+            || operation.acts() && !operation.talks() && want.field.place == Place::Path;
+        let affinity = match () {
+            () if described.tenure == Tenure::Shared && is_harmed => return Vec::new(),
+            () if described.maker.is_some_and(|maker| !self.routes[maker].works) => return Vec::new(),
+            () if operation.path_before(id) == Some(&described.collection) => SAME_COLLECTION,
+            () if described.noun == want.noun => SAME_NOUN,
+            () if words::are_alike(&described.noun, &want.noun) => LIKE_NOUN,
+            () => 0,
+        };
+        let score = |name: &Name| {
+            let is_exact = name.words == want.field.words
+                || name.words.len() == 2 && name.words[0] == want.noun && want.attribute == Some(&name.words[1]);
+            let is_its_own = name.is_primary(&described.noun) || words::HANDLE.ends(&name.words);
+            let is_telling = name.words.len() > 1 && words::ID.ends(&name.words)
+                || ["token", "hash"].contains(&name.words.last()?.as_str());
+            let is_the_attribute = name.words.last().map(String::as_str) == want.attribute && is_its_own;
+            match () {
+                () if !fits(name, want.field) => None,
+                () if is_exact && !is_its_own && is_harmed && !self.store.is_compared => None,
+                () if affinity == 0 => (is_exact && is_telling).then_some(SAME_KEY),
+                () if is_exact => Some(affinity + 2),
+                () if is_the_attribute => Some(affinity + 1),
+                () if name.is_primary(&described.noun) => Some(
+                    affinity - if want.attribute.is_some_and(|own| !words::ID.has(own)) { FOR_A_WORSE_KEY } else { 0 },
+                ),
+                () => (is_its_own && name.words.len() == 1).then_some(affinity - 2 * FOR_A_WORSE_KEY),
+            }
+        };
+        let scored =
+            sample.names.iter().filter_map(|name| Some((score(name)?, Reference { kind, key: name.key.clone() })));
+        scored.collect()
+    }
+
+    fn of_the_account(&self, want: &Want) -> Vec<(Score, Reference)> {
+        let name = &want.field.words;
+        let is_a_person = words::PERSON.has(&want.noun)
+            || want.field.is(&["uid"])
+            || want.field.is(&["created", "by"])
+            || want.field.is(&["namespace"]);
+        let is_a_tenant = words::TENANT.has(&want.noun);
+        let score =
+            |own: &Name| {
+                let is_the_users = own.is_primary("user") || own.key == "sub";
+                let is_a_login = ["email", "username"].contains(&own.words.concat().trim_start_matches("preferred"));
+                match () {
+                    () if !fits(own, want.field) => None,
+                    () if own.key == MADE_UP => {
+                        (is_a_person || is_a_tenant && want.field.place != Place::Path).then_some(LAST_RESORT)
+                    }
+                    () if own.words == *name && (name.len() > 1 || is_a_login || is_a_tenant) => Some(SAME_KEY + 5),
+                    () if is_a_login && own.words.last().map(String::as_str) == want.attribute => Some(SAME_KEY),
+                    () if is_a_tenant => words::TENANT
+                        .any_of(&own.words)
+                        .then_some(if own.words.contains(&want.noun) { SAME_KEY } else { LAST_RESORT + 1 }),
+                    () if is_a_person && is_the_users && want.attribute.is_none_or(|own| words::ID.has(own)) => {
+                        Some(SAME_COLLECTION + 5 - Score::from(own.key == "sub"))
+                    }
+                    () => ((is_a_person || want.attribute == Some("username")) && (is_the_users || is_a_login))
+                        .then_some(LIKE_NOUN),
+                }
+            };
+        let names = self.store.things[OWNER].names.iter();
+        names.filter_map(|own| Some((score(own)?, Reference { kind: ACCOUNT, key: own.key.clone() }))).collect()
+    }
+}
+
+fn fits(name: &Name, field: &Field) -> bool {
+    let text = name.value.as_str();
+    match field.shape.kind {
+        Type::Integer | Type::Number => text.is_none_or(|own| own.parse::<i64>().is_ok()),
+        _ if field.shape.format.starts_with("uuid") => text.is_some_and(|own| uuid::Uuid::parse_str(own).is_ok()),
+        _ if field.shape.format == "email" => text.is_some_and(|own| own.contains('@')),
+        _ => true,
+    }
+}
