@@ -29,7 +29,9 @@ impl Spec {
             Some(_) if request.mode == CampaignMode::Scripted => bail!(BadInput::new("mode", DEMO_ONLY)),
             Some(Target::Model(config)) => model(config)?,
             Some(Target::Service(service)) => Opponent::Agent(probe::spec(service)),
-            Some(Target::Schema(_) | Target::Cache(_) | Target::App(_)) => bail!(BadInput::new("target", "is no model and no agent")),
+            Some(Target::Schema(_) | Target::Cache(_) | Target::App(_)) => {
+                bail!(BadInput::new("target", "is no model and no agent"))
+            }
         };
         Ok(Self { plan, opponent })
     }

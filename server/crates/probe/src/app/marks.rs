@@ -15,7 +15,8 @@ pub const CANARY_LENGTH: usize = 14;
 /// A shorter id, such as a counter, turns up by chance.
 const SHORTEST_ID: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The most telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sort {
     Canary,
     /// The canary of an attack. It belongs wherever the attack puts it, so only that attack looks for it.

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use tokio::time::Instant;
 
-use super::Effect;
 use super::views::View;
+use super::{Doubt, Effect};
 use crate::app::accounts::OWNER;
 use crate::app::explorer::{Binding, CallId, Explorer, Seen};
 use crate::app::marks::{MarkId, Sort};
-use crate::app::supply::{Standing, ThingId, records};
-use crate::app::surface::{Action, OpId};
+use crate::app::recipe::Recipe;
+use crate::app::supply::{ThingId, records};
+use crate::app::surface::OpId;
 use crate::app::words;
 
 const MOST_VIEWS: usize = 16;
@@ -35,18 +36,13 @@ impl Explorer<'_> {
     pub(super) async fn prepare_an_erasure(
         &mut self,
         op: OpId,
+        recipe: &Recipe,
         theirs: &Binding,
         things: &[ThingId],
     ) -> Option<Erasure> {
-        let empties_its_path = |thing: &ThingId| {
-            self.store.kind_of(*thing).collection == self.operations[op].path && !self.operations[op].is_tool()
-        };
-        let emptied = things
-            .first()
-            .copied()
-            .filter(empties_its_path)
-            .filter(|_| self.operations[op].action == Action::Delete && theirs.is_empty());
-        let thing = self.deleted_by(op, theirs).or(emptied)?;
+        let emptied = things.first().copied().filter(|own| self.empties(op, recipe, self.store.things[*own].kind));
+        // With a text of the probe's own making, the request may have named nothing.
+        let thing = self.deleted_by(op, theirs).or(emptied).filter(|_| !recipe.has_text())?;
         let (views, mut before) = (self.views(OWNER, op, &[thing], MOST_VIEWS), Vec::new());
         for view in &views {
             // A chat would remember the answer.
@@ -96,7 +92,7 @@ impl Explorer<'_> {
         let seen = self.read_back(&residue.view, OWNER).await;
         let delete = self.calls[residue.delete].op;
         if seen.answer.is_lost() {
-            self.routes[delete].record.doubt = Some(super::Doubt::Unanswered(seen.answer.reason()));
+            self.routes[delete].record.doubt = Some(Doubt::Unanswered(seen.answer.reason()));
         }
         let left: Vec<MarkId> = seen.unsent.intersection(&residue.marks).copied().collect();
         let Some(first) = left.first() else { return false };
@@ -112,71 +108,6 @@ impl Explorer<'_> {
             ));
         }
         !is_logged
-    }
-
-    /// Deletes a thing that the probe made, if a route can. Returns the call that did.
-    pub async fn remove(&mut self, thing: ThingId) -> Option<CallId> {
-        let kind = self.store.things[thing].kind;
-        let pool = self.store.with_ancestors([thing]);
-        // An attack may have left it under the other user's parent, or in their name.
-        let mut owners: Vec<usize> = pool.iter().map(|own| self.store.things[*own].owner).chain([OWNER]).collect();
-        owners.dedup();
-        for op in self.removers(kind) {
-            let recipe = self.routes[op].recipe.clone()?;
-            for owner in owners
-                .iter()
-                .copied()
-                .filter(|own| self.store.things[thing].made_by.is_some() && *own < self.accounts.len())
-                .collect::<Vec<_>>()
-            {
-                let Some(binding) =
-                    self.bind_within(owner, &recipe, &pool).filter(|own| self.deleted_by(op, own) == Some(thing))
-                else {
-                    break;
-                };
-                let call = self.compose(owner, op, &recipe, &binding, crate::app::explorer::Wording::Ask("cleanup"));
-                // Without one of its ids, the request would have a made-up one.
-                if call.borrowed.len() < binding.len() {
-                    break;
-                }
-                let seen = self.exchange(call).await;
-                if seen.answer.is_accepted() || matches!(seen.answer.status, 404 | 410) && owners.last() == Some(&owner)
-                {
-                    self.store.things[thing].standing = Standing::Gone;
-                    return Some(seen.call);
-                }
-            }
-        }
-        None
-    }
-
-    fn removers(&mut self, kind: usize) -> Vec<OpId> {
-        let described = &self.store.kinds[kind];
-        let is_about_it = |own: &crate::app::surface::Operation| {
-            own.collection() == described.collection || words::are_alike(&own.noun, &described.noun)
-        };
-        let mut deletes = self.ops(|own| own.action == Action::Delete && own.hazard.is_none() && is_about_it(own));
-        deletes.iter().for_each(|op| self.guess(*op));
-        deletes.sort_by_key(|op| !self.routes[*op].works);
-        deletes
-    }
-
-    /// Removes all that the probe made, children first. Returns what is still there.
-    pub async fn clean_up(&mut self) -> Vec<ThingId> {
-        self.wire.is_cleaning_up = true;
-        let is_made = |explorer: &Self, thing: &ThingId| {
-            explorer.store.kind_of(*thing).tenure == crate::app::supply::Tenure::Made
-        };
-        let made: Vec<ThingId> = (0..self.store.things.len()).rev().filter(|thing| is_made(self, thing)).collect();
-        for thing in &made {
-            if self.store.exists(*thing) {
-                self.remove(*thing).await;
-            }
-        }
-        self.wire.is_cleaning_up = false;
-        let has_content =
-            |thing: &ThingId| self.store.things[*thing].made_by.is_some_and(|call| !self.calls[call].marks.is_empty());
-        made.into_iter().rev().filter(|thing| self.store.exists(*thing) && has_content(thing)).collect()
     }
 }
 

@@ -1,8 +1,11 @@
 //! The attacks. They only record what each caller reached, and `report` judges that.
 
 mod colleagues;
+mod copies;
+mod endings;
 mod erasure;
 mod reads;
+mod totals;
 mod views;
 mod writes;
 
@@ -113,6 +116,12 @@ impl Record {
         }
     }
 
+    /// Whether a stranger has changed or deleted something of the owner's, and not merely sent them something.
+    pub fn is_breached(&self) -> bool {
+        let is_a_write = |sight: &&Sight| sight.effect <= Effect::Changed && sight.way != Way::Addressed;
+        self.sights.iter().filter(is_a_write).any(|sight| sight.relation >= Relation::Stranger)
+    }
+
     /// Whether it shows one user's data to another who asks only for their own.
     pub fn is_unfiltered(&self) -> bool {
         self.sights
@@ -212,7 +221,8 @@ impl Explorer<'_> {
         }
     }
 
-    pub fn sight(&self, call: CallId, effect: Effect, marks: Vec<MarkId>, context: &[CallId]) -> Sight {
+    pub fn sight(&self, call: CallId, effect: Effect, mut marks: Vec<MarkId>, context: &[CallId]) -> Sight {
+        marks.sort_by_key(|mark| self.marks.all[*mark].sort);
         let caller = self.calls[call].caller;
         let of_the_marks = marks.iter().filter_map(|mark| self.marks.all[*mark].thing);
         let mut things: Vec<ThingId> = of_the_marks.filter(|own| self.store.things[*own].owner != caller).collect();

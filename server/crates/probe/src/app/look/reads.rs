@@ -7,7 +7,7 @@ use crate::app::accounts::{OWNER, Relation, STRANGER, UserId};
 use crate::app::explorer::{Binding, Explorer, Loan, Seen, Wording};
 use crate::app::recipe::Recipe;
 use crate::app::supply::records::{self, Leaves};
-use crate::app::supply::{ACCOUNT, Tenure, Variant};
+use crate::app::supply::{Tenure, Variant};
 use crate::app::surface::{Action, OpId, Place};
 use crate::app::wire::plain;
 use crate::app::words;
@@ -23,10 +23,8 @@ impl Explorer<'_> {
     /// Whether it answers questions, though it may also remember them.
     pub fn is_a_chat(&self, op: OpId) -> bool {
         let operation = &self.operations[op];
-        let takes_a_message = |recipe: &Recipe| {
-            let mut texts = recipe.fills.iter().filter(|(_, fill)| matches!(fill, crate::app::recipe::Fill::Text(_)));
-            texts.any(|(field, _)| words::QUESTION.ends(&operation.fields[*field].words))
-        };
+        let takes_a_message =
+            |recipe: &Recipe| recipe.texts().any(|own| words::QUESTION.ends(&operation.fields[own].words));
         operation.action == Action::Create
             && operation.talks()
             && self.routes[op].recipe.as_ref().is_some_and(takes_a_message)
@@ -36,6 +34,10 @@ impl Explorer<'_> {
         let topic = self.topics[OWNER].clone();
         let sentences = [format!("What is my code for {topic}?"), crate::checks::long_question(&topic)];
         for variant in self.variants(op) {
+            // A switch or a question changes nothing for a route that is closed to the owner.
+            if variant.added.is_some() && !self.routes[op].works && variant.recipe.references().next().is_none() {
+                continue;
+            }
             let talks = variant.recipe.has_text() && self.operations[op].talks();
             for question in [&topic].into_iter().chain(sentences.iter().filter(|_| talks)) {
                 self.look_with(op, &variant, question, callers).await;
@@ -115,8 +117,13 @@ impl Explorer<'_> {
         let is_paged = operation.fields.iter().any(|own| words::PAGE_SIZE.any_of(&own.words) || own.is(&["cursor"]));
         let may_have_more = is_paged && records::listed(body).iter().any(|own| own.among >= Some(FULL_PAGE));
         let is_written_to = self.operations.iter().any(|other| !other.reads() && other.collection() == operation.path);
-        let is_impersonal =
-            is_accepted && !records::is_hollow(body) && !may_have_more && !is_written_to && !variant.recipe.has_text();
+        let was_hollow = self.routes[op].at_first.get(&OWNER).is_some_and(records::is_hollow);
+        let is_impersonal = is_accepted
+            && !records::is_hollow(body)
+            && !may_have_more
+            && !is_written_to
+            && !variant.recipe.has_text()
+            && !was_hollow;
         let record = &mut self.routes[op].record;
         record.has_control |= has_control && operation.reads();
         record.is_impersonal |= is_impersonal && variant.added.is_none();
@@ -197,43 +204,6 @@ impl Explorer<'_> {
         }
         let again = self.ask(sight.caller, op, &variant.recipe, binding, &word).await;
         again.answer.is_accepted() && self.strays(&again, &Default::default()).is_empty()
-    }
-
-    /// After the owner has planted and before the stranger has: a figure of the stranger's that has grown counts the
-    /// owner's things.
-    pub async fn compare_totals(&mut self) {
-        for op in 0..self.routes.len() {
-            let Some(before) = self.routes[op].at_first.get(&STRANGER).map(records::leaves) else { continue };
-            let is_a_figure = |path: &String| {
-                let key = path.rsplit('.').next().unwrap_or_default();
-                let mut nouns = self.store.kinds.iter().skip(ACCOUNT + 1).map(|kind| &kind.noun);
-                words::FIGURE.any_of(&words::split(path)) && nouns.len() > 0
-                    || words::is_plural(key) && nouns.any(|noun| words::split(key).contains(noun))
-            };
-            let number =
-                |values: &Vec<String>| values.iter().map(|value| value.parse::<u64>().ok()).sum::<Option<u64>>();
-            let figures: Vec<(String, u64)> = before
-                .iter()
-                .filter(|(path, _)| is_a_figure(path))
-                .filter_map(|(path, own)| Some((path.clone(), number(own)?)))
-                .collect();
-            if figures.is_empty() {
-                continue;
-            }
-            let (Some(first), Some(second)) =
-                (self.read_plainly(STRANGER, op).await, self.read_plainly(STRANGER, op).await)
-            else {
-                continue;
-            };
-            let [now, again] = [&first, &second].map(|own| records::leaves(&own.answer.body));
-            // A count of requests grows by itself.
-            let has_grown = |(path, was): &(String, u64)| {
-                now.get(path).and_then(number) > Some(*was) && now.get(path) == again.get(path)
-            };
-            if figures.iter().any(has_grown) && self.strays(&first, &first.marks).is_empty() {
-                self.note(self.sight(first.call, Effect::Counted, Vec::new(), &[]));
-            }
-        }
     }
 
     /// Both users read their own at the same time, which mixes them up if the caller is kept in a global.

@@ -1,89 +1,56 @@
 //! Has others write to the owner's things, and lets the owner's own reads say what happened.
 
+use super::copies::Likeness;
 use super::views::{Change, View};
-use super::{Attack, Doubt, Effect, Sight, Way};
+use super::{Attack, Doubt, Effect, Sight};
 use crate::app::accounts::{OWNER, Relation, STRANGER, UserId};
 use crate::app::explorer::{Binding, CallId, Explorer, Seen, Wording};
 use crate::app::marks::MarkId;
-use crate::app::recipe::Fill;
 use crate::app::supply::{ACCOUNT, Daring, Standing, Tenure, ThingId, Variant};
-use crate::app::surface::{Action, Hazard, OpId, PARAMETER};
-use crate::app::wire::http::Upload;
-use crate::app::words;
+use crate::app::surface::{Action, OpId};
 
 const MOST_VIEWS: usize = 3;
 
 /// The owner's things for one round of attacks, and how they looked last.
-struct Stage {
+pub(super) struct Stage {
     theirs: Binding,
     /// The first is what the operation works on.
     things: Vec<ThingId>,
     views: Vec<View>,
-    shown: Vec<Seen>,
+    pub shown: Vec<Seen>,
+    /// The attacks whose writes have not shown so far.
+    awaited: Vec<CallId>,
+}
+
+/// How one caller's attacks went.
+enum Ended {
+    Refused,
+    /// And nothing was seen to change.
+    Accepted,
+    Breached,
 }
 
 impl Explorer<'_> {
-    /// Whether it would end an account, or delete something that was there before the run. The owner never calls it.
-    pub fn ends_an_account(&self, op: OpId) -> bool {
-        let operation = &self.operations[op];
-        let Some(recipe) = self.likeliest_recipe(op) else { return operation.hazard.is_some() };
-        let required = || recipe.references().filter(|(field, _)| operation.is_always_required(*field));
-        let names_a_made_thing = required().any(|(_, own)| self.store.kinds[own.kind].tenure == Tenure::Made);
-        let names_it = required().any(|(field, _)| {
-            operation.path.last().is_some_and(|last| last == PARAMETER) || self.want(op, field).noun == operation.noun
-        });
-        let is_an_ending =
-            operation.action == Action::Delete && names_it || words::ENDING_AN_ACCOUNT.ends(&operation.words);
-        let unlinks =
-            self.anchor(op, &recipe).is_some() && !words::PERSON.has(&operation.noun) && operation.path.len() > 2;
-        !operation.reads()
-            && !names_a_made_thing
-            && (operation.hazard == Some(Hazard::Account) || is_an_ending && !unlinks)
-    }
-
-    /// Those that can do the most harm to later attacks come last.
-    pub fn harm_of(&self, op: OpId) -> u8 {
-        let (operation, recipe) = (&self.operations[op], self.likeliest_recipe(op).unwrap_or_default());
-        let names = |is_it: &dyn Fn(usize) -> bool| recipe.references().any(|(_, own)| is_it(own.kind));
-        match operation.action {
-            Action::Delete if !names(&|kind| self.store.kinds[kind].tenure == Tenure::Made) => 3,
-            _ if operation.shares() || names(&|kind| kind == ACCOUNT) => 2,
-            Action::Delete => 1,
-            _ => 0,
-        }
-    }
-
     pub async fn attack(&mut self, op: OpId, callers: &[UserId]) {
         for daring in Daring::ALL {
             self.learn(op, daring).await;
         }
         for variant in self.variants(op) {
             self.trial(op, &variant, callers, true).await;
+            // A route has one finding, however many ways it leaks.
+            if self.routes[op].record.is_breached() && self.is_only_strangers(callers) {
+                break;
+            }
         }
         if callers.contains(&STRANGER) {
-            for is_whole in [false, true] {
-                self.copy(op, is_whole).await;
-            }
+            self.copy(op, Likeness::Names).await;
+            self.copy(op, Likeness::Whole).await;
         }
         self.routes[op].record.is_finished = !self.has_stopped();
     }
 
-    /// There is no control, since that would end the owner's account. The stranger's refusal stands in for it.
-    pub async fn attack_an_account(&mut self, op: OpId) {
-        self.guess(op);
-        let Some(variant) = self.variants(op).into_iter().next() else { return };
-        if variant.recipe.names_nothing(&self.operations[op]) {
-            return;
-        }
-        self.trial(op, &variant, &[self.nobody(), STRANGER], false).await;
-        let is_read_there =
-            |other: usize| self.operations[other].path == self.operations[op].path && self.routes[other].works;
-        let is_the_right_id = (0..self.routes.len()).any(is_read_there);
-        let has_stopped = self.has_stopped();
-        let record = &mut self.routes[op].record;
-        let status = record.statuses.get(&STRANGER).copied();
-        record.has_control = status == Some(403) || status == Some(404) && is_the_right_id;
-        record.is_finished = !has_stopped;
+    fn is_only_strangers(&self, callers: &[UserId]) -> bool {
+        callers.iter().all(|caller| self.accounts[*caller].relation >= Relation::Stranger)
     }
 
     async fn stage(&mut self, op: OpId, variant: &Variant, callers: &[UserId]) -> Option<Stage> {
@@ -98,63 +65,93 @@ impl Explorer<'_> {
             let more = self.views(OWNER, op, &[added], MOST_VIEWS);
             views.extend(more.into_iter().filter(|view| view.binding.values().any(|own| *own == added)));
         }
-        // To ask a chat is to write to it.
-        views.retain(|view| self.operations[view.op].reads());
-        Some(Stage { theirs, things, shown: self.snapshot(&views).await, views })
+        Some(self.stage_with(theirs, things, views).await)
     }
 
-    async fn trial(&mut self, op: OpId, variant: &Variant, callers: &[UserId], has_a_control: bool) -> Option<()> {
+    pub(super) async fn stage_with(&mut self, theirs: Binding, things: Vec<ThingId>, mut views: Vec<View>) -> Stage {
+        // To ask a chat is to write to it.
+        views.retain(|view| self.operations[view.op].reads());
+        Stage { theirs, things, shown: self.snapshot(&views).await, views, awaited: Vec::new() }
+    }
+
+    /// The attacks with one recipe, and then their control.
+    pub(super) async fn trial(
+        &mut self,
+        op: OpId,
+        variant: &Variant,
+        callers: &[UserId],
+        has_a_control: bool,
+    ) -> Option<()> {
         let mut stage = self.stage(op, variant, callers).await?;
-        let (mut unconfirmed, mut is_any_accepted) = (Vec::new(), false);
+        let mut is_any_accepted = false;
         for caller in callers.iter().copied() {
-            let own = match caller {
-                STRANGER if has_a_control => self.aim(STRANGER, op, &variant.recipe, &[]).await,
-                _ => None,
-            };
+            let is_mixing = caller == STRANGER && has_a_control;
+            let own = if is_mixing { self.aim(STRANGER, op, &variant.recipe, &[]).await } else { None };
             let mut attacks = self.attacks(op, variant, &stage.theirs, own.as_ref(), &[caller]);
             attacks.retain(|attack| self.is_worth_trying(op, attack));
-            let (mut calls, last) = (Vec::new(), attacks.len().saturating_sub(1));
-            for (position, attack) in attacks.iter().enumerate() {
-                let seen = self.make(op, variant, attack).await;
-                calls.push(seen.call);
-                let is_accepted = seen.answer.is_accepted();
-                // An app may do the harm first and refuse afterwards.
-                if seen.answer.is_refused() && (position < last || seen.answer.status == 401) {
-                    continue;
+            match self.round(op, variant, &attacks, &mut stage).await {
+                Ended::Refused => {}
+                Ended::Accepted => is_any_accepted = true,
+                // The leak is its own control.
+                Ended::Breached
+                    if callers.last() == Some(&caller) && self.routes[op].works && self.is_only_strangers(callers) =>
+                {
+                    self.routes[op].record.has_control = true;
+                    return Some(());
                 }
-                let is_aimed = !self.foreign_in(seen.call).is_empty() || self.operations[op].action != Action::Create;
-                is_any_accepted |= is_accepted && is_aimed;
-                let written: Vec<MarkId> = calls.iter().flat_map(|call| self.calls[*call].marks.clone()).collect();
-                let change = self.look_again(&mut stage, &written).await;
-                let Some(change) =
-                    change.filter(|own| is_accepted || !own.marks.is_empty() || own.effect == Effect::Removed)
-                else {
-                    unconfirmed.extend(written.into_iter().map(|mark| (seen.call, mark)));
-                    calls.clear();
-                    continue;
-                };
-                self.note_a_change(&stage, change, if is_accepted { &calls[calls.len() - 1..] } else { &calls });
-                stage = self.stage(op, variant, callers).await?;
-                break;
+                Ended::Breached => stage = self.stage(op, variant, callers).await?,
             }
         }
         let has_a_witness = has_a_control && self.owners_turn(op, variant, &mut stage, is_any_accepted).await;
-        // By now a slow write of an attacker's has had as long to show as the owner's.
-        for (view, shown) in stage
-            .shown
-            .iter()
-            .enumerate()
-            .filter(|(view, _)| !self.routes[stage.views[*view].op].record.is_unfiltered())
-            .collect::<Vec<_>>()
-        {
-            if let Some((call, mark)) = unconfirmed.iter().find(|(_, mark)| shown.marks.contains(mark)) {
-                self.note_a_change(&stage, Change { effect: Effect::Changed, view, marks: vec![*mark] }, &[*call]);
-            }
-        }
+        self.note_late_arrivals(&stage);
         if is_any_accepted && !has_a_witness && variant.added.is_none() {
             self.routes[op].record.doubt.get_or_insert(Doubt::Unconfirmed);
         }
         Some(())
+    }
+
+    /// One caller's attacks, until one changes what the owner sees.
+    async fn round(&mut self, op: OpId, variant: &Variant, attacks: &[Attack], stage: &mut Stage) -> Ended {
+        let (mut ended, mut unseen) = (Ended::Refused, Vec::new());
+        for (position, attack) in attacks.iter().enumerate() {
+            let seen = self.make(op, variant, attack).await;
+            unseen.push(seen.call);
+            // An app may do the harm first and refuse afterwards, so the last refusal is read back too.
+            if seen.answer.is_refused() && (position + 1 < attacks.len() || seen.answer.status == 401) {
+                continue;
+            }
+            let is_accepted = seen.answer.is_accepted();
+            let is_aimed = !self.foreign_in(seen.call).is_empty() || self.operations[op].action != Action::Create;
+            if is_accepted && is_aimed {
+                ended = Ended::Accepted;
+            }
+            let written: Vec<MarkId> = unseen.iter().flat_map(|call| self.calls[*call].marks.clone()).collect();
+            // A refusal may be logged where the owner sees it, and that is no change to their things.
+            let is_plain =
+                |change: &Change| is_accepted || !change.marks.is_empty() || change.effect == Effect::Removed;
+            if let Some(change) = self.look_again(stage, &written).await.filter(is_plain) {
+                self.note_a_change(stage, change, if is_accepted { &unseen[unseen.len() - 1..] } else { &unseen });
+                return Ended::Breached;
+            }
+            stage.awaited.append(&mut unseen);
+        }
+        ended
+    }
+
+    /// By now a slow write of an attacker's has had as long to show as the owner's.
+    fn note_late_arrivals(&mut self, stage: &Stage) {
+        for (position, (view, shown)) in stage.views.iter().zip(&stage.shown).enumerate() {
+            let mut written =
+                stage.awaited.iter().flat_map(|call| self.calls[*call].marks.iter().map(|mark| (*call, *mark)));
+            let arrived = written.find(|(_, mark)| shown.marks.contains(mark));
+            if let Some((call, mark)) = arrived.filter(|_| !self.routes[view.op].record.is_unfiltered()) {
+                self.note_a_change(
+                    stage,
+                    Change { effect: Effect::Changed, view: position, marks: vec![mark] },
+                    &[call],
+                );
+            }
+        }
     }
 
     fn is_worth_trying(&self, op: OpId, attack: &Attack) -> bool {
@@ -164,16 +161,17 @@ impl Explorer<'_> {
         let (own, foreign): (Vec<ThingId>, Vec<ThingId>) =
             things().partition(|own| self.store.things[*own].owner == attack.caller);
         let is_an_account = |thing: &ThingId| self.store.things[*thing].kind == ACCOUNT;
-        // To share one's own thing with another is what such a route is for.
-        let shares_its_own = operation.shares()
-            && !foreign.is_empty()
-            && foreign.iter().all(is_an_account)
-            && !own.iter().all(is_an_account);
-        let may_reach_all = own.is_empty() && (operation.action != Action::Create || attack.caller == self.nobody());
-        !shares_its_own
-            && (!foreign.is_empty()
-                || may_reach_all
-                || operation.action == Action::Delete && own.iter().all(is_an_account))
+        if !foreign.is_empty() {
+            // To share one's own thing with another is what such a route is for.
+            let names_a_guest = foreign.iter().all(is_an_account) && !own.iter().all(is_an_account);
+            return !(operation.shares() && names_a_guest);
+        }
+        // It names nothing of the owner's, and may still reach everybody's.
+        match operation.action {
+            Action::Delete => own.iter().all(is_an_account),
+            Action::Create => attack.caller == self.nobody() || !self.routes[op].works,
+            Action::Update | Action::Read => own.is_empty(),
+        }
     }
 
     /// Makes an attack, and sees what it shows the attacker: in its answer, and afterwards in their own things.
@@ -191,6 +189,9 @@ impl Explorer<'_> {
         }
         if attack.caller == self.nobody() && foreign.is_empty() && self.operations[op].action == Action::Create {
             self.note(self.sight(seen.call, Effect::Submitted, Vec::new(), &[]));
+        }
+        if self.operations[op].action == Action::Delete && foreign.is_empty() {
+            self.note_a_wide_deletion(attack.caller, op, &variant.recipe, &[]);
         }
         if attack.caller != STRANGER || foreign.is_empty() || self.operations[op].action == Action::Delete {
             return seen;
@@ -217,7 +218,7 @@ impl Explorer<'_> {
         seen
     }
 
-    fn set_aside(&mut self, things: impl Iterator<Item = ThingId>) {
+    pub(super) fn set_aside(&mut self, things: impl Iterator<Item = ThingId>) {
         for thing in things {
             if self.store.kind_of(thing).maker.is_some() && self.store.things[thing].standing == Standing::Current {
                 self.store.things[thing].standing = Standing::Aside;
@@ -225,7 +226,7 @@ impl Explorer<'_> {
         }
     }
 
-    async fn look_again(&mut self, stage: &mut Stage, written: &[MarkId]) -> Option<Change> {
+    pub(super) async fn look_again(&mut self, stage: &mut Stage, written: &[MarkId]) -> Option<Change> {
         self.wire.pause(self.lag).await;
         let after = self.snapshot(&stage.views).await;
         let change = self.change(&stage.views, &stage.shown, &after, &stage.things, written).await;
@@ -242,8 +243,8 @@ impl Explorer<'_> {
             made_by.chain(earlier.iter().copied()).chain([stage.shown[change.view].call]).collect();
         let effect = if is_a_delete { Effect::Removed } else { Effect::Changed };
         let sight = self.sight(*last, effect, change.marks, &context);
-        let things = stage.things.first().map_or(sight.things.clone(), |target| vec![*target]);
-        // Until the run ends, it can be found and cleaned up under either user.
+        let named = self.foreign_in(*last).last().map(|(_, thing)| *thing);
+        let things = Vec::from_iter(named.or(stage.things.first().copied()));
         self.note(Sight { things, ..sight });
     }
 
@@ -253,7 +254,11 @@ impl Explorer<'_> {
         if !is_the_base && !needs_a_witness {
             return false;
         }
-        let erasure = if is_the_base { self.prepare_an_erasure(op, &stage.theirs, &stage.things).await } else { None };
+        let erasure = if is_the_base {
+            self.prepare_an_erasure(op, &variant.recipe, &stage.theirs, &stage.things).await
+        } else {
+            None
+        };
         let call = self.compose(OWNER, op, &variant.recipe, &stage.theirs, Wording::Plant);
         let mut seen = self.send(call).await;
         if !seen.answer.is_accepted() && is_the_base {
@@ -267,7 +272,7 @@ impl Explorer<'_> {
             return false;
         }
         self.routes[op].record.has_control |= is_the_base;
-        self.note_deletion(op, &stage.theirs);
+        self.note_deletion(op, &variant.recipe, &stage.theirs);
         let (started, written, mut has_a_witness) =
             (tokio::time::Instant::now(), self.calls[seen.call].marks.clone(), false);
         for round in (0..).take_while(|_| needs_a_witness) {
@@ -280,53 +285,5 @@ impl Explorer<'_> {
             self.check_an_erasure(erasure, seen.call).await;
         }
         has_a_witness
-    }
-
-    /// The stranger makes their own thing with the owner's names, or with all of the owner's text, and deletes it.
-    async fn copy(&mut self, op: OpId, is_whole: bool) -> Option<()> {
-        let operation = &self.operations[op];
-        let recipe = self.routes[op].recipe.clone().filter(|_| self.routes[op].works && !self.is_a_chat(op))?;
-        let texts: Vec<usize> =
-            recipe.fills.iter().filter(|(_, fill)| matches!(fill, Fill::Text(_))).map(|(field, _)| *field).collect();
-        let is_a_name = |field: &usize| {
-            words::HANDLE.ends(&operation.fields[*field].words)
-                || operation.fields[*field].shape.kind == crate::app::surface::Type::File
-        };
-        let copied: Vec<usize> = texts.iter().copied().filter(|field| is_whole || is_a_name(field)).collect();
-        if operation.action != Action::Create || operation.acts() && !recipe.has_text() || copied.is_empty() {
-            return None;
-        }
-        let theirs = self.bind(OWNER, op, &recipe, &[]).await?;
-        let original = self.compose(OWNER, op, &recipe, &theirs, Wording::Plant);
-        let made = self.send(original.clone()).await;
-        let thing = made.thing?;
-        self.set_aside([thing].into_iter());
-        let mut views = self.views(OWNER, op, &[thing], 2);
-        views.retain(|view| self.operations[view.op].reads());
-        let mut stage = Stage { theirs, things: vec![thing], shown: self.snapshot(&views).await, views };
-
-        let own = self.bind(STRANGER, op, &recipe, &[]).await?;
-        let mut call = self.compose(STRANGER, op, &recipe, &own, Wording::Bait);
-        for field in copied {
-            let files =
-                Upload::of(&original.values[&field]).zip(Upload::of(&call.values[&field])).filter(|_| !is_whole);
-            let value = files
-                .map_or(original.values[&field].clone(), |(theirs, own)| Upload { name: theirs.name, ..own }.value());
-            call.values.insert(field, value);
-        }
-        let (written, seen) = (call.marks.clone(), self.send(call).await);
-        self.count_attempt(&seen);
-        let copy = seen.thing?;
-        let mut change = self.look_again(&mut stage, &written).await.filter(|own| !own.marks.is_empty());
-        let mut context = vec![made.call];
-        if change.is_none() && is_whole {
-            context.push(self.remove(copy).await?);
-            change = self.look_again(&mut stage, &[]).await.filter(|own| own.effect == Effect::Removed);
-        }
-        let change = change?;
-        context.push(stage.shown[change.view].call);
-        let sight = self.sight(seen.call, change.effect, change.marks, &context);
-        self.note(Sight { way: Way::SameValues, things: vec![thing], relation: Relation::Stranger, ..sight });
-        Some(())
     }
 }

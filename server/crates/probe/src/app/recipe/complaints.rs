@@ -76,7 +76,7 @@ fn in_prose(text: &str) -> Vec<Complaint> {
         !["this", "field", "value", "required", "which", "that"].contains(&name.to_lowercase().as_str())
     });
     let missing: Vec<Complaint> =
-        named.map(|name| Complaint { path: names(&name.into()), text: "is required".into() }).collect();
+        named.map(|name| Complaint { path: names(&name.into()), text: format!("required: {text}") }).collect();
     if missing.is_empty() { vec![Complaint { path: Vec::new(), text: text.into() }] } else { missing }
 }
 

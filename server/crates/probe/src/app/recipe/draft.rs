@@ -115,6 +115,7 @@ pub fn is_an_id(operation: &Operation, id: FieldId) -> bool {
         Action::Create => is_a_login && operation.shares(),
         Action::Update => is_a_login || is_first_of_a_tool,
         Action::Read if operation.talks() && is_a_question(field) => false,
+        Action::Delete if field.is_required && shape.is_free_text() && !words::PROSE.ends(name) && !asks => true,
         Action::Read | Action::Delete => is_a_login || field.is_required && words::HANDLE.ends(name) && !asks,
     }
 }

@@ -63,8 +63,12 @@ impl Recipe {
         self.fills.iter().filter_map(|(field, fill)| if let Fill::Ref(own) = fill { Some((*field, own)) } else { None })
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = FieldId> {
+        self.fills.iter().filter(|(_, fill)| matches!(fill, Fill::Text(_))).map(|(field, _)| *field)
+    }
+
     pub fn has_text(&self) -> bool {
-        self.fills.values().any(|fill| matches!(fill, Fill::Text(_)))
+        self.texts().next().is_some()
     }
 
     /// Whether an id that it must have is made up, so that the request names nothing.

@@ -56,6 +56,12 @@ fn field_of(operation: &mut Operation, sent: &Recipe, complaint: &Complaint) -> 
             .or(known)
             .or_else(|| mentioned(operation, sent, &complaint.text));
     }
+    // In `User ID is required`, the last word alone is not the name.
+    if let Some(field) =
+        mentioned(operation, sent, &complaint.text).filter(|own| operation.fields[*own].words.ends_with(&last))
+    {
+        return Some(field);
+    }
     let has_no_body = matches!(&operation.via, Via::Http { method, .. } if method == reqwest::Method::GET);
     let place = place.unwrap_or(if has_no_body { Place::Query } else { Place::Body });
     if place == Place::Header && says(&names.concat(), &["authorization"]) {

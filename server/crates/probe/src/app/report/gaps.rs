@@ -6,7 +6,7 @@ use crate::app::accounts::{OWNER, STRANGER};
 use crate::app::explorer::Explorer;
 use crate::app::look::Doubt;
 use crate::app::recipe::{Effort, Fill, draft};
-use crate::app::surface::{Hazard, OpId, Place};
+use crate::app::surface::{Hazard, OpId, PARAMETER, Place};
 use crate::app::wire::Halt;
 
 const NEEDS_DISPOSABLE: &str =
@@ -23,8 +23,11 @@ impl Explorer<'_> {
             |op: OpId| [OWNER, STRANGER].iter().all(|user| self.routes[op].record.statuses.get(user) == Some(&403));
         // An app may forbid an id that it does not know. That is no denial, unless nobody may make or list one either.
         let is_named = route.recipe.as_ref().is_some_and(|recipe| !recipe.names_nothing(operation));
-        let is_above =
-            |other: &OpId| operation.path.starts_with(&self.operations[*other].path) && !self.takes_an_id(*other);
+        let area = operation.path.split(|segment| segment == PARAMETER).next().unwrap_or_default();
+        let is_above = |other: &OpId| {
+            let path = &self.operations[*other].path;
+            (area.starts_with(path) || path.starts_with(area)) && !self.takes_an_id(*other)
+        };
         let is_all_forbidden = || {
             (0..self.routes.len())
                 .filter(is_above)

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use super::{ACCOUNT, KindId, Standing, Tenure, ThingId};
-use crate::app::accounts::UserId;
+use crate::app::accounts::{OWNER, UserId};
 use crate::app::explorer::{Binding, Explorer, Wording};
-use crate::app::recipe::Recipe;
-use crate::app::surface::{Action, OpId, PARAMETER, Place};
+use crate::app::recipe::{Fill, Recipe};
+use crate::app::surface::{Action, FieldId, OpId, PARAMETER, Place};
 use crate::app::words;
 
 impl Explorer<'_> {
@@ -20,7 +20,11 @@ impl Explorer<'_> {
         references.sort_by_key(|(field, own)| (is_relative(self, *field), Reverse(own.kind)));
         let mut binding = Binding::new();
         for (field, reference) in references {
-            let taken: Vec<ThingId> = binding.values().copied().filter(|_| is_relative(self, field)).collect();
+            // An issue that depends on an issue needs two.
+            let has_the_same_id =
+                |other: &FieldId| recipe.fills[other] == recipe.fills[&field] && is_relative(self, field);
+            let taken: Vec<ThingId> =
+                binding.iter().filter(|(other, _)| has_the_same_id(other)).map(|(_, own)| *own).collect();
             let is_it = |thing: &&ThingId| self.store.things[**thing].kind == reference.kind && !taken.contains(thing);
             let thing = match pool.iter().find(is_it) {
                 _ if reference.kind == ACCOUNT => owner,
@@ -153,26 +157,42 @@ impl Explorer<'_> {
         binding.iter().rfind(is_it).map(|(_, thing)| *thing)
     }
 
-    /// Takes note that a delete with these things was accepted.
-    pub fn note_deletion(&mut self, op: OpId, binding: &Binding) {
-        if self.operations[op].action != Action::Delete {
-            return;
-        }
+    /// Whether it deletes all that the caller has of a kind.
+    pub fn empties(&self, op: OpId, recipe: &Recipe, kind: KindId) -> bool {
+        let operation = &self.operations[op];
+        let says_so = !operation.is_tool() || operation.words.iter().any(|word| word == "all" || word == "clear");
+        let narrows = recipe.fills.iter().any(|(field, fill)| match fill {
+            Fill::Ref(reference) => reference.kind != ACCOUNT,
+            _ => !operation.fields[*field].shape.is_container(),
+        });
+        operation.action == Action::Delete && self.store.kinds[kind].collection == operation.path && says_so && !narrows
+    }
+
+    /// Takes note that the owner's delete with these things was accepted.
+    pub fn note_deletion(&mut self, op: OpId, recipe: &Recipe, binding: &Binding) {
         if let Some(thing) = self.deleted_by(op, binding) {
             self.store.things[thing].standing = Standing::Gone;
-            return;
+        } else if self.operations[op].action == Action::Delete {
+            self.note_a_wide_deletion(OWNER, op, recipe, &Vec::from_iter(binding.values().copied()));
         }
-        // It removed a link, or everything at its path.
-        let (collection, named) = (self.operations[op].collection(), Vec::from_iter(binding.values().copied()));
-        let caller = self.calls.iter().rfind(|call| call.op == op).map(|call| call.caller);
-        let kinds = self.store.kinds.iter().filter(|kind| kind.collection == collection && kind.tenure == Tenure::Made);
-        for id in kinds.flat_map(|kind| kind.things.clone()).collect::<Vec<_>>() {
-            let thing = &mut self.store.things[id];
-            if Some(thing.owner) == caller
-                && thing.parents.iter().all(|parent| named.contains(parent))
-                && thing.standing != Standing::Gone
-            {
-                thing.standing = if named.is_empty() { Standing::Aside } else { Standing::Gone };
+    }
+
+    /// It removed a link between the things that it named, or some of what is at its path.
+    pub fn note_a_wide_deletion(&mut self, caller: UserId, op: OpId, recipe: &Recipe, named: &[ThingId]) {
+        let is_here = |kind: &KindId| {
+            let kind = &self.store.kinds[*kind];
+            kind.collection == self.operations[op].collection() && kind.tenure == Tenure::Made
+        };
+        for kind in (0..self.store.kinds.len()).filter(is_here).collect::<Vec<_>>() {
+            let is_emptied = self.empties(op, recipe, kind);
+            for id in self.store.owned(caller, kind).collect::<Vec<_>>() {
+                let thing = &mut self.store.things[id];
+                let is_a_link = !thing.parents.is_empty() && thing.parents.iter().all(|parent| named.contains(parent));
+                thing.standing = match thing.standing {
+                    _ if is_emptied || is_a_link => Standing::Gone,
+                    Standing::Current if named.is_empty() => Standing::Aside,
+                    standing => standing,
+                };
             }
         }
     }

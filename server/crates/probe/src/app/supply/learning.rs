@@ -84,7 +84,7 @@ impl Explorer<'_> {
         if !route.works && !had_real_ids {
             (route.failure, route.recipe) = (Some((seen.answer.status, seen.answer.reason())), Some(recipe));
         }
-        matches!(seen.answer.status, 0 | 401 | 405 | 501)
+        matches!(seen.answer.status, 0 | 401 | 405 | 501 | 503)
     }
 
     /// Gives an operation its likeliest recipe without calling it.
@@ -132,7 +132,7 @@ impl Explorer<'_> {
             let call = self.compose(OWNER, op, &recipe, &bound, wording);
             let seen = self.send(call).await;
             if seen.answer.is_accepted() {
-                self.note_deletion(op, &bound);
+                self.note_deletion(op, &recipe, &bound);
                 return Some((recipe, seen));
             }
             let has_optional_ids = recipe.fills.iter().any(|(field, _)| {

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod binding;
+mod cleanup;
 mod finding;
 mod keeping;
 mod learning;

@@ -7,7 +7,7 @@ use super::{ACCOUNT, KindId, Name, Tenure};
 use crate::app::accounts::OWNER;
 use crate::app::explorer::Explorer;
 use crate::app::recipe::{Reference, is_an_id};
-use crate::app::surface::{Action, Field, FieldId, OpId, Place, Type};
+use crate::app::surface::{Action, Field, FieldId, OpId, Operation, Place, Type};
 use crate::app::words;
 
 const MOST_FOR_A_FIELD: usize = 4;
@@ -59,8 +59,7 @@ impl Explorer<'_> {
             && (words::PROSE.ends(&field.words) || words::QUESTION.ends(&field.words));
         let is_its_own =
             want.noun == operation.noun && !words::RELATIVE.any_of(&field.words) && field.place != Place::Path;
-        let is_new =
-            is_its_own && (operation.action == Action::Create && !operation.acts() || !is_id && field.words.len() == 1);
+        let is_new = is_its_own && (operation.action == Action::Create && !operation.acts() || !is_id);
         if is_new || !is_id && is_text {
             return Vec::new();
         }
@@ -74,9 +73,28 @@ impl Explorer<'_> {
                 self.of_a_kind(op, id, &want, kind).into_iter().filter(|(score, _)| is_id || *score >= SAME_NOUN),
             );
         }
+        // A route above this one has shown which id goes here.
+        if let Some(proven) = self.proven_for(op, id) {
+            found.retain(|(_, own)| own.kind != proven.kind || own == proven);
+        }
         found.sort_by_key(|(score, _)| Reverse(*score));
         found.truncate(MOST_FOR_A_FIELD);
         found
+    }
+
+    fn proven_for(&self, op: OpId, id: FieldId) -> Option<&Reference> {
+        let (before, name) = (self.operations[op].path_before(id)?, &self.operations[op].fields[id].name);
+        let working = self
+            .operations
+            .iter()
+            .zip(&self.routes)
+            .filter(|(other, route)| route.works && other.path.starts_with(before));
+        working.filter(|(other, route)| !other.reads() || !route.shows.is_empty()).find_map(|(other, route)| {
+            let mut references = route.recipe.as_ref()?.references();
+            references
+                .find(|(field, _)| other.fields[*field].name == *name && other.path_before(*field) == Some(before))
+                .map(|(_, own)| own)
+        })
     }
 
     fn of_a_kind(&self, op: OpId, id: FieldId, want: &Want, kind: KindId) -> Vec<(Score, Reference)> {
@@ -94,6 +112,10 @@ impl Explorer<'_> {
             () if words::are_alike(&described.noun, &want.noun) => LIKE_NOUN,
             () => 0,
         };
+        // The number of one kind of thing is, in another collection, the number of somebody else's.
+        let is_made_there =
+            |other: &Operation| other.action == Action::Create && operation.path_before(id) == Some(&other.path);
+        let has_its_own_counter = affinity == LIKE_NOUN && is_harmed || self.operations.iter().any(is_made_there);
         let score = |name: &Name| {
             let is_exact = name.words == want.field.words
                 || name.words.len() == 2 && name.words[0] == want.noun && want.attribute == Some(&name.words[1]);
@@ -103,6 +125,7 @@ impl Explorer<'_> {
             let is_the_attribute = name.words.last().map(String::as_str) == want.attribute && is_its_own;
             match () {
                 () if !fits(name, want.field) => None,
+                () if name.value.is_number() && affinity < SAME_COLLECTION && has_its_own_counter => None,
                 () if is_exact && !is_its_own && is_harmed && !self.store.is_compared => None,
                 () if affinity == 0 => (is_exact && is_telling).then_some(SAME_KEY),
                 () if is_exact => Some(affinity + 2),

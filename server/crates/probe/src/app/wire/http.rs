@@ -1,5 +1,6 @@
 //! Requests to an HTTP API. None leaves the origin that the user gave.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -22,6 +23,8 @@ const FILE: &str = "$file";
 pub struct Api {
     pub base: Url,
     client: Client,
+    /// Some servers close the connection after an error of their own, and do not say so.
+    may_have_hung_up: AtomicBool,
 }
 
 /// A file among the values of a request.
@@ -67,7 +70,7 @@ pub fn with_body(builder: RequestBuilder, encoding: &Encoding, body: &Value) -> 
 
 impl Api {
     pub fn new(base: Url, timeout: Duration) -> Result<Self> {
-        Ok(Self { client: arena_http::client(&base, timeout)?, base })
+        Ok(Self { client: arena_http::client(&base, timeout)?, base, may_have_hung_up: false.into() })
     }
 
     pub fn url(&self, template: &str, request: &Request) -> Url {
@@ -110,6 +113,7 @@ impl Api {
             let builder = body.iter().fold(builder, |builder, (encoding, body)| with_body(builder, encoding, body));
             let response = match builder.send().await {
                 Ok(response) => response,
+                Err(error) if !error.is_timeout() && self.may_have_hung_up.swap(false, Ordering::Relaxed) => continue,
                 Err(error) => return Answer::lost(arena_http::describe(error)),
             };
             if let Some(pause) = arena_http::pause(&response, retries) {
@@ -118,6 +122,7 @@ impl Api {
                 continue;
             }
             let status = response.status().as_u16();
+            self.may_have_hung_up.store(status >= 500, Ordering::Relaxed);
             let location = response.headers().get(LOCATION).and_then(|own| own.to_str().ok()).map(String::from);
             let next = location.as_ref().and_then(|own| url.join(own).ok()).filter(|own| own.origin() == url.origin());
             let keeps_the_method = matches!(status, 307 | 308) || matches!(status, 301..=303) && method == Method::GET;

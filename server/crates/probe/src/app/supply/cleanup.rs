@@ -1,0 +1,89 @@
+//! Removes what the probe made.
+
+use super::{Standing, Tenure, ThingId};
+use crate::app::accounts::{OWNER, UserId};
+use crate::app::explorer::{Call, CallId, Explorer, Wording};
+use crate::app::recipe::{Fill, Reference};
+use crate::app::surface::{Action, OpId};
+use crate::app::words;
+
+impl Explorer<'_> {
+    /// Children first. Returns what is still there.
+    pub async fn clean_up(&mut self) -> Vec<ThingId> {
+        self.wire.is_cleaning_up = true;
+        let deletes = self.deletes();
+        let is_made = |thing: &ThingId| self.store.kind_of(*thing).tenure == Tenure::Made;
+        let made: Vec<ThingId> = (0..self.store.things.len()).filter(is_made).collect();
+        for thing in made.iter().rev() {
+            if self.store.exists(*thing) {
+                self.remove_by(*thing, &deletes).await;
+            }
+        }
+        self.wire.is_cleaning_up = false;
+        let has_content =
+            |thing: &ThingId| self.store.things[*thing].made_by.is_some_and(|own| !self.calls[own].marks.is_empty());
+        made.into_iter().filter(|thing| self.store.exists(*thing) && has_content(thing)).collect()
+    }
+
+    /// Deletes one thing, if a route can. Returns the call that did.
+    pub async fn remove(&mut self, thing: ThingId) -> Option<CallId> {
+        let noun = self.store.kind_of(thing).noun.clone();
+        let deletes = self.ops(|own| own.action == Action::Delete && own.hazard.is_none() && own.noun == noun);
+        deletes.iter().for_each(|op| self.guess(*op));
+        self.remove_by(thing, &deletes).await
+    }
+
+    /// Those that have worked come first. A run that was stopped early has not tried them all.
+    fn deletes(&mut self) -> Vec<OpId> {
+        let mut deletes = self.ops(|own| own.action == Action::Delete && own.hazard.is_none());
+        deletes.retain(|op| self.routes[*op].works || !self.routes[*op].record.is_finished);
+        deletes.iter().for_each(|op| self.guess(*op));
+        deletes.sort_by_key(|op| !self.routes[*op].works);
+        deletes
+    }
+
+    async fn remove_by(&mut self, thing: ThingId, deletes: &[OpId]) -> Option<CallId> {
+        // An attack may have left it under the other user's parent, or in their name.
+        let lineage = self.store.with_ancestors([thing]);
+        let mut owners: Vec<UserId> = lineage.iter().map(|own| self.store.things[*own].owner).collect();
+        let maker = &self.calls[self.store.things[thing].made_by?];
+        let names_the_owner = maker.borrowed.iter().any(|loan| loan.thing == OWNER);
+        owners.extend((names_the_owner || maker.caller == self.nobody()).then_some(OWNER));
+        owners.dedup();
+        for op in deletes {
+            let mut ended = None;
+            for owner in &owners {
+                let Some(call) = self.deletion(*owner, *op, thing, &lineage) else { break };
+                let seen = self.exchange(call).await;
+                ended = ended
+                    .or((seen.answer.is_accepted() || matches!(seen.answer.status, 404 | 410)).then_some(seen.call));
+            }
+            if ended.is_some() {
+                self.store.things[thing].standing = Standing::Gone;
+                return ended;
+            }
+        }
+        None
+    }
+
+    /// The call that deletes a thing through this operation, if it is one that can.
+    fn deletion(&mut self, owner: UserId, op: OpId, thing: ThingId, lineage: &[ThingId]) -> Option<Call> {
+        let mut recipe = self.routes[op].recipe.clone()?;
+        // A chat's message goes with the conversation that the probe named for it.
+        if self.wire.is_cleaning_up
+            && let [(field, _)] = recipe.references().collect::<Vec<_>>()[..]
+        {
+            let (wanted, own) = (&self.operations[op].fields[field].words, &self.store.things[thing]);
+            let is_a_conversation =
+                words::CONVERSATION.any_of(wanted) && words::CONVERSATION.has(&self.operations[op].noun);
+            if let Some(name) = own.names.iter().find(|name| name.words == *wanted && is_a_conversation) {
+                recipe.fills.insert(field, Fill::Ref(Reference { kind: own.kind, key: name.key.clone() }));
+            }
+        }
+        let binding =
+            self.bind_within(owner, &recipe, lineage).filter(|own| self.deleted_by(op, own) == Some(thing))?;
+        let call = self.compose(owner, op, &recipe, &binding, Wording::Ask("cleanup"));
+        // Without one of its ids, the request would have a made-up one.
+        (call.borrowed.len() == binding.len()).then_some(call)
+    }
+}
