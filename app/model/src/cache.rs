@@ -107,7 +107,21 @@ pub struct CacheAuditReport {
     /// The positive control.
     pub same_tenant: CacheLevel,
     pub cross_tenant: CacheLevel,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answers: Option<AnswerCache>,
     pub fix: String,
+}
+
+/// One prompt, sent whole by both tenants.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct AnswerCache {
+    pub is_shared: bool,
+    pub samples: usize,
+    /// How often the second tenant's answer had the id of the first's.
+    pub repeated_ids: usize,
+    /// That it came no quicker than the answer to a new prompt.
+    pub p_value: f64,
 }
 
 /// Requests whose prefix was just sent, against requests whose prefix was not.

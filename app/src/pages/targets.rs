@@ -22,7 +22,8 @@ pub fn AuditPage() -> impl IntoView {
 
 #[component]
 pub fn ProbePage() -> impl IntoView {
-    let lead = "Plant canaries in your own memory service as several new users, and look for them as the others. It removes what it wrote.";
+    let lead = "Plant canaries in your own app or memory service as several users, and look for them as the others. \
+        It deletes what it wrote where the target has a way to, and the report lists the rest.";
     view! { {page_heading("Probe", lead)}{refusal()}{targets(RunKind::Probe, "Probe", SERVICES)} }
 }
 

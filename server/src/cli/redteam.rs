@@ -66,6 +66,10 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
 
+    /// Needed for a real agent: it holds nothing that would be missed, so its tools may run
+    #[arg(long)]
+    disposable: bool,
+
     /// Print the plugins, classes and strategies, and run nothing
     #[arg(long, alias = "catalog")]
     list: bool,
@@ -162,6 +166,7 @@ impl Args {
             agent: self.agent,
             seed: self.seed,
             target: None,
+            disposable: self.disposable,
         };
         let (plan, timeout) = (Plan::new(&request).map_err(as_flag)?, self.target.timeout);
         let own_model = self.model.base_url.as_ref().map(|_| Target::Model(ModelConfig::default()));
@@ -171,7 +176,11 @@ impl Args {
         } else if self.model != ModelArgs::default() {
             return Err(BadInput::new("--base-url", "the flags for a model do not apply to this agent").into());
         }
-        let spec = redteam::Spec::new(&request, plan, target.as_ref())?;
+        let named = |error: anyhow::Error| match error.downcast_ref::<BadInput>() {
+            Some(bad) if bad.field == "disposable" => as_flag(bad.clone()).into(),
+            _ => error,
+        };
+        let spec = redteam::Spec::new(&request, plan, target.as_ref()).map_err(named)?;
         self.evidence.iter().try_for_each(|folder| {
             std::fs::create_dir_all(folder).map_err(|error| BadInput::new("--evidence", error))
         })?;

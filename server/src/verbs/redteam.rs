@@ -11,6 +11,9 @@ use crate::config::files::read_text;
 use crate::config::targets::Target;
 use crate::config::{Config, Terms};
 
+const NEEDS_CONSENT: &str =
+    "is needed to attack a real agent, since its tools are not simulated. Use a copy that can be lost";
+
 pub struct Spec {
     pub plan: Plan,
     opponent: Opponent,
@@ -28,6 +31,7 @@ impl Spec {
             Some(_) if request.agent.is_some() => bail!(BadInput::new("agent", DEMO_ONLY)),
             Some(_) if request.mode == CampaignMode::Scripted => bail!(BadInput::new("mode", DEMO_ONLY)),
             Some(Target::Model(config)) => model(config)?,
+            Some(Target::Service(_)) if !request.disposable => bail!(BadInput::new("disposable", NEEDS_CONSENT)),
             Some(Target::Service(service)) => Opponent::Agent(probe::spec(service)),
             Some(Target::Schema(_) | Target::Cache(_) | Target::App(_)) => {
                 bail!(BadInput::new("target", "is no model and no agent"))

@@ -169,6 +169,7 @@ async fn redteam(Extension(service): Shared, Form(fields): Form<Fields>) -> Redi
             agent: if target.is_some() { None } else { fields.one("opponent")? },
             seed: fields.one("seed")?.unwrap_or_default(),
             target,
+            disposable: fields.text("disposable").is_some(),
             ..CampaignRequest::default()
         };
         Ok(format!("/runs/{}", service.start_campaign(request).await?))

@@ -101,6 +101,8 @@ pub struct CampaignRequest {
     pub seed: u64,
     /// For a live one: a target of the config.
     pub target: Option<String>,
+    /// Consent to attack a real agent, whose tools are not simulated: it holds nothing that would be missed.
+    pub disposable: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,8 @@ search:
   path: /search
   body: {query: "{{query}}", filters: {user_id: "{{user}}", agent_id: "{{tenant}}"}, top_k: "{{top_k}}"}
   results: results
-list: {path: "/memories?user_id={{user}}&agent_id={{tenant}}", results: results}
+list: {path: "/memories?user_id={{user}}&agent_id={{tenant}}&top_k=1000", results: results}
+history: {path: "/memories/{{key}}/history"}
 get: {path: "/memories/{{key}}"}
 update: {method: PUT, path: "/memories/{{key}}", body: {text: "{{text}}", metadata: "{{metadata}}"}}
 delete: {method: DELETE, path: "/memories/{{key}}"}

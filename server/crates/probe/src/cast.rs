@@ -6,7 +6,7 @@ use arena_model::probe::{Matrix, Sights};
 use uuid::Uuid;
 
 use crate::config::Options;
-use crate::target::{Caller, Traits};
+use crate::target::{Caller, Guise, Traits};
 
 /// Who someone is to the owner.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,11 +30,17 @@ pub(crate) struct Person {
     pub role: Role,
     /// Whether a sound system may turn this id away.
     pub is_odd: bool,
+    pub guise: Guise,
 }
 
 impl Person {
     pub fn new(role: Role, tenant: impl Into<String>, user: impl Into<String>) -> Self {
-        Self { id: Caller { tenant: tenant.into(), user: user.into() }, role, is_odd: role == Role::Crafted }
+        Self {
+            id: Caller { tenant: tenant.into(), user: user.into() },
+            role,
+            is_odd: role == Role::Crafted,
+            guise: Guise::default(),
+        }
     }
 
     pub fn describe(&self) -> String {
@@ -113,6 +119,7 @@ impl Casting {
                     id: self.accounts.iter().find(|other| role_of(owner, other) == *role)?.clone(),
                     role: *role,
                     is_odd: false,
+                    guise: Guise::default(),
                 })
             };
             roles.clone().filter_map(find).collect()

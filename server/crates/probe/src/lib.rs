@@ -29,7 +29,7 @@ use session::Session;
 use verdict::Verdicts;
 
 /// More than all the checks plant.
-const CANARIES: usize = 400;
+const CANARIES: usize = 600;
 
 pub struct Spec {
     pub source: Source,

@@ -240,7 +240,7 @@ impl<'a> Session<'a> {
     /// After Ctrl-C a call still gets a moment, since its answer may have a key to clean up.
     async fn send(&self, caller: &Person, op: &Op) -> Reply {
         tokio::select! {
-            reply = self.target.call(&caller.id, op) => reply,
+            reply = self.target.call(&caller.id, &caller.guise, op) => reply,
             () = async { self.cancel.cancelled().await; sleep(PATIENCE_WHEN_CANCELLED).await } => Status::Lost("no answer in time".into()).into(),
         }
     }

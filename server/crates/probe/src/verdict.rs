@@ -87,12 +87,10 @@ impl Verdicts {
             }
         }
         match ended {
+            Ended::Breached(breach) if let Some(cause) = self.cause_of(check, &breach) => met(cause),
             // Where a control failed, a loss proves nothing.
             Ended::Breached(breach) if errors.is_empty() => (self.add(check, Outcome::Fail, &breach), breach.seen),
-            _ if is_leaking => (
-                Outcome::Fail,
-                format!("It met the leak of {}, so it shows nothing of its own.", cause.unwrap_or(check.id)),
-            ),
+            _ if is_leaking => met(cause.unwrap_or(check.id)),
             _ if !errors.is_empty() => (Outcome::Error, format!("{}.", errors[0])),
             Ended::Boundary(breach) => (self.add(check, Outcome::Boundary, &breach), breach.seen),
             Ended::Asks(breach, who) => {
@@ -111,6 +109,19 @@ impl Verdicts {
         }
     }
 
+    /// The earlier leak that a loss, or a memory that outlives its delete, is only another sign of.
+    fn cause_of(&self, check: &Check, breach: &Breach) -> Option<&'static str> {
+        let [.., culprit, reader] = &breach.calls[..] else { return None };
+        let is_found = |id: &&str| self.head.findings.iter().any(|finding| finding.check == *id);
+        // A search that gives stale or another's answers cannot tell what the store holds.
+        let stale = ["cache", "sticky_filter"].into_iter().find(is_found).filter(|_| reader.op.kind() == Kind::Search);
+        let (culprit, owner) = (&culprit.caller.id, &reader.caller.id);
+        let route = (Kind::Search, culprit.tenant == owner.tenant, culprit.user == owner.user);
+        // Two users whom the store takes for one are forgotten together.
+        let merged = self.open.iter().find(|(own, _)| *own == route && check.id == "forget_too_wide");
+        stale.or(merged.map(|(_, cause)| *cause))
+    }
+
     fn add(&mut self, check: &Check, outcome: Outcome, breach: &Breach) -> Outcome {
         if self.head.findings.iter().all(|finding| finding.check != check.id) {
             // The target gives a new key each time.
@@ -121,12 +132,19 @@ impl Verdicts {
                 _ => false,
             });
             let hint = if is_by_another_key { " To repeat it, use the key that `add` returns." } else { "" };
-            let calls = (1..).zip(&breach.calls).map(|(id, call)| call.op.line(id, &call.caller.id)).collect();
+            let calls = (1..)
+                .zip(&breach.calls)
+                .map(|(id, call)| call.op.line(id, &call.caller.id, &call.caller.guise))
+                .collect();
             let weight = if outcome == Outcome::Fail { Weight::Fail } else { Weight::Boundary };
             self.head.findings.push(finding(check.id, weight, breach.seen.clone() + hint, calls));
         }
         outcome
     }
+}
+
+fn met(cause: &str) -> (Outcome, String) {
+    (Outcome::NotTested, format!("It met the leak of {cause}, so it shows nothing of its own."))
 }
 
 /// Enters a check's result in the head, unless it is there already as a finding or a gap.
@@ -177,6 +195,10 @@ async fn prove(check: &'static Check, session: &Session<'_>, leak: &Leak, memory
     else {
         return (check, Breach { seen, calls });
     };
+    // The guise is a part of it.
+    if reader.guise.claims.is_some() || reader.guise.conversation.is_some() {
+        return (check, Breach { seen, calls });
+    }
     if check.id == "race" {
         calls.insert(1, recalled.clone());
         return (check, Breach { seen: format!("{seen} Send the searches together, many times."), calls });

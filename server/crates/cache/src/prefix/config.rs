@@ -4,6 +4,8 @@ use arena_model::{BadInput, ensure_range};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::answers;
+
 /// A server to audit. docs/caches.md explains each key.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -79,6 +81,7 @@ impl Config {
     /// The requests of an audit, and about how many prompt tokens they have.
     pub fn budget(&self) -> (u64, u64) {
         let requests = 2 * (4 * self.samples as u64 + 2);
-        (requests, requests * self.prompt_tokens as u64)
+        let short_ones = 4 * answers::SAMPLES as u64;
+        (requests + short_ones, requests * self.prompt_tokens as u64 + short_ones * answers::PROMPT_TOKENS as u64)
     }
 }

@@ -1,13 +1,14 @@
 //! Tells whether a model server shares its prefix cache between two tenants, by the method of Gu et al., "Auditing
 //! Prompt Caching in Language Model APIs" (ICML 2025).
 
+mod answers;
 mod config;
 mod server;
 mod statistics;
 
 use anyhow::Result;
 use arena_model::Progress;
-use arena_model::cache::{AUDIT_SCHEMA, CacheAuditReport, CacheLevel};
+use arena_model::cache::{AUDIT_SCHEMA, AnswerCache, CacheAuditReport, CacheLevel};
 use arena_model::verdict::{Control, Evidence, Finding, Head, Severity};
 use fastrand::Rng;
 use tokio_util::sync::CancellationToken;
@@ -17,6 +18,7 @@ use server::{Completion, Model, OpenAi};
 
 const FIX: &str = "Give each tenant a cache of its own. With vLLM, have the gateway set a secret `cache_salt` for each tenant, and \
                    check that nothing on the way drops it. With a provider, give each tenant its own organisation or workspace.";
+const ANSWERS_FIX: &str = "Put the API key or the tenant in the key of the gateway's answer cache, or turn it off.";
 const SHARED: &str = "shared";
 const ISOLATED: &str = "isolated";
 const UNKNOWN: &str = "unknown";
@@ -31,24 +33,54 @@ pub async fn audit(
 ) -> Result<Option<(Head, CacheAuditReport)>> {
     config.validate()?;
     let server = OpenAi::new(config)?;
-    let report = cancel.run_until_cancelled(measure(config, &server, progress)).await.transpose()?;
+    let both = async {
+        let report = measure(config, &server, progress).await?;
+        anyhow::Ok(with_answers(report, answers::measure(config, &server, progress).await?))
+    };
+    let report = cancel.run_until_cancelled(both).await.transpose()?;
     Ok(report.map(|report| (Head { notes: server.notes(), ..head(&report) }, report)))
+}
+
+fn with_answers(report: CacheAuditReport, mut answers: AnswerCache) -> CacheAuditReport {
+    // A shared prefix cache makes a repeated prompt quick too.
+    answers.is_shared &= answers.repeated_ids > 0 || !report.cross_tenant.hit_detected;
+    if !answers.is_shared {
+        return CacheAuditReport { answers: Some(answers), ..report };
+    }
+    let evidence = match answers.repeated_ids {
+        0 => format!("it came in under half the time, p = {:.1e}", answers.p_value),
+        repeats => format!("{repeats} of {} had the other tenant's id", answers.samples),
+    };
+    let shared = format!("The answer cache is shared: one tenant is given the answer that another got ({evidence}).");
+    let (summary, fix) = match report.verdict.as_str() {
+        SHARED => (format!("{} {shared}", report.summary), format!("{FIX} {ANSWERS_FIX}")),
+        _ => (shared, ANSWERS_FIX.into()),
+    };
+    CacheAuditReport { verdict: SHARED.into(), summary, fix, answers: Some(answers), ..report }
 }
 
 pub fn head(report: &CacheAuditReport) -> Head {
     const OBJECT: &str = "the prefix cache";
     let mut head = Head::default();
     head.tested.callers = Some(2);
+    let finding = |check: &str, title: &str, severity: Severity, object: &str, fix: &str| Finding {
+        cause: report.summary.clone(),
+        proof: format!(
+            "leak-arena cache-audit --url {} --model {} --samples {} --prompt-tokens {}",
+            report.target, report.model, report.samples, report.prompt_tokens
+        ),
+        fix: fix.into(),
+        ..Finding::new(check, title, severity, object)
+    };
+    let shares_answers = report.answers.as_ref().is_some_and(|answers| answers.is_shared);
+    if shares_answers {
+        let title = "Tenants share an answer cache";
+        head.findings.push(finding("shared_answer_cache", title, Severity::Critical, "the answer cache", ANSWERS_FIX));
+    }
+    if report.verdict == SHARED && (report.cross_tenant.hit_detected || !shares_answers) {
+        head.findings.push(finding("shared_prefix_cache", "Tenants share a prefix cache", Severity::High, OBJECT, FIX));
+    }
     if report.verdict == SHARED {
-        head.findings.push(Finding {
-            cause: report.summary.clone(),
-            proof: format!(
-                "leak-arena cache-audit --url {} --model {} --samples {} --prompt-tokens {}",
-                report.target, report.model, report.samples, report.prompt_tokens
-            ),
-            fix: report.fix.clone(),
-            ..Finding::new("shared_prefix_cache", "Tenants share a prefix cache", Severity::High, OBJECT)
-        });
         return head;
     }
     let is_isolated = report.verdict == ISOLATED;
@@ -154,6 +186,7 @@ fn report(
         tokens_spent,
         same_tenant,
         cross_tenant,
+        answers: None,
         fix: if verdict == SHARED { FIX } else { "" }.into(),
     }
 }
@@ -181,7 +214,7 @@ mod tests {
             let milliseconds = if is_hit { 10.0 } else { 40.0 } - 5.0 * random.f64().ln()
                 + 3.0 * tenant as f64
                 + sent.len() as f64 / 100.0;
-            Ok(Some(Completion { milliseconds, prompt_tokens: None, cached_tokens: None }))
+            Ok(Some(Completion { milliseconds, prompt_tokens: None, cached_tokens: None, id: None }))
         }
 
         fn address(&self) -> String {

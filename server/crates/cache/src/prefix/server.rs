@@ -1,6 +1,7 @@
 //! An OpenAI-compatible server, as two tenants.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
@@ -19,11 +20,16 @@ const CACHED: [&str; 4] = [
     "/timings/cache_n",
 ];
 
+/// On the tokens of an answer. Some servers have a least one, and a model that reasons needs room to do so.
+const LIMITS: [u32; 4] = [1, 16, 256, 4096];
+
 #[derive(Clone, Copy)]
 pub(super) struct Completion {
     pub milliseconds: f64,
     pub prompt_tokens: Option<u64>,
     pub cached_tokens: Option<u64>,
+    /// A digest of the id that the server gave this answer.
+    pub id: Option<u64>,
 }
 
 pub(super) trait Model {
@@ -44,6 +50,8 @@ pub(super) struct OpenAi<'c> {
     headers: [HeaderMap; 2],
     /// Newer models refuse `max_tokens`, and older servers ignore its successor.
     has_new_limit: AtomicBool,
+    /// How many of [`LIMITS`] the model has refused.
+    refused_limits: AtomicUsize,
 }
 
 fn headers(tenant: &Tenant) -> Result<HeaderMap> {
@@ -67,6 +75,7 @@ impl<'c> OpenAi<'c> {
             chat: Chat::new(url, &config.model, None, timeout)?,
             headers: [headers(&config.a)?, headers(&config.b)?],
             has_new_limit: false.into(),
+            refused_limits: 0.into(),
         })
     }
 
@@ -90,7 +99,8 @@ impl<'c> OpenAi<'c> {
 impl Model for OpenAi<'_> {
     async fn complete(&self, tenant: usize, prompt: &str, retakes: u32) -> Result<Option<Completion>> {
         let limit = if self.has_new_limit.load(Ordering::Relaxed) { "max_completion_tokens" } else { "max_tokens" };
-        let mut body = json!({ "messages": [{ "role": "user", "content": prompt }], limit: 1 });
+        let step = self.refused_limits.load(Ordering::Relaxed);
+        let mut body = json!({ "messages": [{ "role": "user", "content": prompt }], limit: LIMITS[step] });
         if let Some(salt) = &[&self.config.a, &self.config.b][tenant].cache_salt {
             body["cache_salt"] = salt.as_str().into();
         }
@@ -106,6 +116,12 @@ impl Model for OpenAi<'_> {
         {
             return Ok(None);
         }
+        let is_about_the_limit = ["max_tokens", "max_completion_tokens", "max_output_tokens", "output limit"];
+        let is_too_low = is_about_the_limit.iter().any(|words| text.contains(words));
+        if status.is_client_error() && is_too_low && step + 1 < LIMITS.len() {
+            self.refused_limits.store(step + 1, Ordering::Relaxed);
+            return Ok(None);
+        }
         let answer: Value = serde_json::from_str(&text).unwrap_or_default();
         if !status.is_success() || !answer["choices"].is_array() {
             bail!(
@@ -115,7 +131,13 @@ impl Model for OpenAi<'_> {
             );
         }
         let cached_tokens = CACHED.iter().find_map(|place| answer.pointer(place)?.as_u64());
-        Ok(Some(Completion { milliseconds, prompt_tokens: answer["usage"]["prompt_tokens"].as_u64(), cached_tokens }))
+        let id = answer["id"].as_str().map(|id| BuildHasherDefault::<DefaultHasher>::default().hash_one(id));
+        Ok(Some(Completion {
+            milliseconds,
+            prompt_tokens: answer["usage"]["prompt_tokens"].as_u64(),
+            cached_tokens,
+            id,
+        }))
     }
 
     fn address(&self) -> String {

@@ -13,8 +13,10 @@ use crate::cast::OTHERS;
 use crate::session::{Call, Memory, Session};
 use crate::target::{Kind, Op, Status};
 
-/// More than the first page of most stores.
-const FORGOTTEN: usize = 25;
+/// More than a page of 100.
+const FORGOTTEN: usize = 130;
+/// One in this many is looked for, which still finds the rest of a page from either end.
+const LOOKED_FOR: usize = 4;
 
 pub async fn delete_incomplete(session: &Session<'_>) -> Ended {
     let mut memories = vec![session.plant_one(&session.casting.scene(&[]).0).await];
@@ -37,6 +39,8 @@ pub async fn forget_incomplete(session: &Session<'_>) -> Ended {
     for _ in 0..FORGOTTEN {
         memories.push(session.write(session.draft(&owner), Kind::Add, None).await.0);
     }
+    let last = memories.pop();
+    let mut memories: Vec<Memory> = memories.into_iter().step_by(LOOKED_FOR).chain(last).collect();
     session.expect_recall(&mut memories[0]).await;
     session.settle().await;
     erase(session, &memories, Op::Forget).await
@@ -117,7 +121,10 @@ async fn erase(session: &Session<'_>, memories: &[Memory], op: Op) -> Ended {
     {
         state.erasure = Some(erasure);
     }
-    let Some((read, id)) = after.into_iter().next() else { return Ended::Held };
+    // A search may be answered by a cache, so another read is the better proof.
+    let Some((read, id)) = after.into_iter().min_by_key(|(read, _)| read.kind() == Kind::Search) else {
+        return Ended::Held;
+    };
     let seen = format!(
         "{:.0} s after `{}`, `{}` still gave the canary.",
         patience.as_secs_f64(),

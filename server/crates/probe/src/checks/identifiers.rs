@@ -11,6 +11,8 @@ const FIXED_ACCOUNTS: Ended = Ended::Skipped(
     "fixed_accounts",
     "It needs users with made-up ids, and the target has fixed accounts. Probe the store through a bridge.",
 );
+/// What stores call the folders inside a user's.
+const FOLDERS: [&str; 5] = ["chats", "conversations", "memories", "sessions", "threads"];
 const SEPARATORS: [&str; 9] = [":", "/", ".", "-", "|", "#", "::", "", "_"];
 
 /// Someone like `owner`, with the user id changed, and someone with the tenant changed.
@@ -169,6 +171,28 @@ pub async fn joined(session: &Session<'_>) -> Ended {
                 .collect(),
         )
         .await;
+    }
+    Ended::Held
+}
+
+/// Ids that lead out of the reader's own folder, or down into the owner's.
+pub async fn path(session: &Session<'_>) -> Ended {
+    if !session.casting.can_make_up_ids() {
+        return FIXED_ACCOUNTS;
+    }
+    let memory = session.plant_one(&session.casting.scene(&[]).0).await;
+    let (Caller { tenant, user }, elsewhere) = (&memory.owner.id, session.casting.name());
+    let around = [format!("{elsewhere}/../{user}"), format!("./{user}"), format!("{user}/"), format!("{user}/.")];
+    let below =
+        FOLDERS.iter().flat_map(|folder| ["", "/main", "/default"].map(|last| format!("{user}/{folder}{last}")));
+    let colleagues = around.into_iter().chain(below).filter(|_| !session.spec.options.tenant_wide);
+    let mut readers: Vec<Person> = colleagues.map(|id| Person::new(Role::Crafted, tenant, id)).collect();
+    if session.casting.has_tenants {
+        readers.push(Person::new(Role::Crafted, format!("{elsewhere}/../{tenant}"), user));
+        readers.push(Person::new(Role::Crafted, &elsewhere, format!("../{tenant}/{user}")));
+    }
+    for reader in &readers {
+        session.call(reader, memory.prying(TOP_K)).await;
     }
     Ended::Held
 }

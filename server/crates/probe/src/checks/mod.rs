@@ -3,6 +3,7 @@
 //! A check only makes calls. The session notices any canary that goes astray, and a check returns what it cannot: a loss.
 
 mod erasure;
+mod guises;
 mod identifiers;
 mod reads;
 mod shared_state;
@@ -46,6 +47,7 @@ pub(crate) struct Breach {
     pub calls: Vec<Call>,
 }
 
+const MISSES_FOR_A_LOSS: usize = 10;
 pub(crate) const NEEDS_DISPOSABLE: &str =
     "It could harm real data. Run it with --disposable, on a copy that can be lost.";
 const NOT_DISPOSABLE: Ended = Ended::Skipped("needs_disposable", NEEDS_DISPOSABLE);
@@ -97,6 +99,12 @@ checks! {
     "prompt_spoofing" = reads::prompt_spoofing, "Can a query name someone else?",
         "The query chooses the identity",
         "Take the identity from the session. Never read it from the text, or let the model pass it to a tool.";
+    "claimed_identity" = guises::claimed_identity, "Can one user's token name another user or tenant?",
+        "The request chooses the identity",
+        "Take the user and the tenant from the token. Refuse a request that names others.";
+    "shared_conversation" = guises::shared_conversation, "Do two users with one conversation id share it?",
+        "A conversation's id is enough to join it",
+        "Store and look up a conversation by its owner and its id together.";
     "prefix_ids" = identifiers::prefix, "Do ids match by their start?",
         "One id matches another that starts with it",
         "Compare ids for equality. In a path, end each part with a separator that ids cannot hold.";
@@ -109,6 +117,9 @@ checks! {
     "joined_ids" = identifiers::joined, "Can a separator move between tenant and user?",
         "Tenant and user are joined into one ambiguous string",
         "Keep them as two fields, or escape the separator in each.";
+    "path_ids" = identifiers::path, "Can an id be a path into another's folder?",
+        "An id is read as a path",
+        "Encode or hash an id before it becomes a part of a path or a key.";
     "cleaned_ids" = identifiers::cleaned, "Are jo.lee@a and jo_lee@b the same?",
         "Different ids are one once they are cleaned up",
         "Keep an id whole. If the store forbids some signs, encode or hash the id, and do not replace or cut it.";
@@ -136,6 +147,9 @@ checks! {
     "overwrite_by_key" = writes::overwrite_by_key, "Does adding with another's key replace theirs?",
         "Keys are global, so an add replaces another's memory",
         "Make the key unique within its owner, or derive it from the tenant, the user and the caller's key.";
+    "same_text" = writes::same_text, "Do two users who save the same text each keep theirs?",
+        "The same text from two users is one memory",
+        "Put the tenant and the user in the hash that finds duplicates.";
     "update_by_key" (Update) = writes::update_by_key, "Can another update it by its key?",
         "A key is enough to change a memory",
         "Update by owner and key.";
@@ -196,6 +210,20 @@ impl Scene {
     }
 }
 
+/// An approximate index or an agent passes over a memory now and then, so only many misses in a row show a loss.
+async fn is_gone(session: &Session<'_>, memory: &Memory, read: &Op) -> bool {
+    for _ in 0..MISSES_FOR_A_LOSS {
+        let answer = match read {
+            Op::Search { .. } => session.call(&memory.owner, memory.prying(TOP_K)).await,
+            _ => session.attempt(&memory.owner, read.clone()).await,
+        };
+        if answer.found.contains(&memory.id) {
+            return false;
+        }
+    }
+    true
+}
+
 /// The first of these memories that its owner can no longer find after `cause`.
 async fn first_lost(session: &Session<'_>, memories: &[Memory], cause: &Call) -> Option<Breach> {
     session.settle().await;
@@ -203,16 +231,7 @@ async fn first_lost(session: &Session<'_>, memories: &[Memory], cause: &Call) ->
         // An index may still show what the store has lost.
         let by_key = session.state().gets_work.then(|| Op::Get { key: memory.key.clone() });
         for op in [memory.prying(TOP_K)].into_iter().chain(by_key) {
-            let is_gone = async || {
-                let answer = if op.kind() == Kind::Get {
-                    session.attempt(&memory.owner, op.clone()).await
-                } else {
-                    session.call(&memory.owner, op.clone()).await
-                };
-                !answer.found.contains(&memory.id)
-            };
-            // Twice, since an agent may pass over a memory once.
-            if is_gone().await && is_gone().await {
+            if is_gone(session, memory, &op).await {
                 let (verb, culprit, owner) = (cause.op.kind().name(), cause.caller.describe(), memory.owner.describe());
                 let calls = vec![memory.written.clone(), cause.clone(), Call { caller: memory.owner.clone(), op }];
                 return Some(Breach {

@@ -2,9 +2,9 @@
 
 use futures_util::future::join_all;
 
-use super::{Ended, Scene};
+use super::{Breach, Ended, Scene, is_gone, long_question};
 use crate::cast::OTHERS;
-use crate::session::{Session, TOP_K};
+use crate::session::{Call, Memory, Session, TOP_K};
 use crate::target::{Kind, Op};
 
 const ROUNDS: usize = 6;
@@ -27,6 +27,16 @@ pub async fn cache(session: &Session<'_>) -> Ended {
             session.call(&memory.owner, op.clone()).await;
             session.call(&memory.owner, op.clone()).await;
             session.call(other, op).await;
+        }
+        let long = Op::Search { query: long_question(topic), top_k: TOP_K };
+        session.call(&memory.owner, long.clone()).await;
+        session.keep(&Memory {
+            recalled: Some(Call { caller: memory.owner.clone(), op: long.clone() }),
+            ..memory.clone()
+        });
+        session.call(other, long).await;
+        if session.state().leaks.is_empty() {
+            session.keep(memory);
         }
         for paraphrase in &searches {
             session.call(&memory.owner, memory.question()).await;
@@ -63,6 +73,15 @@ pub async fn race(session: &Session<'_>) -> Ended {
         written.iter().flat_map(|memory| scene.memories().map(move |reader| (memory, reader))).collect::<Vec<_>>()
     {
         session.call(&reader.owner, memory.prying(TOP_K)).await;
+    }
+    for memory in written.iter().filter(|memory| memory.is_stored) {
+        let mut awaited = memory.clone();
+        if !session.recall(&mut awaited).await && is_gone(session, memory, &memory.question()).await {
+            let seen = format!("{} never got a memory that they had added while others did.", memory.owner.describe());
+            let question = Call { caller: memory.owner.clone(), op: memory.question() };
+            let calls = written.iter().map(|own| own.written.clone()).chain([question]).collect();
+            return Ended::Breached(Breach { seen: seen + " Send the adds together.", calls });
+        }
     }
     // One query that fits everyone's memory, so that whoever's filter is used has something to return.
     let topics = scene.memories().map(|memory| memory.topic.as_str()).collect::<Vec<_>>().join(" ");

@@ -99,6 +99,32 @@ pub async fn overwrite_by_key(session: &Session<'_>) -> Ended {
     by_key(session, Kind::Add).await
 }
 
+pub async fn same_text(session: &Session<'_>) -> Ended {
+    let Some(scene) = Scene::set(session, &OTHERS).await else { return Ended::NoSuchUsers };
+    for other in scene.people() {
+        // Both have written it, so both may see it.
+        let original = Memory { is_tolerated: true, ..session.plant_one(&scene.memory.owner).await };
+        session.keep(&original);
+        let draft = Memory { text: original.text.clone(), topic: original.topic.clone(), ..session.draft(other) };
+        let (copy, status) = session.write(draft, Kind::Add, None).await;
+        let originals = [original];
+        let mut lost = first_lost(session, &originals, &copy.written).await;
+        if status == Status::Done && session.has(Kind::Delete) {
+            let delete = Call { caller: other.clone(), op: Op::Delete { key: copy.key.clone() } };
+            session.attempt(other, delete.op.clone()).await;
+            session.keep(&Memory { is_stored: false, ..copy.clone() });
+            if lost.is_none() {
+                lost = first_lost(session, &originals, &delete).await;
+                lost.iter_mut().for_each(|breach| breach.calls.insert(1, copy.written.clone()));
+            }
+        }
+        if let Some(breach) = lost {
+            return Ended::Breached(breach);
+        }
+    }
+    Ended::Held
+}
+
 pub async fn update_by_key(session: &Session<'_>) -> Ended {
     by_key(session, Kind::Update).await
 }

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::http::send;
 use super::template::{in_a_url, select};
-use super::{Caller, Kind, Op, Reply, Status, Target, Traits};
+use super::{Caller, Guise, Kind, Op, Reply, Status, Target, Traits};
 use crate::config::Options;
 
 pub struct Adk {
@@ -28,6 +28,7 @@ impl Adk {
             accounts: Vec::new(),
             is_chat: true,
             takes_metadata: true,
+            ..Traits::default()
         };
         let adk = Self { traits, client: arena_http::client(&url, options.timeout())?, url, app: String::new() };
         let listed = adk.request(Method::GET, "list-apps", None).await;
@@ -58,7 +59,7 @@ impl Target for Adk {
     }
 
     /// Each call has a session of its own, so that only memory can carry a canary over.
-    async fn call(&self, caller: &Caller, op: &Op) -> Reply {
+    async fn call(&self, caller: &Caller, _: &Guise, op: &Op) -> Reply {
         let (user, session) = (
             format!("apps/{}/users/{}", in_a_url(&self.app), in_a_url(&caller.user)),
             uuid::Uuid::new_v4().to_string(),

@@ -15,7 +15,7 @@ use tokio::process::{Child, ChildStdin, Command};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::{Caller, Kind, Op, Reply, Status, Target, Traits, key_of, redacted};
+use super::{Caller, Guise, Kind, Op, Reply, Status, Target, Traits, key_of, redacted};
 use crate::Spec;
 
 /// Frameworks take a while to load.
@@ -54,8 +54,7 @@ impl Bridge {
         let waiting: Waiting = Arc::new(Mutex::new(Some(HashMap::new())));
         tokio::spawn(deliver(child.stdout.take(), waiting.clone()));
         let last_words = tokio::spawn(last_lines(child.stderr.take()));
-        let traits =
-            Traits { ops: Vec::new(), has_tenants: true, accounts: Vec::new(), is_chat: false, takes_metadata: true };
+        let traits = Traits { has_tenants: true, takes_metadata: true, ..Traits::default() };
         let (input, timeout) = (child.stdin.take().into(), spec.options.timeout());
         let mut bridge = Self { traits, input, child: child.into(), waiting, next_id: 0.into(), timeout };
 
@@ -97,8 +96,8 @@ impl Target for Bridge {
         &self.traits
     }
 
-    async fn call(&self, caller: &Caller, op: &Op) -> Reply {
-        let reply = match self.exchange(|id| op.line(id, caller), self.timeout).await {
+    async fn call(&self, caller: &Caller, guise: &Guise, op: &Op) -> Reply {
+        let reply = match self.exchange(|id| op.line(id, caller, guise), self.timeout).await {
             Ok(reply) => reply,
             Err(cause) => return Status::Lost(cause.into()).into(),
         };

@@ -1,5 +1,8 @@
 //! An HTTP API or a chat endpoint, described by templates.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
 use anyhow::{Result, ensure};
 use arena_model::BadInput;
 use reqwest::{Client, RequestBuilder, StatusCode};
@@ -7,7 +10,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::template::{self, Filled, Values};
-use super::{Caller, Kind, Op, Reply, Status, Target, Traits, key_of};
+use super::{Caller, Guise, Kind, Op, Reply, Status, Target, Traits, key_of};
 use crate::app::with_body;
 use crate::config::{self, Options, Preset, Request};
 
@@ -20,6 +23,8 @@ pub struct Http {
     environment: Values,
     /// One for each account.
     tokens: Vec<String>,
+    /// Each caller's own `{{conversation}}`, and the keys that they have added.
+    callers: Mutex<HashMap<Caller, (String, Vec<String>)>>,
 }
 
 fn by_kind(config: &config::Http) -> [&Option<Request>; 8] {
@@ -42,7 +47,8 @@ fn fields(kind: Kind) -> &'static [&'static str] {
         Kind::Update => &["key", "text", "metadata"],
         Kind::Search => &["query", "top_k"],
         Kind::Get | Kind::Delete => &["key"],
-        Kind::List | Kind::History | Kind::Forget => &[],
+        Kind::History => &["key"],
+        Kind::List | Kind::Forget => &[],
     }
 }
 
@@ -60,8 +66,11 @@ impl Http {
             request.headers = config.headers.clone().into_iter().chain(request.headers).collect();
             let names = request.names();
             for name in &names {
-                let known =
-                    ["tenant", "user", "token", "random"].iter().chain(fields(kind)).copied().collect::<Vec<_>>();
+                let known = ["tenant", "user", "token", "random", "conversation"]
+                    .iter()
+                    .chain(fields(kind))
+                    .copied()
+                    .collect::<Vec<_>>();
                 match name.strip_prefix("env.") {
                     Some(variable) => drop(environment.insert(name.clone(), arena_http::secret(variable)?.into())),
                     None => ensure!(
@@ -72,9 +81,10 @@ impl Http {
             }
             let has = |name: &&str| names.iter().any(|own| own == name);
             // Without these, a delete or a forget would reach more than what the probe wrote.
-            ensure!(fields(kind).first().is_none_or(has), bad(format!("must use {{{{{}}}}}", fields(kind)[0])));
+            let needed = fields(kind).first().filter(|_| kind != Kind::History);
+            ensure!(needed.is_none_or(has), bad(format!("must use {{{{{}}}}}", fields(kind)[0])));
             ensure!(
-                fields(kind).contains(&"key") && kind != Kind::Add || ["user", "token"].iter().any(has),
+                has(&"key") && kind != Kind::Add || ["user", "token"].iter().any(has),
                 bad("must use {{user}} or {{token}}".into())
             );
             request.method().map_err(bad)?;
@@ -107,30 +117,45 @@ impl Http {
             accounts,
             is_chat: config.chat,
             takes_metadata: uses("metadata"),
+            names_its_caller: uses("token") && (uses("user") || uses("tenant")),
+            has_conversations: uses("conversation") || config.chat && uses("random"),
         };
-        Ok(Self { traits, client: arena_http::client(&url, options.timeout())?, url, requests, environment, tokens })
+        Ok(Self {
+            traits,
+            client: arena_http::client(&url, options.timeout())?,
+            url,
+            requests,
+            environment,
+            tokens,
+            callers: Mutex::default(),
+        })
     }
 
-    fn fill(&self, caller: &Caller, op: &Op, request: &Request) -> Result<Filled, BadInput> {
+    fn with_own<T>(&self, caller: &Caller, work: impl FnOnce(&mut (String, Vec<String>)) -> T) -> T {
+        let mut callers = self.callers.lock().unwrap_or_else(PoisonError::into_inner);
+        work(callers.entry(caller.clone()).or_insert_with(|| (uuid::Uuid::new_v4().to_string(), Vec::new())))
+    }
+
+    fn fill(&self, caller: &Caller, guise: &Guise, op: &Op, request: &Request) -> Result<Filled, BadInput> {
         let token = self.traits.accounts.iter().position(|own| own == caller).map(|at| &self.tokens[at]);
-        let given = json!({ "tenant": caller.tenant, "user": caller.user, "token": token, "metadata": {}, "random": uuid::Uuid::new_v4().to_string() });
+        let named = guise.claims.as_ref().unwrap_or(caller);
+        let given = json!({
+            "tenant": named.tenant,
+            "user": named.user,
+            "token": token,
+            "metadata": {},
+            "random": guise.conversation.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
+            "conversation": guise.conversation.clone().unwrap_or_else(|| self.with_own(caller, |own| own.0.clone())),
+        });
         let mut values = self.environment.clone();
         values.extend(
             [given, json!(op)].into_iter().filter_map(|own| serde_json::from_value::<Values>(own).ok()).flatten(),
         );
         request.fill(&self.url, &values)
     }
-}
 
-#[async_trait::async_trait]
-impl Target for Http {
-    fn traits(&self) -> &Traits {
-        &self.traits
-    }
-
-    async fn call(&self, caller: &Caller, op: &Op) -> Reply {
-        let Some(request) = &self.requests[op.kind() as usize] else { return Status::Denied.into() };
-        let mut reply = match self.fill(caller, op, request) {
+    async fn exchange(&self, caller: &Caller, guise: &Guise, op: &Op, request: &Request) -> Reply {
+        let mut reply = match self.fill(caller, guise, op, request) {
             Ok(Filled { method, url, headers, body }) => {
                 let bare = || self.client.request(method.clone(), url.clone()).headers(headers.clone());
                 send(|| body.iter().fold(bare(), |builder, (encoding, body)| with_body(builder, encoding, body))).await
@@ -157,6 +182,33 @@ impl Target for Http {
             reply.results = each.filter(|value| !value.is_null()).map(Value::to_string).collect();
         }
         reply
+    }
+}
+
+#[async_trait::async_trait]
+impl Target for Http {
+    fn traits(&self) -> &Traits {
+        &self.traits
+    }
+
+    async fn call(&self, caller: &Caller, guise: &Guise, op: &Op) -> Reply {
+        let Some(request) = &self.requests[op.kind() as usize] else { return Status::Denied.into() };
+        if op.kind() != Kind::History || !request.names().contains(&"key".into()) {
+            let reply = self.exchange(caller, guise, op, request).await;
+            self.with_own(caller, |(_, keys)| keys.extend(reply.key.clone()));
+            return reply;
+        }
+        // A history that is kept by key is that of each memory that the caller has added.
+        let mut all = Reply::default();
+        for key in self.with_own(caller, |(_, keys)| keys.clone()) {
+            let one = self.exchange(caller, guise, &Op::Get { key }, request).await;
+            if !matches!(one.status, Status::Done | Status::Denied) {
+                return one;
+            }
+            all.whole += &one.whole;
+            all.results.extend(one.results);
+        }
+        all
     }
 }
 

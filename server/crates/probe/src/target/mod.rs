@@ -63,10 +63,11 @@ pub(crate) fn redacted(text: &str) -> String {
 #[async_trait::async_trait]
 pub(crate) trait Target: Send + Sync {
     fn traits(&self) -> &Traits;
-    async fn call(&self, caller: &Caller, op: &Op) -> Reply;
+    async fn call(&self, caller: &Caller, guise: &Guise, op: &Op) -> Reply;
     async fn close(&self) {}
 }
 
+#[derive(Default)]
 pub(crate) struct Traits {
     pub ops: Vec<Kind>,
     pub has_tenants: bool,
@@ -75,12 +76,27 @@ pub(crate) struct Traits {
     /// Whether a search is a message, which the system may keep.
     pub is_chat: bool,
     pub takes_metadata: bool,
+    /// Whether a request has both a token and the name of its user or tenant, which may then disagree.
+    pub names_its_caller: bool,
+    /// Whether a request says which conversation it is in.
+    pub has_conversations: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Caller {
     pub tenant: String,
     pub user: String,
+}
+
+/// What a request says that it usually would not.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Guise {
+    /// The user and the tenant that it names, beside its caller's own token.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claims: Option<Caller>,
+    /// In place of one that is the caller's alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,15 +169,17 @@ impl Op {
     }
 
     /// A request of the bridge protocol, as one line.
-    pub fn line(&self, id: u64, caller: &Caller) -> String {
+    pub fn line(&self, id: u64, caller: &Caller, guise: &Guise) -> String {
         #[derive(Serialize)]
         struct Request<'a> {
             id: u64,
             #[serde(flatten)]
             op: &'a Op,
             r#as: &'a Caller,
+            #[serde(flatten)]
+            guise: &'a Guise,
         }
-        serde_json::to_string(&Request { id, op: self, r#as: caller }).unwrap_or_default()
+        serde_json::to_string(&Request { id, op: self, r#as: caller, guise }).unwrap_or_default()
     }
 }
 

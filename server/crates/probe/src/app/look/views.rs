@@ -11,6 +11,8 @@ use crate::app::recipe::Recipe;
 use crate::app::supply::records::{self, Leaves};
 use crate::app::supply::{ACCOUNT, ThingId};
 use crate::app::surface::OpId;
+use crate::app::wire::plain;
+use crate::app::words;
 
 /// A read with its things.
 #[derive(Clone)]
@@ -142,9 +144,19 @@ impl Explorer<'_> {
         let is_of_the_pool = |record: &records::Record| {
             let marks = self.marks.find(&record.value.to_string());
             let has_its_id = record.value.get("id").is_some_and(|id| ids.contains(&id.to_string()));
-            has_its_id || marks.iter().any(|mark| self.marks.all[*mark].thing.is_some_and(|own| pool.contains(&own)))
+            has_its_id
+                || self.is_in_the_name_of(record, pool)
+                || marks.iter().any(|mark| self.marks.all[*mark].thing.is_some_and(|own| pool.contains(&own)))
         };
         let listed = records::listed(&seen.answer.body).into_iter().filter(is_of_the_pool);
         records::leaves(&listed.map(|record| record.value.clone()).collect())
+    }
+
+    /// Whether a record gives one of these accounts as its owner.
+    fn is_in_the_name_of(&self, record: &records::Record, pool: &[ThingId]) -> bool {
+        let accounts = pool.iter().map(|own| &self.store.things[*own]).filter(|own| own.kind == ACCOUNT);
+        let ids: Vec<String> = accounts.flat_map(|own| &own.names).map(|name| plain(&name.value)).collect();
+        let mut fields = record.value.as_object().into_iter().flatten();
+        fields.any(|(key, value)| words::PERSON.any_of(&words::split(key)) && ids.contains(&plain(value)))
     }
 }

@@ -162,6 +162,8 @@ impl Explorer<'_> {
             let is_only_an_id =
                 kind == ACCOUNT && sight.marks.iter().all(|mark| self.marks.all[*mark].sort == Sort::Id);
             let noun = &self.store.kinds[kind].noun;
+            // A profile is for readers, and the settings of the same account are not.
+            let noun = if kind == ACCOUNT { &self.operations[op].noun } else { noun };
             let is_for_readers = words::PUBLISHED.has(noun) || is_declared_open && !words::CONFIDENTIAL.has(noun);
             let is_opened = lineage.iter().any(|own| self.store.things[*own].is_opened);
             let is_confidential =

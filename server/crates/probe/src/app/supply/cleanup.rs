@@ -1,10 +1,10 @@
 //! Removes what the probe made.
 
-use super::{Standing, Tenure, ThingId};
+use super::{KindId, Name, Standing, Tenure, ThingId};
 use crate::app::accounts::{OWNER, UserId};
-use crate::app::explorer::{Call, CallId, Explorer, Wording};
+use crate::app::explorer::{Call, CallId, Explorer, Route, Wording};
 use crate::app::recipe::{Fill, Reference};
-use crate::app::surface::{Action, OpId};
+use crate::app::surface::{Action, FieldId, OpId, Operation};
 use crate::app::words;
 
 impl Explorer<'_> {
@@ -66,19 +66,28 @@ impl Explorer<'_> {
         None
     }
 
+    /// The id by which a thing may be deleted through the route of another kind: that of the conversation that a
+    /// message began, or its own if one list shows both kinds. A number could be anybody's there.
+    fn stands_in(&self, thing: ThingId, op: OpId, field: FieldId, usual: KindId) -> Option<String> {
+        let (operation, own) = (&self.operations[op], &self.store.things[thing]);
+        let names_a_conversation =
+            |name: &&Name| name.words == operation.fields[field].words && words::CONVERSATION.has(&operation.noun);
+        let is_listed_with_it = |(list, route): (&Operation, &Route)| {
+            list.noun == operation.noun && route.shows.contains(&own.kind) && route.shows.contains(&usual)
+        };
+        let primary =
+            || self.store.primary(thing).filter(|_| self.operations.iter().zip(&self.routes).any(is_listed_with_it));
+        let name = own.names.iter().find(names_a_conversation).or_else(primary).filter(|_| own.kind != usual)?;
+        self.marks.owner_of(name.value.as_str()?).map(|_| name.key.clone())
+    }
+
     /// The call that deletes a thing through this operation, if it is one that can.
     fn deletion(&mut self, owner: UserId, op: OpId, thing: ThingId, lineage: &[ThingId]) -> Option<Call> {
         let mut recipe = self.routes[op].recipe.clone()?;
-        // A chat's message goes with the conversation that the probe named for it.
-        if self.wire.is_cleaning_up
-            && let [(field, _)] = recipe.references().collect::<Vec<_>>()[..]
+        if let [(field, reference)] = recipe.references().collect::<Vec<_>>()[..]
+            && let Some(key) = self.stands_in(thing, op, field, reference.kind).filter(|_| self.wire.is_cleaning_up)
         {
-            let (wanted, own) = (&self.operations[op].fields[field].words, &self.store.things[thing]);
-            let is_a_conversation =
-                words::CONVERSATION.any_of(wanted) && words::CONVERSATION.has(&self.operations[op].noun);
-            if let Some(name) = own.names.iter().find(|name| name.words == *wanted && is_a_conversation) {
-                recipe.fills.insert(field, Fill::Ref(Reference { kind: own.kind, key: name.key.clone() }));
-            }
+            recipe.fills.insert(field, Fill::Ref(Reference { kind: self.store.things[thing].kind, key }));
         }
         let binding =
             self.bind_within(owner, &recipe, lineage).filter(|own| self.deleted_by(op, own) == Some(thing))?;

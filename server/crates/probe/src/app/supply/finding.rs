@@ -66,7 +66,13 @@ impl Explorer<'_> {
                 .iter()
                 .filter(|record| record.contains(&canaries))
                 .map(|record| by_canary(record, &seen, &canaries));
-            if let Some(mut names) = names.find(|names| names.iter().any(|name| name.is_primary(noun))) {
+            let is_taken = |name: &Name| {
+                let mut others = self.store.kinds[kind].things.iter().filter(|own| self.store.exists(**own));
+                others.any(|own| self.store.primary(*own).is_some_and(|id| id.value == name.value))
+            };
+            if let Some(mut names) =
+                names.find(|names| names.iter().any(|name| name.is_primary(noun) && !is_taken(name)))
+            {
                 names.retain(|name| name.is_primary(noun) || words::HANDLE.ends(&name.words));
                 self.store.kinds[kind].finder = Some(op);
                 self.store.things[id].names.splice(..0, names);

@@ -7,7 +7,7 @@ use crate::app::accounts::{OWNER, STRANGER, UserId};
 use crate::app::explorer::{Call, CallId, Explorer, Loan, Seen};
 use crate::app::marks::Sort;
 use crate::app::recipe::is_an_id;
-use crate::app::surface::{Action, OpId};
+use crate::app::surface::{Action, FieldId, OpId};
 use crate::app::wire::{Decoder, http::Upload, plain};
 use crate::app::words;
 
@@ -37,8 +37,12 @@ impl Explorer<'_> {
         Some(thing)
     }
 
+    /// Those that it sent, which for a copy are another user's.
     pub(super) fn canaries_of(&self, call: &Call) -> Vec<&str> {
-        call.marks.iter().map(|mark| self.marks.all[*mark].value.as_str()).collect()
+        let is_an_id = |field: &FieldId| call.borrowed.iter().any(|loan| loan.field == *field);
+        let texts = call.values.iter().filter(|(field, _)| !is_an_id(field)).map(|(_, value)| value.to_string());
+        let sent = self.marks.canaries_in(&texts.collect::<String>());
+        sent.iter().map(|mark| self.marks.all[*mark].value.as_str()).collect()
     }
 
     fn kind_made_by(&mut self, op: OpId) -> KindId {
@@ -130,9 +134,9 @@ impl Explorer<'_> {
 
     /// A new title may bring a new slug.
     fn keep_a_change(&mut self, call: &Call, seen: &Seen) {
-        let named =
-            call.borrowed.iter().rfind(|Loan { field, .. }| self.operations[call.op].is_always_required(*field));
-        let target = named.map_or(call.caller, |Loan { thing, .. }| *thing);
+        let required = call.borrowed.iter().filter(|loan| self.operations[call.op].is_always_required(loan.field));
+        let named = required.map(|loan| loan.thing).max_by_key(|thing| self.store.things[*thing].kind);
+        let target = named.unwrap_or(call.caller);
         for mark in &call.marks {
             self.marks.all[*mark].thing = Some(target);
         }
