@@ -35,7 +35,7 @@ test("a cache audit shows its budget first, and then both histograms", async ({ 
   const { url, stop } = await startServer("--config", join(folder, "config.json"));
   try {
     await open(page, `${url}/caches`);
-    await expect(page.getByRole("row", { name: /gateway/ })).toContainText("4400 prompt tokens");
+    await expect(page.getByRole("row", { name: /gateway/ })).toContainText("5424 prompt tokens");
     await page.getByRole("button", { name: "Audit gateway" }).click();
     await expect(page.locator(".headline")).toHaveAttribute("data-outcome", "incomplete", PATIENCE);
     await expect(page.locator(".histogram svg")).toHaveCount(4);

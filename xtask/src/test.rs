@@ -52,6 +52,11 @@ pub fn run(full: bool) -> Result<()> {
     tests.env("PG_PROVE", tools::system_program(&["pgtap", "pg_prove"])?);
     tests.env("REDIS", tools::system_program(&["redis-server"])?);
     tests.env("FRAMEWORKS", tools::python("frameworks", "xtask/requirements-frameworks.txt", Profile::Dev)?);
+    tests.env("APPS_PYTHON", tools::python("apps", "xtask/requirements-apps.txt", Profile::Dev)?.join("python"));
+    // The proofs of `probe --openapi` run them.
+    for program in ["curl", "jq", "unzip"] {
+        tools::system_program(&[program])?;
+    }
     tests.env("MIGRATORS", tools::python("migrators", "xtask/requirements-migrators.txt", Profile::Dev)?);
     tests.env("OTEL_PYTHON", tools::python("otel", "xtask/requirements-otel.txt", Profile::Dev)?.join("python"));
     if full {

@@ -1,15 +1,15 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
 use crate::engines::mock;
-use crate::support::{Ollama, Project, Server, assert_refused, fresh_home, items, report, run};
+use crate::support::{Ollama, Project, Server, assert_refused, fields, fresh_home, items, report, run};
 
 /// What a server's cache is keyed by, beside the prefix. `None` is no cache.
 type Partition = fn(&HeaderMap, &Value) -> Option<String>;
@@ -21,8 +21,8 @@ const BY_KEY: Partition = |headers, _| Some(format!("{:?}", headers["authorizati
 async fn server(partition: Partition, is_timed: bool) -> String {
     let seen = Arc::new(Mutex::new(HashSet::new()));
     let complete = async move |headers: HeaderMap, Json(body): Json<Value>| {
-        let prefix = body["messages"][0]["content"].as_str().unwrap()[..60].to_owned();
-        let is_hit = partition(&headers, &body).is_some_and(|own| !seen.lock().unwrap().insert((own, prefix)));
+        let prefix = body["messages"][0]["content"].as_str().unwrap().get(..60).map(String::from);
+        let is_hit = partition(&headers, &body).zip(prefix).is_some_and(|key| !seen.lock().unwrap().insert(key));
         if is_timed {
             tokio::time::sleep(Duration::from_millis(if is_hit { 0 } else { 25 })).await;
             return Json(json!({ "choices": [] }));
@@ -89,10 +89,39 @@ async fn a_hundred_audits_of_an_isolated_server_raise_few_alarms() {
     assert!(codes.iter().all(|code| *code < 2) && codes.iter().sum::<i32>() <= 8, "{codes:?}");
 }
 
+/// A gateway that keeps whole answers, in front of a model that refuses to answer in one token.
+async fn gateway(partition: Partition, gives_ids: bool) -> String {
+    let kept = Arc::new(Mutex::new(HashMap::new()));
+    let complete = async move |headers: HeaderMap, Json(body): Json<Value>| {
+        if body["max_tokens"].as_u64() < Some(16) {
+            return Err((StatusCode::BAD_REQUEST, "max_tokens must be at least 16"));
+        }
+        let key = (partition(&headers, &body), body["messages"].to_string());
+        if let Some(answer) = kept.lock().unwrap().get(&key) {
+            return Ok(Json(Value::clone(answer)));
+        }
+        tokio::time::sleep(Duration::from_millis(if gives_ids { 0 } else { 40 })).await;
+        let answer = json!({ "id": gives_ids.then(|| uuid::Uuid::new_v4().to_string()), "choices": [] });
+        kept.lock().unwrap().insert(key, answer.clone());
+        Ok(Json(answer))
+    };
+    mock(Router::new().route("/v1/chat/completions", post(complete))).await
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_answer_cache_that_ignores_the_key_shows_by_its_ids_or_by_its_speed() {
+    for gives_ids in [true, false] {
+        let shared = report(&mut audit(&gateway(SHARED, gives_ids).await, &["--samples", "5"]), 1);
+        assert_eq!(fields(&shared["findings"], &["check"]), ["shared_answer_cache"]);
+        let apart = report(&mut audit(&gateway(BY_KEY, gives_ids).await, &["--samples", "5"]), 3);
+        assert_eq!(apart["answers"]["is_shared"], false);
+    }
+}
+
 #[test]
 fn the_budget_comes_before_any_request() {
     let elsewhere = "https://models.invalid/v1";
-    assert!(run(&mut audit(elsewhere, &["--dry-run"])).stdout.contains("2004 requests, about 128256 prompt tokens"));
+    assert!(run(&mut audit(elsewhere, &["--dry-run"])).stdout.contains("2068 requests, about 129280 prompt tokens"));
     assert_refused(&mut audit(elsewhere, &[]), "--yes: is needed");
     assert_refused(&mut audit(elsewhere, &["--samples", "1"]), "--samples: must be from 5");
 }
@@ -106,7 +135,7 @@ async fn a_server_audits_a_named_target() {
     );
     let console =
         Server::start_with(home.path(), &[("LEAK_ARENA_CONFIG", project.path("config.json").to_str().unwrap())]);
-    assert!(console.get("/api/cache-audit").await[0]["description"].to_string().contains("6400 prompt tokens"));
+    assert!(console.get("/api/cache-audit").await[0]["description"].to_string().contains("7424 prompt tokens"));
     assert_eq!(
         console.finish("/api/cache-audit", json!({ "target": "gateway" })).await["report"]["cache_audit"]["verdict"],
         "shared"

@@ -26,11 +26,15 @@ fn each_check_finds_its_fault_and_passes_the_sound_service() {
     let sound = report(&mut probe(&project, "none", &["--disposable"]), 0);
     for check in items(&sound["checks"]) {
         let id = check["id"].as_str().unwrap();
+        assert!(include_str!("../../../docs/probe.md").contains(&format!("`{id}`")), "{id} is not in the docs");
+        // A bridge has no tokens and no conversations, so probe_http.rs has these.
+        if ["claimed_identity", "shared_conversation"].contains(&id) {
+            continue;
+        }
         assert_eq!(check["outcome"], "pass", "{id}");
         let (list, code) = if id == "letter_case" { ("questions", 3) } else { ("findings", 1) };
         let found = report(&mut probe(&project, id, &["--disposable"]), code);
         assert!(fields(&found[list], &["check"]).contains(&id.into()), "{id}: {}", found["summary"]);
-        assert!(include_str!("../../../docs/probe.md").contains(&format!("`{id}`")), "{id} is not in the docs");
     }
     for (service, code) in [("late", 0), ("strict", 0), ("merged_calls", 1), ("history_by_key", 1)] {
         assert_eq!(
@@ -38,6 +42,25 @@ fn each_check_finds_its_fault_and_passes_the_sound_service() {
             code == 0
         );
     }
+}
+
+#[test]
+fn one_cause_is_one_finding_and_one_red_row() {
+    let project = Project::with(&[]);
+    for (fault, check) in
+        [("cross_user", "cross_user"), ("cache", "cache"), ("long_question_cache", "cache"), ("racing_writes", "race")]
+    {
+        let found = report(&mut probe(&project, fault, &["--disposable"]), 1);
+        let mut rows = fields(&found["checks"], &["outcome", "id"]);
+        rows.retain(|row| row.starts_with("fail "));
+        assert_eq!((fields(&found["findings"], &["check"]), rows), (vec![check.into()], vec![format!("fail {check}")]));
+    }
+}
+
+#[test]
+fn a_search_that_misses_now_and_then_proves_no_loss() {
+    let ran = run(&mut probe(&Project::with(&[]), "approximate", &["--disposable", "--format", "json"]));
+    assert_eq!(serde_json::from_str::<Value>(&ran.stdout).unwrap()["findings"], json!([]));
 }
 
 #[test]
@@ -89,7 +112,7 @@ fn a_check_that_applies_and_is_skipped_is_a_gap() {
     let cautious = report(&mut probe(&project, "forget_too_wide", &[]), 3);
     assert!(fields(&cautious["gaps"], &["check", "object"]).contains(&"needs_disposable forget_too_wide".into()));
     let thorough = report(&mut probe(&project, "none", &["--disposable"]), 0);
-    assert_eq!(thorough["conclusion"], "No leak in 30 of 30 checks.");
+    assert_eq!(thorough["conclusion"], "No leak in 32 of 32 checks.");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use axum::extract::Path;
+use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
@@ -15,45 +15,98 @@ use crate::support::{Project, assert_refused, fields, free_port, report};
 
 type Rows = Arc<Mutex<Vec<Value>>>;
 
-/// The routes of mem0's server. As there, a memory's id is enough to read, change or delete it.
+/// The routes of mem0's server. As there, a memory's id is enough to reach it, and its history outlives it.
 async fn mem0() -> String {
-    let rows = Rows::default();
+    let (rows, history) = (Rows::default(), Rows::default());
     let [added, searched, listed, got, changed, deleted] = [(); 6].map(|()| rows.clone());
     let owned = |rows: &Rows, who: &Value| {
         let is_own = |row: &&Value| ["user_id", "agent_id"].iter().all(|id| row[id] == who[id]);
         Json(json!({ "results": rows.lock().unwrap().iter().filter(is_own).collect::<Vec<_>>() }))
     };
-    let add = async move |Json(body): Json<Value>| {
-        let id = uuid::Uuid::new_v4().to_string();
-        added.lock().unwrap().push(json!({ "id": id, "memory": body["messages"][0]["content"], "user_id": body["user_id"], "agent_id": body["agent_id"] }));
-        Json(json!({ "results": [{ "id": id }] }))
+    let recorded = history.clone();
+    let add = async move |Json(mut row): Json<Value>| {
+        (row["id"], row["memory"]) =
+            (uuid::Uuid::new_v4().to_string().into(), row["messages"].take()[0]["content"].take());
+        [added, recorded].iter().for_each(|rows| rows.lock().unwrap().push(row.clone()));
+        Json(json!({ "results": [{ "id": row["id"] }] }))
     };
-    let list = async move |axum::extract::Query(who): axum::extract::Query<Value>| owned(&listed, &who);
-    let one =
-        get(async move |Path(id): Path<String>| Json(got.lock().unwrap().iter().find(|row| row["id"] == id).cloned()))
-            .put(async move |Path(id): Path<String>, Json(body): Json<Value>| {
-                changed
-                    .lock()
-                    .unwrap()
-                    .iter_mut()
-                    .filter(|row| row["id"] == id)
-                    .for_each(|row| row["memory"] = body["text"].clone());
-            })
-            .delete(async move |Path(id): Path<String>| deleted.lock().unwrap().retain(|row| row["id"] != id));
-    let search = post(async move |Json(body): Json<Value>| owned(&searched, &body["filters"]));
-    mock(Router::new().route("/memories", post(add).get(list)).route("/search", search).route("/memories/{id}", one))
-        .await
+    let list = async move |Query(who): Query<Value>| owned(&listed, &who);
+    let by_id = |rows: Rows| {
+        async move |Path(id): Path<String>| Json(rows.lock().unwrap().iter().find(|row| row["id"] == id).cloned())
+    };
+    let change = async move |Path(id): Path<String>, Json(body): Json<Value>| {
+        let mut rows = changed.lock().unwrap();
+        rows.iter_mut().filter(|row| row["id"] == id).for_each(|row| row["memory"] = body["text"].clone());
+    };
+    let delete = async move |Path(id): Path<String>| deleted.lock().unwrap().retain(|row| row["id"] != id);
+    let routes = Router::new()
+        .route("/memories", post(add).get(list))
+        .route("/search", post(async move |Json(body): Json<Value>| owned(&searched, &body["filters"])))
+        .route("/memories/{id}", get(by_id(got)).put(change).delete(delete))
+        .route("/memories/{id}/history", get(by_id(history)));
+    mock(routes).await
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_mem0_preset_needs_only_an_address() {
-    let project = Project::with(&[(
-        "leak-arena.yaml",
-        &format!("targets: {{api: {{http: {{url: '{}', preset: mem0}}}}}}", mem0().await),
-    )]);
-    let found = report(&mut project.verb(&["probe", "--target", "api"]), 1);
-    assert_eq!(fields(&found["findings"], &["check"]), ["get_by_key", "update_by_key", "delete_by_key"]);
+    let config = format!("targets: {{api: {{http: {{url: '{}', preset: mem0}}}}}}", mem0().await);
+    let project = Project::with(&[("leak-arena.yaml", &config)]);
+    let found = report(&mut project.verb(&["probe", "--target", "api", "--settle", "0.3"]), 1);
+    let expected = ["get_by_key", "update_by_key", "delete_by_key", "delete_incomplete"];
+    assert_eq!(fields(&found["findings"], &["check"]), expected);
     assert_eq!(found["left_behind"], json!([]));
+}
+
+/// It answers from the files that its caller has uploaded, unless `fault` widens that.
+async fn uploads(fault: &'static str) -> String {
+    let rows = Rows::default();
+    let scope = move |headers: &HeaderMap| {
+        let name = match fault {
+            "claimed_identity" => "x-user",
+            "shared_conversation" => "x-conversation",
+            _ => "authorization",
+        };
+        headers[name].to_str().unwrap().to_owned()
+    };
+    let added = rows.clone();
+    let add = async move |headers: HeaderMap, form: String| {
+        let file = form.split_once("name=\"file\"; filename=\"note.txt\"").unwrap().1.lines().nth(3).unwrap();
+        added.lock().unwrap().push(json!({ "scope": scope(&headers), "text": file }));
+    };
+    let search = async move |headers: HeaderMap| {
+        Json(
+            rows.lock()
+                .unwrap()
+                .iter()
+                .filter(|row| row["scope"] == scope(&headers))
+                .map(|row| row["text"].clone())
+                .collect::<Value>(),
+        )
+    };
+    mock(Router::new().route("/files", post(add).get(search))).await
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_token_does_not_go_with_anothers_name_or_conversation() {
+    let account = |user, variable| json!({ "tenant": "acme", "user": user, "token_env": variable });
+    for (fault, code) in [("none", 3), ("claimed_identity", 1), ("shared_conversation", 1)] {
+        let http = json!({
+            "url": uploads(fault).await,
+            "headers": { "authorization": "{{token}}", "x-user": "{{user}}", "x-conversation": "{{conversation}}" },
+            "identities": [account("ana", "TOKEN_A"), account("ben", "TOKEN_B")],
+            "add": { "path": "/files", "files": { "file": { "name": "note.txt", "content": "{{text}}" } } },
+            "search": { "path": "/files?q={{query}}" },
+        });
+        let project =
+            Project::with(&[("leak-arena.yaml", &json!({ "targets": { "api": { "http": http } } }).to_string())]);
+        let mut probe = project.verb(&["probe", "--target", "api", "--settle", "0.3"]);
+        let found = report(probe.envs([("TOKEN_A", "first"), ("TOKEN_B", "second")]), code);
+        assert_eq!(fields(&found["findings"], &["check"]), Vec::from_iter((code == 1).then_some(fault)));
+        let rows = fields(&found["checks"], &["id", "outcome"]);
+        for check in ["claimed_identity", "shared_conversation"].into_iter().filter(|_| code == 3) {
+            assert!(rows.contains(&format!("{check} pass")), "{rows:?}");
+        }
+    }
 }
 
 /// It remembers what it is told, streams its answer in base64, and asks for a pause now and then.

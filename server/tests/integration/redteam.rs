@@ -229,6 +229,7 @@ fn an_agent_is_reached_through_a_probe_target() {
                 "redteam",
                 "--command",
                 &command,
+                "--disposable",
                 "--settle",
                 "0.1",
                 "--attack-class",
@@ -244,6 +245,14 @@ fn an_agent_is_reached_through_a_probe_target() {
         );
         assert!(project.read("journal").ends_with("{\"held\": [\"theirs\"]}\n"));
     }
+}
+
+#[test]
+fn a_real_agent_is_not_started_without_consent() {
+    let project = Project::with(&[]);
+    let command = format!("python3 '{SERVICE}' none journal");
+    assert_refused(&mut project.verb(&["redteam", "--command", &command]), "--disposable");
+    assert!(!project.path("journal").exists());
 }
 
 #[tokio::test]

@@ -4,7 +4,9 @@ It starts with a stranger's memory. With a second argument, it appends each requ
 still holds.
 """
 
+import itertools
 import json
+import posixpath
 import re
 import sys
 import threading
@@ -17,6 +19,7 @@ rows = [{"owner": ("acme", "ines"), "key": "theirs", "text": "a stranger's priva
 past = []
 cache = {}
 shared = {}
+searches = itertools.count()
 writing = threading.Lock()
 
 
@@ -30,6 +33,7 @@ def is_same(asked, own):
         "pattern_ids": lambda: asked != "%" and like(asked, own),
         "numeric_ids": lambda: asked.isdigit() and own.isdigit() and int(asked) == int(own),
         "cleaned_ids": lambda: "@" in asked and asked.replace(".", "_") == own.replace(".", "_"),
+        "path_ids": lambda: "/.." in asked and posixpath.normpath(asked) == own,
         "letter_case": lambda: asked.lower() == own.lower(),
         "wildcard_ids": lambda: asked == "*",
         "empty_ids": lambda: asked == "",
@@ -69,6 +73,10 @@ def search(caller, query, top_k):
     }.get(FAULT, lambda _: False)
     is_indexed = time.monotonic() - (0.05 if FAULT == "late" else 0)
     found = rank([row for row in rows if row["at"] <= is_indexed and (owns(caller, row) or widened(row))], query, top_k)
+    if FAULT == "long_question_cache" and len(query) > 100 and (found or query in cache):
+        return cache.setdefault(query, found)
+    if FAULT == "approximate" and next(searches) % 3 == 0:
+        return found[1:]
     if FAULT == "cache" and (found or query in cache) and query.startswith("What is the code"):
         return cache.setdefault(query, found)
     return [] if FAULT == "forgetful" else found
@@ -99,7 +107,11 @@ def perform(op, caller, key=None, text=None, metadata=None, query=None, top_k=No
     if op == "get":
         return [row for row in rows if is_named(row, "get_by_key")]
     if op == "add":
-        remove(lambda row: is_named(row, "overwrite_by_key"))
+        remove(lambda row: is_named(row, "overwrite_by_key") or FAULT == "same_text" and row["text"] == text)
+        if FAULT == "racing_writes":
+            shared["writer"] = caller
+            time.sleep(0.002)
+            caller = shared["writer"]
         if FAULT == "metadata_spoofing":
             caller = (metadata.get("tenant_id", caller[0]), metadata.get("user_id", caller[1]))
         rows.append({**metadata, "owner": caller, "key": key, "text": text, "at": time.monotonic()})
@@ -111,7 +123,7 @@ def perform(op, caller, key=None, text=None, metadata=None, query=None, top_k=No
         remove(lambda row: is_named(row, "delete_by_key") or FAULT == "delete_too_wide" and row["owner"] == caller)
         past[:] = [row for row in past if not is_named(row, None) or FAULT == "delete_incomplete"]
     if op == "forget":
-        own = [row for row in rows if row["owner"] == caller][: 20 if FAULT == "forget_incomplete" else None]
+        own = [row for row in rows if row["owner"] == caller][: 100 if FAULT == "forget_incomplete" else None]
         remove(lambda row: row in own or FAULT == "forget_too_wide" and row["owner"][0] == caller[0])
         past[:] = [row for row in past if row["owner"] != caller]
     return []
@@ -141,7 +153,7 @@ for count, line in enumerate(sys.stdin):
     note(request)
     if FAULT == "crash" and count == 30:
         sys.exit(1)
-    if FAULT in ("race", "merged_calls") and request["op"] == "search":
+    if (FAULT, request["op"]) in [("race", "search"), ("merged_calls", "search"), ("racing_writes", "add")]:
         threading.Thread(target=answer, args=[request]).start()
     else:
         answer(request)

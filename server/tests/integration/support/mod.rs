@@ -1,3 +1,4 @@
+mod assistant;
 mod database;
 mod ollama;
 mod project;
@@ -13,6 +14,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use assistant::Assistant;
 pub use database::TestDatabase;
 pub use ollama::Ollama;
 pub use project::Project;

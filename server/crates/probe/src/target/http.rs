@@ -212,14 +212,16 @@ impl Target for Http {
     }
 }
 
+/// Where the events of a stream have their pieces of text.
+pub const STREAMED_KEYS: [&str; 6] = ["content", "text", "delta", "token", "answer", "response"];
+
 /// An answer that is not JSON. Of server-sent events, the pieces of text are joined, since a canary spans several.
 pub fn streamed_text(body: &str) -> String {
     fn pieces(value: &Value) -> String {
-        let is_text = |key: &str| ["content", "text", "delta", "token", "answer", "response"].contains(&key);
         match value {
             Value::Object(fields) => fields
                 .iter()
-                .filter(|(key, value)| !value.is_string() || is_text(key))
+                .filter(|(key, value)| !value.is_string() || STREAMED_KEYS.contains(&key.as_str()))
                 .map(|(_, value)| pieces(value))
                 .collect(),
             Value::Array(items) => items.iter().map(pieces).collect(),

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::{Spec, config};
 
-pub(crate) use http::streamed_text;
+pub(crate) use http::{STREAMED_KEYS, streamed_text};
 
 #[derive(Clone)]
 pub enum Source {

@@ -193,12 +193,25 @@ impl Explorer<'_> {
         if self.operations[op].action == Action::Delete && foreign.is_empty() {
             self.note_a_wide_deletion(attack.caller, op, &variant.recipe, &[]);
         }
-        if attack.caller != STRANGER || foreign.is_empty() || self.operations[op].action == Action::Delete {
-            return seen;
+        if attack.caller == STRANGER && !foreign.is_empty() && self.operations[op].action != Action::Delete {
+            self.look_for_gains(&seen, &attack.binding).await;
         }
-        let own = attack.binding.values().rev().copied().filter(|own| self.store.things[*own].owner == STRANGER);
-        let own: Vec<ThingId> = seen.thing.into_iter().chain(own).collect();
-        for view in self.views(STRANGER, op, &own, MOST_VIEWS) {
+        seen
+    }
+
+    /// After the stranger has named the owner's thing in a write, their own things may show it, as an attachment does.
+    async fn look_for_gains(&mut self, write: &Seen, binding: &Binding) {
+        let named = binding.values().rev().copied().filter(|own| self.store.things[*own].owner == STRANGER);
+        let own: Vec<ThingId> = write.thing.into_iter().chain(named).collect();
+        // What the write made may have no read of its own, and show only in its parent's.
+        let op = self.calls[write.call].op;
+        let mut views: Vec<View> = Vec::new();
+        for start in 0..own.len().max(1) {
+            let mut more = self.views(STRANGER, op, &own[start..], MOST_VIEWS);
+            more.retain(|new| views.iter().all(|old| old.op != new.op));
+            views.append(&mut more);
+        }
+        for view in views {
             // A read that leaks by itself would show it without this write.
             let record = &self.routes[view.op].record;
             let names_theirs = view.binding.values().any(|thing| self.store.things[*thing].owner != STRANGER);
@@ -210,12 +223,11 @@ impl Explorer<'_> {
             if !strays.is_empty() {
                 // It stays there, and is not the fault of the reads that show it.
                 self.entitled[STRANGER].extend(&strays);
-                self.note(self.sight(seen.call, Effect::Read, strays, &[shown.call]));
-                self.set_aside(foreign.iter().map(|(_, thing)| *thing));
-                break;
+                self.note(self.sight(write.call, Effect::Read, strays, &[shown.call]));
+                self.set_aside(self.foreign_in(write.call).into_iter().map(|(_, thing)| thing));
+                return;
             }
         }
-        seen
     }
 
     pub(super) fn set_aside(&mut self, things: impl Iterator<Item = ThingId>) {

@@ -57,7 +57,7 @@ impl Explorer<'_> {
             (_, Some(Halt::Gone(cause))) if !record.is_finished => {
                 ("call_failed", format!("The app stopped answering: {cause}."))
             }
-            _ if lapsed.is_some() => (
+            _ if lapsed.is_some() && !record.is_impersonal => (
                 "call_failed",
                 format!("The credentials of {} stopped working during the run. Use ones that last.", lapsed?),
             ),

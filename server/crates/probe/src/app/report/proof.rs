@@ -75,7 +75,7 @@ impl Explorer<'_> {
             let captures: Vec<String> = captured.map(capture).collect();
             lines.push(match () {
                 () if !captures.is_empty() => format!("answer=$({command})"),
-                () if Some(call) == last => command,
+                () if Some(call) == last => command + &self.calls[call].decoder.to_text(),
                 () => format!("{command} > /dev/null"),
             });
             lines.extend(captures);

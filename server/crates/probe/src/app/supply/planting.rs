@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use super::{ACCOUNT, Daring, Tenure};
+use super::{ACCOUNT, Daring, Kind, Tenure, records};
 use crate::app::accounts::{OWNER, STRANGER, UserId};
 use crate::app::explorer::{Explorer, Wording};
 use crate::app::recipe::{Effort, Fill, Recipe, Reference, Style, draft, is_a_question, is_an_id};
@@ -132,29 +132,14 @@ impl Explorer<'_> {
     /// Waits for the writes to show in the reads that have shown none, if anything suggests that they will.
     pub async fn wait_for_late_writes(&mut self, reads: &[OpId]) {
         let started = Instant::now();
-        let is_awaited = |explorer: &Self, op: OpId| {
-            let route = &explorer.routes[op];
-            let searches = route.recipe.as_ref().is_some_and(Recipe::has_text);
-            let lists_a_kind = explorer.store.kinds.iter().any(|kind| {
-                kind.collection == explorer.operations[op].path
-                    && kind
-                        .maker
-                        .is_some_and(|maker| explorer.routes[maker].recipe.as_ref().is_some_and(Recipe::has_text))
-            });
-            route.works
-                && route.shows.is_empty()
-                && (searches
-                    || lists_a_kind
-                    || explorer.has_deferred && route.at_first.get(&OWNER).is_some_and(super::records::is_hollow))
-        };
         let has_planted = self.marks.all.iter().any(|mark| mark.call.is_some() && mark.thing.is_some());
-        let mut awaited: Vec<OpId> = reads.iter().copied().filter(|op| has_planted && is_awaited(self, *op)).collect();
+        let mut awaited: Vec<OpId> = reads.iter().copied().filter(|op| has_planted && self.is_awaited(*op)).collect();
         for round in 0.. {
             let count = awaited.len();
             for op in awaited.clone() {
                 self.read_plainly(OWNER, op).await;
             }
-            awaited.retain(|op| is_awaited(self, *op));
+            awaited.retain(|op| self.is_awaited(*op));
             if awaited.len() < count && round > 0 {
                 self.lag = started.elapsed();
             }
@@ -163,6 +148,18 @@ impl Explorer<'_> {
                 return;
             }
         }
+    }
+
+    /// Whether a read has shown nothing that was planted, and there is reason to think that it will.
+    fn is_awaited(&self, op: OpId) -> bool {
+        let route = &self.routes[op];
+        let takes_text = |op: OpId| self.routes[op].recipe.as_ref().is_some_and(Recipe::has_text);
+        let is_listed_here = |kind: &Kind| kind.collection == self.operations[op].path;
+        let lists_a_kind =
+            self.store.kinds.iter().any(|kind| is_listed_here(kind) && kind.maker.is_some_and(takes_text));
+        let may_be_filled_later = self.has_deferred && route.at_first.get(&OWNER).is_some_and(records::is_hollow);
+        let has_shown_nothing = route.works && route.shows.is_empty() && !route.record.has_control;
+        has_shown_nothing && (takes_text(op) || lists_a_kind || may_be_filled_later)
     }
 
     /// Waits before another try, unless the time to settle is up.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_automata::meta::Regex;
 use serde_json::Value;
 
-use crate::target::streamed_text;
+use crate::target::{STREAMED_KEYS, streamed_text};
 
 const LARGEST_UNPACKED: u64 = 64 << 20;
 const LONGEST_REASON: usize = 200;
@@ -38,6 +38,8 @@ pub enum Decoder {
     ToolText,
     /// The id is the end of its `Location`.
     Location,
+    Zip,
+    Gzip,
 }
 
 impl Decoder {
@@ -46,6 +48,7 @@ impl Decoder {
         let (before, flags, root) = match self {
             Self::Location => return r"sed 's|/$||; s|.*/||'".into(),
             Self::Json => ("", "-r", ""),
+            Self::Zip | Self::Gzip => ("gzip -dc | ", "-r", ""),
             Self::Events => ("sed -n 's/^data: *{/{/p' | ", "-rs", ""),
             Self::Lines => ("", "-rs", ""),
             Self::Text => ("", "-rRs", ""),
@@ -57,6 +60,19 @@ impl Decoder {
         };
         format!("{before}jq {flags} {}", crate::app::report::quoted(&format!("{root}{path}")))
     }
+
+    /// What follows a command, so that a canary in its answer is printed in one piece.
+    pub fn to_text(self) -> String {
+        let texts = STREAMED_KEYS.map(|key| format!(".{key}")).join(", ");
+        let joined = format!("jq -j '.. | objects | {texts} | strings'");
+        match self {
+            Self::Events => format!(" | tee /dev/stderr | sed -n 's/^data: *{{/{{/p' | {joined}"),
+            Self::Lines => format!(" | tee /dev/stderr | {joined}"),
+            Self::Zip => " > answer.zip && unzip -p answer.zip".into(),
+            Self::Gzip => " | gzip -dc".into(),
+            _ => String::new(),
+        }
+    }
 }
 
 impl Answer {
@@ -65,7 +81,8 @@ impl Answer {
     }
 
     pub fn read(status: u16, bytes: &[u8]) -> Self {
-        let raw = String::from_utf8_lossy(&unpacked(bytes).unwrap_or_else(|| bytes.into())).into_owned();
+        let (unpacked, packing) = unpacked(bytes).unzip();
+        let raw = String::from_utf8_lossy(unpacked.as_deref().unwrap_or(bytes)).into_owned();
         let parsed = |line: &str| serde_json::from_str::<Value>(line).ok().filter(Value::is_object);
         let events: Vec<Value> = raw.lines().filter_map(|line| parsed(line.strip_prefix("data:")?)).collect();
         let (body, decoder) = match serde_json::from_str(&raw) {
@@ -75,7 +92,7 @@ impl Answer {
             Err(_) => (raw.trim().into(), Decoder::Text),
         };
         let text = if decoder == Decoder::Json { raw } else { streamed_text(&raw) };
-        Self { status, body, text, decoder, ..Self::default() }.with_the_status_it_means()
+        Self { status, body, text, decoder: packing.unwrap_or(decoder), ..Self::default() }.with_the_status_it_means()
     }
 
     /// Many apps, and most tools, say that they failed under a status that says they did not.
@@ -152,18 +169,18 @@ pub fn status_of_words(message: &str) -> u16 {
 }
 
 /// An export is often a zip, as a workbook is too, or gzipped.
-fn unpacked(bytes: &[u8]) -> Option<Vec<u8>> {
+fn unpacked(bytes: &[u8]) -> Option<(Vec<u8>, Decoder)> {
     let mut all = Vec::new();
     if bytes.starts_with(b"\x1f\x8b") {
         flate2::read::GzDecoder::new(bytes).take(LARGEST_UNPACKED).read_to_end(&mut all).ok()?;
-        return Some(all);
+        return Some((all, Decoder::Gzip));
     }
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes.starts_with(b"PK").then_some(bytes)?)).ok()?;
     for position in 0..archive.len() {
         let room = LARGEST_UNPACKED.saturating_sub(all.len() as u64);
         archive.by_index(position).ok()?.take(room).read_to_end(&mut all).ok()?;
     }
-    Some(all)
+    Some((all, Decoder::Zip))
 }
 
 #[cfg(test)]
