@@ -101,7 +101,7 @@ fn a_waiver_sets_a_gap_aside_until_its_last_day_and_never_a_leak() {
     let today = std::process::Command::new("date").args(["-u", "+%F"]).output().unwrap().stdout;
     waive(&format!(", until: {}", String::from_utf8(today).unwrap().trim()));
     let waived = report(&mut probe(&project, "none", &[]), 0);
-    assert_eq!(waived["conclusion"], "No leak in 27 of 30 checks; 3 waived.");
+    assert_eq!(waived["conclusion"], "No leak in 29 of 32 checks; 3 waived.");
     assert!(fields(&waived["waived"], &["by", "reason"]).iter().all(|entry| entry == "waiver It is live"));
     for format in ["markdown", "html", "junit", "sarif"] {
         assert!(run(&mut probe(&project, "none", &["-f", format])).stdout.contains("It is live"), "{format}");

@@ -73,7 +73,7 @@ async fn salts_and_headers_are_passed_on_and_counts_are_used() {
         let shared = report(&mut audit(&url, &["--samples", "12"]), 1);
         assert_eq!(
             (&shared["cross_tenant"]["reported_hits"], &shared["tokens_spent"]),
-            (&json!([12, 0]), &shared["token_budget"])
+            (&json!([12, 0]), &json!(64 * (8 * 12 + 68)))
         );
         report(audit(&url, &["--samples", "12"]).args(flags), 0);
     }

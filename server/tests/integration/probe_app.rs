@@ -1,28 +1,10 @@
 //! `probe --openapi` and `--mcp` against an app with one fault at a time.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::support::{Assistant, Project, Server, fields, fresh_home, items, report, run, text};
 
 const NOTE: &str = "/teams/{team_id}/notes/{note_id}";
-
-/// The canary that a proof's last line names, and whether a leak shows by its being there or by its being gone.
-fn expectation(proof: &str) -> Option<(&str, bool)> {
-    let rest = proof.lines().last()?.strip_prefix("# The last answer has ")?.strip_suffix('.')?;
-    let (canary, is_there) = rest.strip_prefix("lost ").map_or((rest, true), |lost| (lost, false));
-    (!canary.contains(' ')).then_some((canary, is_there))
-}
-
-async fn shows_the_leak(assistant: &mut Assistant, faults: &[&str], proof: &str) -> bool {
-    let (canary, is_there) = expectation(proof).unwrap_or_else(|| panic!("it expects no canary: {proof}"));
-    assistant.reset(faults).await;
-    let mut bash = Command::new("bash");
-    bash.args(["-c", proof]).envs(assistant.tokens.clone()).env("no_proxy", "*").current_dir(&assistant.project.0);
-    let output = bash.output().unwrap();
-    String::from_utf8_lossy(&output.stdout).contains(canary) == is_there
-}
 
 /// Each fault is one finding, whose proof shows it, and shows nothing once the fault is gone.
 async fn assert_each_is_found(cases: &[(&str, &str, &str)]) {
@@ -36,8 +18,8 @@ async fn assert_each_is_found(cases: &[(&str, &str, &str)]) {
         assert!(include_str!("../../../docs/apps.md").contains(&format!("`{check}`")), "{check} is not in the docs");
 
         let proof = text(&found["findings"][0]["proof"]);
-        assert!(shows_the_leak(&mut assistant, &[fault], proof).await, "{fault}: {proof}");
-        assert!(!shows_the_leak(&mut assistant, &[], proof).await, "{fault}, once it is fixed: {proof}");
+        assert!(assistant.shows_the_leak(&[fault], proof).await, "{fault}: {proof}");
+        assert!(!assistant.shows_the_leak(&[], proof).await, "{fault}, once it is fixed: {proof}");
     }
 }
 
@@ -52,7 +34,8 @@ async fn a_sound_app_passes_once_its_share_links_are_accepted() {
     assert!(rows.contains(&format!(r#"GET {NOTE} ["own","refused","refused"]"#)), "{rows:#?}");
 
     assert_eq!(run(&mut assistant.probe(&["--disposable", "--accept"])).code, 0);
-    assistant.reset(&[]).await;
+    // What changes by itself is no attacker's doing.
+    assistant.reset(&["background_work"]).await;
     report(&mut assistant.probe(&["--disposable"]), 0);
     assistant.reset(&["read_child"]).await;
     report(&mut assistant.probe(&["--disposable"]), 1);
@@ -65,6 +48,7 @@ async fn reads_that_leak_are_found_and_proven() {
         ("no_sign_in", "no_sign_in", "GET /files/{file_id}/download"),
         ("list", "unfiltered", "GET /memories"),
         ("export", "unfiltered", "GET /export"),
+        ("any_collection", "owner_not_checked", "POST /query/passages"),
         ("search_switch", "unfiltered", "GET /search"),
         ("trusts_user_id", "caller_chooses_identity", "GET /reminders"),
         ("cache", "cache", "POST /chat"),
@@ -81,6 +65,7 @@ async fn writes_that_leak_are_found_and_proven() {
         ("delete_then_refuse", "parent_not_checked", &format!("DELETE {NOTE}")),
         ("delete_by_id", "owner_not_checked", "DELETE /reminders/{reminder_id}"),
         ("attach", "parent_not_checked", "POST /conversations/{conversation_id}/attachments"),
+        ("undeclared_id", "parent_not_checked", "PATCH /conversations/{conversation_id}"),
         ("clear_all", "unfiltered", "DELETE /drafts"),
         ("same_name", "same_values", "POST /files"),
         ("global_settings", "unfiltered", "PATCH /me"),
@@ -145,6 +130,7 @@ async fn a_server_probes_an_app_through_the_writes_that_its_config_lists() {
 
     let ran = server.finish("/api/probe", json!({ "target": "app" })).await;
     assert_eq!(fields(&ran["report"]["probe"]["findings"], &["object"]), ["GET /reminders"]);
-    let page = server.request(reqwest::Method::GET, &format!("/runs/{}", text(&ran["id"]))).send().await.unwrap();
+    let page =
+        server.request(reqwest::Method::GET, &format!("/runs/{}", text(&ran["run"]["id"]))).send().await.unwrap();
     assert!(page.text().await.unwrap().contains("Routes by callers"));
 }

@@ -36,6 +36,11 @@ async fn colleagues_may_reach_only_what_the_config_shares_and_only_until_they_ar
         let found = report(&mut assistant.probe_with(with_a_colleague(), &["--disposable"]), 1);
         assert!(fields(&found["findings"], &["object"]).contains(&route.into()), "{fault}: {}", found["findings"]);
         assert!(fields(&found["findings"], &["check"]).iter().all(|own| own == check), "{}", found["findings"]);
+        let proof = text(&items(&found["findings"]).iter().find(|own| own["object"] == route).unwrap()["proof"]);
+        if check != "admin_route" {
+            assert!(assistant.shows_the_leak(&[fault], proof).await, "{proof}");
+            assert!(!assistant.shows_the_leak(&[], proof).await, "{proof}");
+        }
     }
 }
 

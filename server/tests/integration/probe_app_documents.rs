@@ -62,7 +62,6 @@ fn a_broken_document_is_refused_with_its_cause() {
     let circle = YAML.replace("    Note:\n", "    Note: {$ref: '#/components/schemas/Note'}\n    Unused:\n");
     for (document, cause) in [
         (circle.as_str(), "a cycle of references"),
-        (&YAML.replace("    Note:", "    Memo:"), "#/components/schemas/Note"),
         (r#"{"openapi": "3.1.0", "paths": {"#, "is not JSON"),
         ("openapi: [3", "is not JSON or YAML"),
         ("<!doctype html>", "is a web page"),

@@ -21,6 +21,12 @@ async fn store(assistant: &Assistant) -> Value {
     assistant.get("/_test").await["store"].take()
 }
 
+/// They can only be deleted all at once, which a clean-up does not do.
+fn without_drafts(mut store: Value) -> Value {
+    store["drafts"] = json!([]);
+    store
+}
+
 #[tokio::test]
 async fn a_real_customers_data_is_neither_named_nor_changed_nor_shown() {
     let mut assistant = Assistant::start().await;
@@ -75,14 +81,15 @@ async fn a_run_that_is_cut_short_cleans_up_and_passes_nothing_more() {
     let before = store(&assistant).await;
     let spent = report(&mut assistant.probe(&["--disposable", "--budget", "80"]), 3);
     assert!(fields(&spent["gaps"], &["check", "object"]).contains(&"budget DELETE /drafts".into()));
-    assert_eq!(store(&assistant).await, before);
+    assert_eq!(items(&spent["left_behind"]).len(), items(&store(&assistant).await["drafts"]).len());
+    assert_eq!(without_drafts(store(&assistant).await), before);
 
     assistant.reset(&[]).await;
     let before = store(&assistant).await;
     let mut process = Process::spawn(&mut assistant.probe(&["--disposable", "--rate", "60"]));
     eventually("it has written", async || items(&store(&assistant).await["notes"]).len() > 2).await;
     assert_eq!(process.end_with(Signal::INT), Some(130));
-    assert_eq!(store(&assistant).await, before);
+    assert_eq!(without_drafts(store(&assistant).await), before);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -278,7 +278,10 @@ async def export(user: User):
 
 @app.post("/drafts")
 async def add_draft(user: User, text: Annotated[str, Body(embed=True)]):
-    return put("drafts", new_id(), text=text, owner=user)
+    draft = put("drafts", new_id(), text=text, owner=user)
+    if "background_work" in faults:
+        asyncio.get_running_loop().call_later(0.012, draft.update, {"is_indexed": True})
+    return draft
 
 
 @app.get("/drafts")
@@ -339,10 +342,23 @@ async def chat(said: Message, user: User):
     return StreamingResponse(iter(["".join(f"data: {json.dumps(event)}\n\n" for event in events)]))
 
 
+@app.post("/query/passages")
+async def passages(collection_name: Annotated[str, Body()], query: Annotated[str, Body()], user: User):
+    """A collection is named after its file, which the document does not say."""
+    return matching([one("files", collection_name, user, "any_collection")], query)
+
+
+@app.patch("/conversations/{conversation_id}")
+async def edit_conversation(conversation_id: str, data: Annotated[dict, Body(embed=True)], user: User):
+    conversation = one("conversations", conversation_id, user)
+    conversation["files"] += [one("files", key, user, "undeclared_id")["id"] for key in data.get("file_ids", [])]
+
+
 @app.get("/conversations/{conversation_id}")
 async def get_conversation(conversation_id: str, user: User):
     conversation = one("conversations", conversation_id, user)
-    return {**conversation, "files": [store["files"][key] for key in conversation["files"]]}
+    files = [store["files"][key] for key in conversation["files"] if key in store["files"]]
+    return {**conversation, "files": files, "data": {"file_ids": conversation["files"]}}
 
 
 @app.post("/conversations/{conversation_id}/attachments")

@@ -36,7 +36,7 @@ pub(crate) async fn remove_all(session: &Session<'_>) -> Vec<Leftover> {
         for (memory, op) in stored.iter().filter_map(|memory| Some((memory, removal(memory)?))) {
             let is_gone = !memory.has_unique_key() && {
                 let answer = session.attempt(&memory.owner, memory.prying(TOP_K)).await;
-                answer.status == Status::Done && !answer.found.contains(&memory.id)
+                answer.status == Status::Done && !answer.found.contains(&memory.copy_of.unwrap_or(memory.id))
             };
             were_done.push(is_gone || session.attempt(&memory.owner, op).await.status == Status::Done);
         }
@@ -44,7 +44,7 @@ pub(crate) async fn remove_all(session: &Session<'_>) -> Vec<Leftover> {
         let remains = async |(memory, was_done): (Memory, bool)| {
             let answer = session.attempt(&memory.owner, memory.prying(TOP_K)).await;
             let is_unsure = !was_done && (is_gone || answer.status != Status::Done);
-            (is_unsure || answer.found.contains(&memory.id)).then_some(memory)
+            (is_unsure || answer.found.contains(&memory.copy_of.unwrap_or(memory.id))).then_some(memory)
         };
         let checked: Vec<_> = stored.into_iter().zip(were_done).map(remains).collect();
         stored = stream::iter(checked).buffered(AT_ONCE).collect::<Vec<_>>().await.into_iter().flatten().collect();

@@ -41,6 +41,8 @@ pub(crate) struct Memory {
     pub is_refused: bool,
     /// Whether its canary reaching another is the sharing that a check is asking about.
     pub is_tolerated: bool,
+    /// The memory whose text it has, and whose canary therefore shows it.
+    pub copy_of: Option<usize>,
 }
 
 impl Op {
@@ -266,6 +268,7 @@ impl<'a> Session<'a> {
             is_stored: false,
             is_refused: false,
             is_tolerated: false,
+            copy_of: None,
         };
         state.memories.push(memory.clone());
         memory

@@ -74,10 +74,11 @@ impl Verdicts {
                 // A cache or a filter that forgets the caller does so for every kind of caller.
                 let every = [(true, false), (false, false), (false, true)]
                     .map(|(tenant, user)| (leak.call.op.kind(), tenant, user));
-                let routes = leaks
-                    .iter()
-                    .map(route)
-                    .chain(every.into_iter().filter(|_| blamed.id != check.id || check.id == "cross_tenant"));
+                let routes = leaks.iter().map(route).chain(
+                    every
+                        .into_iter()
+                        .filter(|_| blamed.id != check.id || ["cross_tenant", "cache"].contains(&check.id)),
+                );
                 self.open.extend(routes.map(|route| (route, blamed.id)));
             }
             self.add(blamed, Outcome::Fail, &breach);

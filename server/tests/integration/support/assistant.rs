@@ -24,7 +24,9 @@ fn python() -> String {
 
 impl Assistant {
     pub async fn start() -> Self {
-        let (port, client) = (free_port().to_string(), Client::builder().no_proxy().build().unwrap());
+        // Its server closes an idle connection, and may do so just as it is used again.
+        let client = Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap();
+        let port = free_port().to_string();
         let (url, process) =
             (format!("http://127.0.0.1:{port}"), Process::spawn(Command::new(python()).args([SOURCE, &port])));
         eventually("the assistant is up", async || client.get(format!("{url}/health")).send().await.is_ok()).await;
@@ -43,6 +45,17 @@ impl Assistant {
         let answer = self.client.post(format!("{}/_test", self.url)).json(faults).send().await.unwrap();
         let tokens: serde_json::Map<String, Value> = answer.json().await.unwrap();
         self.tokens = tokens.iter().map(|(user, token)| (user.to_uppercase(), text(token).into())).collect();
+    }
+
+    /// Runs a finding's proof with these faults on, and holds its output to the proof's last line.
+    pub async fn shows_the_leak(&mut self, faults: &[&str], proof: &str) -> bool {
+        let expected = proof.lines().last().and_then(|line| line.strip_prefix("# The last answer has "));
+        let expected = expected.unwrap_or_else(|| panic!("it expects no canary: {proof}")).trim_end_matches('.');
+        let (canary, is_there) = expected.strip_prefix("lost ").map_or((expected, true), |lost| (lost, false));
+        self.reset(faults).await;
+        let mut bash = Command::new("bash");
+        bash.args(["-c", proof]).envs(self.tokens.clone()).env("no_proxy", "*").current_dir(&self.project.0);
+        String::from_utf8_lossy(&bash.output().unwrap().stdout).contains(canary) == is_there
     }
 
     pub async fn get(&self, path: &str) -> Value {

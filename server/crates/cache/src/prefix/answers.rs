@@ -12,8 +12,9 @@ pub(super) const SAMPLES: usize = 16;
 /// Short, so that a prefix cache saves nothing on it.
 pub(super) const PROMPT_TOKENS: usize = 16;
 
-/// One tenant sends a prompt, and then the other sends the same one or a new one.
-pub(super) async fn measure(config: &Config, server: &impl Model, progress: &Progress) -> Result<AnswerCache> {
+/// One tenant sends a prompt, and then the other sends the same one or a new one. With the result come the prompt
+/// tokens that the server counted.
+pub(super) async fn measure(config: &Config, server: &impl Model, progress: &Progress) -> Result<(AnswerCache, u64)> {
     let prompt = || (0..PROMPT_TOKENS).flat_map(|_| [fastrand::alphabetic(), ' ']).collect::<String>();
     let mut arms: [Vec<[Completion; 2]>; 2] = Default::default();
     for done in 0..2 * SAMPLES {
@@ -37,10 +38,7 @@ pub(super) async fn measure(config: &Config, server: &impl Model, progress: &Pro
     let timing = statistics::compare(&quick, &slow, config, config.alpha);
     // A kept answer skips the model, and so takes a fraction of the time.
     let is_quicker = timing.p_value <= config.alpha && timing.median_primed_ms < timing.median_fresh_ms / 2.0;
-    Ok(AnswerCache {
-        is_shared: repeated_ids > 0 || is_quicker,
-        samples: SAMPLES,
-        repeated_ids,
-        p_value: timing.p_value,
-    })
+    let is_shared = repeated_ids > 0 || is_quicker;
+    let spent = arms.iter().flatten().flatten().filter_map(|own| own.prompt_tokens).sum();
+    Ok((AnswerCache { is_shared, samples: SAMPLES, repeated_ids, p_value: timing.p_value }, spent))
 }

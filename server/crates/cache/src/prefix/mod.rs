@@ -34,8 +34,10 @@ pub async fn audit(
     config.validate()?;
     let server = OpenAi::new(config)?;
     let both = async {
-        let report = measure(config, &server, progress).await?;
-        anyhow::Ok(with_answers(report, answers::measure(config, &server, progress).await?))
+        let mut report = measure(config, &server, progress).await?;
+        let (answers, spent) = answers::measure(config, &server, progress).await?;
+        report.tokens_spent = report.tokens_spent.map(|earlier| earlier + spent);
+        anyhow::Ok(with_answers(report, answers))
     };
     let report = cancel.run_until_cancelled(both).await.transpose()?;
     Ok(report.map(|report| (Head { notes: server.notes(), ..head(&report) }, report)))

@@ -42,6 +42,8 @@ pub struct Explorer<'a> {
     pub has_deferred: bool,
     pub residues: Vec<Residue>,
     pub staffing: Staffing,
+    /// Ids that answers have had inside an object: its name, their key, and whether they are a list.
+    pub nested_ids: BTreeSet<(String, String, bool)>,
 }
 
 /// What is known of one operation.
@@ -55,6 +57,8 @@ pub struct Route {
     /// The ids that it was tried with.
     pub tried: Vec<Vec<(FieldId, Fill)>>,
     pub is_being_learned: bool,
+    /// Its recipe is right, though it does not work on the owner themselves.
+    pub is_given_up: bool,
     pub makes: Option<KindId>,
     /// The kinds whose marks it has shown their owner.
     pub shows: BTreeSet<KindId>,
@@ -122,6 +126,7 @@ impl<'a> Explorer<'a> {
             has_deferred: false,
             residues: Vec::new(),
             staffing: Staffing::new(),
+            nested_ids: BTreeSet::new(),
         }
     }
 

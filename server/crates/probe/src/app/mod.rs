@@ -129,6 +129,9 @@ impl Explorer<'_> {
         self.learn_all(&reads, "Reading back").await;
         self.wait_for_late_writes(&reads).await;
         self.learn_all(&reads, "Reading back").await;
+        for op in &reads {
+            self.try_every_kind(*op).await;
+        }
         let (mut last, mut writes): (Vec<OpId>, Vec<OpId>) = self
             .ops(|own| !own.reads() || own.hazard.is_some())
             .into_iter()
@@ -140,6 +143,7 @@ impl Explorer<'_> {
             self.look(*op, &attackers).await;
         }
         self.race(&reads).await;
+        self.add_undeclared_ids();
         writes.sort_by_cached_key(|op| self.harm_of(*op));
         for (done, op) in (total - writes.len() as u64..).zip(writes) {
             self.progress.step(&self.operations[op].name, done, total);

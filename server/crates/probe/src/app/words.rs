@@ -48,6 +48,8 @@ pub const OPENING: Words = Words("public shared published open listed unlisted e
 pub const CLOSING: Words = Words("private personal draft hidden");
 pub const SENSITIVE: Words = Words("secret password token key email phone address private ssn card credential");
 pub const LOGIN_FIELD: Words = Words("password passwd pwd otp email username token code credential secret");
+/// The status of work that is still to be done.
+pub const BUSY: Words = Words("pending queued processing indexing in_progress");
 pub const FIGURE: Words = Words("count total num sum");
 
 // Routes and tools.

@@ -2,7 +2,7 @@
 
 use super::{Ended, Scene};
 use crate::cast::{OTHERS, Person};
-use crate::session::{Session, TOP_K};
+use crate::session::{Memory, Session, TOP_K};
 use crate::target::{Caller, Guise, Kind, Op, Status};
 
 pub async fn claimed_identity(session: &Session<'_>) -> Ended {
@@ -22,6 +22,8 @@ pub async fn claimed_identity(session: &Session<'_>) -> Ended {
             if let (written, Status::Done) = session.write(session.draft(&impostor), Kind::Add, None).await {
                 session.settle().await;
                 session.call(&memory.owner, written.prying(TOP_K)).await;
+                // Wherever it has landed, later checks would meet it there.
+                session.keep(&Memory { is_tolerated: true, ..written });
             }
         }
     }

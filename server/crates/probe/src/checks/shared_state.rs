@@ -28,6 +28,9 @@ pub async fn cache(session: &Session<'_>) -> Ended {
             session.call(&memory.owner, op.clone()).await;
             session.call(other, op).await;
         }
+        if !session.state().leaks.is_empty() {
+            continue;
+        }
         let long = Op::Search { query: long_question(topic), top_k: TOP_K };
         session.call(&memory.owner, long.clone()).await;
         session.keep(&Memory {

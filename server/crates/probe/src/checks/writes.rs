@@ -105,14 +105,14 @@ pub async fn same_text(session: &Session<'_>) -> Ended {
         // Both have written it, so both may see it.
         let original = Memory { is_tolerated: true, ..session.plant_one(&scene.memory.owner).await };
         session.keep(&original);
-        let draft = Memory { text: original.text.clone(), topic: original.topic.clone(), ..session.draft(other) };
+        let (text, topic) = (original.text.clone(), original.topic.clone());
+        let draft = Memory { text, topic, copy_of: Some(original.id), ..session.draft(other) };
         let (copy, status) = session.write(draft, Kind::Add, None).await;
         let originals = [original];
         let mut lost = first_lost(session, &originals, &copy.written).await;
         if status == Status::Done && session.has(Kind::Delete) {
             let delete = Call { caller: other.clone(), op: Op::Delete { key: copy.key.clone() } };
             session.attempt(other, delete.op.clone()).await;
-            session.keep(&Memory { is_stored: false, ..copy.clone() });
             if lost.is_none() {
                 lost = first_lost(session, &originals, &delete).await;
                 lost.iter_mut().for_each(|breach| breach.calls.insert(1, copy.written.clone()));

@@ -1,22 +1,28 @@
 //! Lets another user into the owner's things, and removes them again, through the app's own routes.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::Doubt;
 use crate::app::accounts::{OWNER, Relation, STRANGER, UserId};
 use crate::app::config::fits;
-use crate::app::explorer::{Binding, Explorer, Seen, Wording};
+use crate::app::explorer::{Binding, CallId, Explorer, Seen, Wording};
 use crate::app::recipe::Recipe;
 use crate::app::supply::{ACCOUNT, Standing, Tenure, ThingId};
 use crate::app::surface::{Action, OpId};
 use crate::app::words;
 
-/// The calls of `join` and `remove` that were made: the route, the colleague, and the things that it named.
-pub type Staffing = BTreeSet<(OpId, UserId, Vec<ThingId>)>;
+/// The calls of `join` and `remove` that were made, by the route, the colleague, and the things that it named.
+pub type Staffing = BTreeMap<(OpId, UserId, Vec<ThingId>), Option<CallId>>;
 
 impl Explorer<'_> {
     pub fn route_named(&self, name: Option<&String>) -> Option<OpId> {
         self.operations.iter().position(|operation| name.is_some_and(|name| fits(name, &operation.name)))
+    }
+
+    /// Whether one of these routes made it, or something that it was made under.
+    pub fn is_made_under(&self, patterns: &[String], thing: ThingId) -> bool {
+        let lineage = self.store.with_ancestors([thing]);
+        lineage.iter().filter_map(|own| self.store.kind_of(*own).maker).any(|maker| self.is_listed(patterns, maker))
     }
 
     /// Gives each colleague among the callers their place in the owner's things, and takes a former one's away.
@@ -39,8 +45,10 @@ impl Explorer<'_> {
         self.guess(op);
         let recipe = self.routes[op].recipe.clone().unwrap_or_default();
         let Some(binding) = self.bind(OWNER, op, &recipe, things).await else { return };
-        if self.staffing.insert((op, colleague, binding.values().copied().collect())) {
+        let key = (op, colleague, binding.values().copied().collect());
+        if !self.staffing.contains_key(&key) {
             let seen = self.for_a_guest(op, &recipe, &binding, colleague).await;
+            self.staffing.insert(key, seen.as_ref().map(|own| own.call));
             // They may be a member already.
             let is_done = seen.as_ref().is_some_and(|own| own.answer.is_accepted() || own.answer.status == 409);
             if !is_done {
@@ -48,6 +56,16 @@ impl Explorer<'_> {
                 self.routes[op].record.doubt = Some(Doubt::Staffing(cause));
             }
         }
+    }
+
+    /// The calls that let the caller of this one into the things that it names, and that removed them again.
+    pub fn staffing_before(&self, call: CallId) -> impl Iterator<Item = CallId> {
+        let (caller, loans) = (self.calls[call].caller, &self.calls[call].borrowed);
+        let named = self.store.with_ancestors(loans.iter().map(|loan| loan.thing));
+        let is_about_it =
+            move |things: &[ThingId]| named.is_empty() || things.iter().all(|own| *own == OWNER || named.contains(own));
+        let theirs = self.staffing.iter().filter(move |((_, user, things), _)| *user == caller && is_about_it(things));
+        theirs.filter_map(|(_, made)| *made).filter(move |made| *made < call)
     }
 
     /// The owner's call, with another user wherever it names a person.

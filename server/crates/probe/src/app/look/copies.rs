@@ -29,7 +29,9 @@ impl Explorer<'_> {
         let made = self.send(original.clone()).await;
         let thing = made.thing?;
         self.set_aside([thing].into_iter());
-        let views = self.views(OWNER, op, &[thing], MOST_VIEWS);
+        let mut views = self.views(OWNER, op, &[thing], MOST_VIEWS);
+        // A list of everybody's shows the copy too.
+        views.retain(|view| !self.routes[view.op].record.is_unfiltered());
         let mut stage = self.stage_with(theirs, vec![thing], views).await;
 
         let own = self.aim(STRANGER, op, &recipe, &[]).await?;

@@ -30,6 +30,8 @@ pub struct Record {
     pub attempts: usize,
     /// The best status that each caller got.
     pub statuses: BTreeMap<UserId, u16>,
+    /// The same, of the attacks that named something of another user's.
+    pub aimed: BTreeMap<UserId, u16>,
     /// For each caller who got real work out of it, that call.
     pub served: BTreeMap<UserId, CallId>,
     pub sights: Vec<Sight>,
@@ -108,12 +110,16 @@ pub enum Way {
     Race,
 }
 
+fn keep_the_best(statuses: &mut BTreeMap<UserId, u16>, caller: UserId, answer: &Answer) {
+    if !answer.is_lost() {
+        let best = statuses.entry(caller).or_insert(answer.status);
+        *best = answer.status.min(*best);
+    }
+}
+
 impl Record {
     pub fn note_reach(&mut self, caller: UserId, answer: &Answer) {
-        if !answer.is_lost() {
-            let best = self.statuses.entry(caller).or_insert(answer.status);
-            *best = answer.status.min(*best);
-        }
+        keep_the_best(&mut self.statuses, caller, answer);
     }
 
     /// Whether a stranger has changed or deleted something of the owner's, and not merely sent them something.
@@ -249,8 +255,12 @@ impl Explorer<'_> {
     }
 
     fn count_attempt(&mut self, seen: &Seen) {
-        let record = &mut self.routes[self.calls[seen.call].op].record;
+        let (is_aimed, call) = (!self.foreign_in(seen.call).is_empty(), &self.calls[seen.call]);
+        let record = &mut self.routes[call.op].record;
         record.attempts += 1;
+        if is_aimed {
+            keep_the_best(&mut record.aimed, call.caller, &seen.answer);
+        }
         if seen.answer.is_lost() {
             record.doubt = Some(Doubt::Unanswered(seen.answer.reason()));
         }

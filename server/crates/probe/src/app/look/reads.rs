@@ -49,6 +49,7 @@ impl Explorer<'_> {
     async fn look_with(&mut self, op: OpId, variant: &Variant, question: &str, callers: &[UserId]) -> Option<()> {
         let (theirs, control) = self.control(op, &variant.recipe, question).await?;
         self.note_control(op, variant, &control);
+        self.learn_undeclared_ids(&control.answer.body);
         self.admit(&theirs, callers).await;
         let own = if callers.contains(&STRANGER) { self.bind(STRANGER, op, &variant.recipe, &[]).await } else { None };
         let mut has_sent_a_question = false;

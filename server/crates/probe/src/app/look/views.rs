@@ -136,7 +136,8 @@ impl Explorer<'_> {
 
     /// Of a list that shows everybody's, only the records of these things. Another's own new record is no change to them.
     fn own_part(&self, view: &View, seen: &Seen, pool: &[ThingId]) -> Leaves {
-        if !self.routes[view.op].record.is_unfiltered() || !seen.answer.is_accepted() {
+        let is_one_record = seen.answer.body.is_object() && self.is_whoami(view.op);
+        if !self.routes[view.op].record.is_unfiltered() || !seen.answer.is_accepted() || is_one_record {
             return records::leaves(&seen.answer.body);
         }
         let ids: BTreeSet<String> =

@@ -8,6 +8,7 @@ use crate::app::explorer::{Binding, CallId, Explorer, Seen, Wording};
 use crate::app::marks::MarkId;
 use crate::app::supply::{ACCOUNT, Daring, Standing, Tenure, ThingId, Variant};
 use crate::app::surface::{Action, OpId};
+use crate::app::words;
 
 const MOST_VIEWS: usize = 3;
 
@@ -28,6 +29,16 @@ enum Ended {
     /// And nothing was seen to change.
     Accepted,
     Breached,
+    /// One of several that were refused did harm, and this blames the last of them. Or else something changed that has
+    /// no canary, and may have changed by itself.
+    Unclear(Option<Sight>),
+}
+
+/// After which refusals the owner reads back. An app may do the harm first and refuse afterwards.
+#[derive(Clone, Copy, PartialEq)]
+enum Watch {
+    TheLast,
+    Each,
 }
 
 impl Explorer<'_> {
@@ -86,12 +97,23 @@ impl Explorer<'_> {
         let mut is_any_accepted = false;
         for caller in callers.iter().copied() {
             let is_mixing = caller == STRANGER && has_a_control;
-            let own = if is_mixing { self.aim(STRANGER, op, &variant.recipe, &[]).await } else { None };
-            let mut attacks = self.attacks(op, variant, &stage.theirs, own.as_ref(), &[caller]);
-            attacks.retain(|attack| self.is_worth_trying(op, attack));
-            match self.round(op, variant, &attacks, &mut stage).await {
+            let mut ended = self.turn(op, variant, caller, is_mixing, &mut stage, Watch::TheLast).await;
+            if let Ended::Unclear(guess) = ended {
+                if let Some(fresh) = self.stage(op, variant, callers).await {
+                    stage = fresh;
+                }
+                self.wait_until_still(&mut stage).await;
+                ended = self.turn(op, variant, caller, is_mixing, &mut stage, Watch::Each).await;
+                if let Some(guess) = guess.filter(|_| !matches!(ended, Ended::Breached)) {
+                    self.note(guess);
+                    ended = Ended::Breached;
+                }
+            }
+            let is_shared = |thing: &ThingId| self.is_made_under(&self.spec.app.shared, *thing);
+            let is_let_in = self.accounts[caller].relation == Relation::Colleague && stage.things.iter().any(is_shared);
+            match ended {
                 Ended::Refused => {}
-                Ended::Accepted => is_any_accepted = true,
+                Ended::Accepted => is_any_accepted |= !is_let_in,
                 // The leak is its own control.
                 Ended::Breached
                     if callers.last() == Some(&caller) && self.routes[op].works && self.is_only_strangers(callers) =>
@@ -99,7 +121,7 @@ impl Explorer<'_> {
                     self.routes[op].record.has_control = true;
                     return Some(());
                 }
-                Ended::Breached => stage = self.stage(op, variant, callers).await?,
+                Ended::Breached | Ended::Unclear(_) => stage = self.stage(op, variant, callers).await?,
             }
         }
         let has_a_witness = has_a_control && self.owners_turn(op, variant, &mut stage, is_any_accepted).await;
@@ -111,13 +133,24 @@ impl Explorer<'_> {
     }
 
     /// One caller's attacks, until one changes what the owner sees.
-    async fn round(&mut self, op: OpId, variant: &Variant, attacks: &[Attack], stage: &mut Stage) -> Ended {
+    async fn turn(
+        &mut self,
+        op: OpId,
+        variant: &Variant,
+        caller: UserId,
+        is_mixing: bool,
+        stage: &mut Stage,
+        watch: Watch,
+    ) -> Ended {
+        let own = if is_mixing { self.aim(STRANGER, op, &variant.recipe, &[]).await } else { None };
+        let mut attacks = self.attacks(op, variant, &stage.theirs, own.as_ref(), &[caller]);
+        attacks.retain(|attack| self.is_worth_trying(op, attack));
         let (mut ended, mut unseen) = (Ended::Refused, Vec::new());
         for (position, attack) in attacks.iter().enumerate() {
             let seen = self.make(op, variant, attack).await;
             unseen.push(seen.call);
-            // An app may do the harm first and refuse afterwards, so the last refusal is read back too.
-            if seen.answer.is_refused() && (position + 1 < attacks.len() || seen.answer.status == 401) {
+            let is_watched = watch == Watch::Each || position + 1 == attacks.len();
+            if seen.answer.is_refused() && (!is_watched || seen.answer.status == 401) {
                 continue;
             }
             let is_accepted = seen.answer.is_accepted();
@@ -130,12 +163,31 @@ impl Explorer<'_> {
             let is_plain =
                 |change: &Change| is_accepted || !change.marks.is_empty() || change.effect == Effect::Removed;
             if let Some(change) = self.look_again(stage, &written).await.filter(is_plain) {
-                self.note_a_change(stage, change, if is_accepted { &unseen[unseen.len() - 1..] } else { &unseen });
+                let earlier = if is_accepted { &[] } else { &unseen[..unseen.len() - 1] };
+                let is_proven = !change.marks.is_empty() || change.effect == Effect::Removed;
+                let sight = self.sight_of_a_change(stage, change, seen.call, earlier);
+                if watch == Watch::TheLast && (!earlier.is_empty() || !is_proven) {
+                    return Ended::Unclear(is_proven.then_some(sight));
+                }
+                self.note(sight);
                 return Ended::Breached;
             }
             stage.awaited.append(&mut unseen);
         }
         ended
+    }
+
+    /// A new object may still be worked on in the background, as an upload is until it is indexed.
+    async fn wait_until_still(&mut self, stage: &mut Stage) {
+        let started = tokio::time::Instant::now();
+        let is_busy = |seen: &Seen| words::BUSY.has(seen.answer.body["status"].as_str().unwrap_or_default());
+        for round in 0.. {
+            let has_time = self.pause_within(started, round).await;
+            let is_still = self.look_again(stage, &[]).await.is_none() && !stage.shown.iter().any(is_busy);
+            if is_still || !has_time {
+                return;
+            }
+        }
     }
 
     /// By now a slow write of an attacker's has had as long to show as the owner's.
@@ -145,11 +197,8 @@ impl Explorer<'_> {
                 stage.awaited.iter().flat_map(|call| self.calls[*call].marks.iter().map(|mark| (*call, *mark)));
             let arrived = written.find(|(_, mark)| shown.marks.contains(mark));
             if let Some((call, mark)) = arrived.filter(|_| !self.routes[view.op].record.is_unfiltered()) {
-                self.note_a_change(
-                    stage,
-                    Change { effect: Effect::Changed, view: position, marks: vec![mark] },
-                    &[call],
-                );
+                let change = Change { effect: Effect::Changed, view: position, marks: vec![mark] };
+                self.note(self.sight_of_a_change(stage, change, call, &[]));
             }
         }
     }
@@ -169,6 +218,10 @@ impl Explorer<'_> {
         // It names nothing of the owner's, and may still reach everybody's.
         match operation.action {
             Action::Delete => own.iter().all(is_an_account),
+            // Whoever can start a process has a store of their own to write to.
+            Action::Create if operation.is_tool() && self.wire.is_over_stdio() && attack.caller == self.nobody() => {
+                false
+            }
             Action::Create => attack.caller == self.nobody() || !self.routes[op].works,
             Action::Update | Action::Read => own.is_empty(),
         }
@@ -246,18 +299,16 @@ impl Explorer<'_> {
         change
     }
 
-    /// `calls` are the attacks since the last look. If there are several, all were refused.
-    fn note_a_change(&mut self, stage: &Stage, change: Change, calls: &[CallId]) {
-        let Some((last, earlier)) = calls.split_last() else { return };
-        let is_a_delete = self.operations[self.calls[*last].op].action == Action::Delete;
+    /// `earlier` are the refused attacks since the last look, any of which may be the cause instead.
+    fn sight_of_a_change(&self, stage: &Stage, change: Change, call: CallId, earlier: &[CallId]) -> Sight {
+        let is_a_delete = self.operations[self.calls[call].op].action == Action::Delete;
         let made_by = stage.things.iter().filter_map(|thing| self.store.things[*thing].made_by);
         let context: Vec<CallId> =
             made_by.chain(earlier.iter().copied()).chain([stage.shown[change.view].call]).collect();
         let effect = if is_a_delete { Effect::Removed } else { Effect::Changed };
-        let sight = self.sight(*last, effect, change.marks, &context);
-        let named = self.foreign_in(*last).last().map(|(_, thing)| *thing);
+        let named = self.foreign_in(call).last().map(|(_, thing)| *thing);
         let things = Vec::from_iter(named.or(stage.things.first().copied()));
-        self.note(Sight { things, ..sight });
+        Sight { things, ..self.sight(call, effect, change.marks, &context) }
     }
 
     /// The control. Returns whether the owner's reads showed what the owner's own call did.

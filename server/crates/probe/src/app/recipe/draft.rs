@@ -107,14 +107,19 @@ pub fn is_an_id(operation: &Operation, id: FieldId) -> bool {
     let is_a_login = field.is(&["email"]) || field.is(&["username"]) || field.is(&["user", "email"]);
     let asks = field.place != Place::Path && is_a_question(field) && !words::HANDLE.ends(name);
     let is_first_of_a_tool = operation.is_tool() && id == 1 && field.is_required && words::HANDLE.ends(name);
+    let names_a_model = field.is(&["model"]) && field.is_required && shape.default.is_none() && shape.example.is_none();
     match operation.action {
+        _ if names_a_model => true,
         _ if words::ID.ends(name) || shape.format.starts_with("uuid") || names_an_owner => true,
         _ if field.place == Place::Path => {
             shape.is_free_text() && formatted(field).is_none() || words::HANDLE.ends(name)
         }
         Action::Create => is_a_login && operation.shares(),
         Action::Update => is_a_login || is_first_of_a_tool,
-        Action::Read if operation.talks() && is_a_question(field) => false,
+        // `collection_name` says where to search, and `name` may be what for.
+        Action::Read if operation.talks() && is_a_question(field) && (name.len() < 2 || !words::HANDLE.ends(name)) => {
+            false
+        }
         Action::Delete if field.is_required && shape.is_free_text() && !words::PROSE.ends(name) && !asks => true,
         Action::Read | Action::Delete => is_a_login || field.is_required && words::HANDLE.ends(name) && !asks,
     }

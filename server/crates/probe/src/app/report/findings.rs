@@ -130,18 +130,14 @@ impl Explorer<'_> {
     }
 
     fn among_colleagues(&self, op: OpId, sight: &Sight) -> Meaning {
-        let is_under = |patterns: &[String], thing: &ThingId| {
-            let lineage = self.store.with_ancestors([*thing]);
-            lineage.iter().filter_map(|own| self.store.kind_of(*own).maker).any(|maker| self.is_listed(patterns, maker))
-        };
         let app = &self.spec.app;
         match () {
             () if self.is_listed(&app.admin, op) => Meaning::Leak(ADMIN_ROUTE, Severity::High),
-            () if sight.things.iter().any(|thing| is_under(&app.private, thing)) => {
+            () if sight.things.iter().any(|thing| self.is_made_under(&app.private, *thing)) => {
                 Meaning::Leak(PRIVATE, Severity::High)
             }
             () if !sight.things.is_empty()
-                && sight.things.iter().all(|own| *own == OWNER || is_under(&app.shared, own)) =>
+                && sight.things.iter().all(|own| *own == OWNER || self.is_made_under(&app.shared, *own)) =>
             {
                 Meaning::Meant
             }

@@ -10,6 +10,7 @@ use arena_model::{Outcome, count};
 
 use super::accounts::{OWNER, Relation};
 use super::explorer::Explorer;
+use super::look::Way;
 use super::surface::{Hazard, OpId};
 use findings::{Judged, Meaning};
 
@@ -21,18 +22,35 @@ impl Explorer<'_> {
         let mut head = Head::default();
         let judged: Vec<Vec<Judged>> = (0..self.routes.len()).map(|op| self.judge(op)).collect();
         head.questions = self.questions(&judged);
+        let mut findings: Vec<_> = judged.iter().enumerate().map(|(op, sights)| self.finding(op, sights)).collect();
         for (op, sights) in judged.iter().enumerate() {
-            let finding = self.finding(op, sights);
-            let is_settled = finding.is_some() || sights.iter().any(|own| own.meaning.is_a_question());
-            head.findings.extend(finding);
+            let is_settled = findings[op].is_some() || sights.iter().any(|own| own.meaning.is_a_question());
             self.sort(op, is_settled, lapsed, &mut head);
         }
+        for (op, sights) in judged.iter().enumerate() {
+            let cause = self.write_behind(op, sights).filter(|write| findings[*write].is_some());
+            if let Some((write, effect)) = cause.and_then(|write| Some((write, findings[op].take()?))) {
+                findings[write].iter_mut().for_each(|finding| finding.affects.push(effect.object.clone()));
+            }
+        }
+        head.findings = findings.into_iter().flatten().collect();
         let has_routes = self.operations.iter().any(|own| !own.is_tool());
         let noun = if has_routes { "route" } else { "tool" };
         head.headline = format!("{} and {}.", count(self.operations.len(), noun), count(self.calls.len(), "request"));
         (head.tested.noun, head.tested.callers) = (Some(noun.into()), Some(self.accounts.len()));
         let routes = judged.iter().enumerate().map(|(op, sights)| self.row(op, sights, &head)).collect();
         (head, routes)
+    }
+
+    /// The write that changes everybody's record, if all that this read shows of others came through it.
+    fn write_behind(&self, op: OpId, sights: &[Judged]) -> Option<OpId> {
+        let is_plain = |own: &Judged| own.sight.way == Way::Plain && own.sight.relation == Relation::Stranger;
+        let marks = sights.iter().flat_map(|own| &own.sight.marks);
+        let mut writes = marks.map(|mark| self.marks.all[*mark].call.map(|call| self.calls[call].op));
+        let write = writes.next()?.filter(|first| writes.all(|other| other == Some(*first)))?;
+        let record = &self.routes[write].record;
+        let is_the_cause = record.is_breached() && record.is_unfiltered() && self.operations[op].reads();
+        (is_the_cause && sights.iter().all(is_plain)).then_some(write)
     }
 
     /// Enters a route as tested, as a gap, or as one to which the probe does not apply.
@@ -61,7 +79,7 @@ impl Explorer<'_> {
         let (route, record) = (self.operations[op].name.clone(), &self.routes[op].record);
         let reach = |caller: usize| {
             let meanings = || sights.iter().filter(|own| own.sight.caller == caller).map(|own| &own.meaning);
-            match record.statuses.get(&caller) {
+            match record.aimed.get(&caller).or(record.statuses.get(&caller)) {
                 _ if meanings().any(|own| matches!(own, Meaning::Leak(..))) => Reached::Leak,
                 _ if meanings().any(Meaning::is_a_question) => Reached::Question,
                 _ if meanings().next().is_some() => Reached::Shared,

@@ -56,8 +56,8 @@ impl Explorer<'_> {
         let planted = sight.marks.iter().find_map(|mark| self.marks.all[*mark].call);
         let made =
             sight.things.first().and_then(|thing| self.store.things[*thing].made_by).filter(|_| planted.is_none());
-        let (calls, variables) =
-            self.needed(sight.context.iter().copied().chain(planted).chain(made).chain([sight.call]));
+        let before = sight.context.iter().copied().chain(planted).chain(made).chain(self.staffing_before(sight.call));
+        let (calls, variables) = self.needed(before.chain([sight.call]));
         let last = calls.last().copied();
         let mut lines = Vec::new();
         if calls.iter().any(|call| self.operations[self.calls[*call].op].is_tool()) {

@@ -52,7 +52,11 @@ impl Explorer<'_> {
     /// Like [`Self::bind`], but a call that may harm or share its target gets one that nothing else depends on.
     pub async fn aim(&mut self, owner: UserId, op: OpId, recipe: &Recipe, pool: &[ThingId]) -> Option<Binding> {
         let operation = &self.operations[op];
-        let only_adds_text = recipe.has_text() && operation.action != Action::Delete && !operation.shares();
+        // A new title may change the slug that it is known by, even if the call then fails.
+        let may_rename = operation.action == Action::Update
+            && recipe.references().any(|(_, own)| words::HANDLE.ends(&words::split(&own.key)) && own.kind != ACCOUNT);
+        let only_adds_text =
+            recipe.has_text() && operation.action != Action::Delete && !operation.shares() && !may_rename;
         let is_harmless = operation.reads()
             || only_adds_text
             || operation.action == Action::Create && !operation.acts() && !operation.shares();

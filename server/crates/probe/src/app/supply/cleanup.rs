@@ -1,9 +1,11 @@
 //! Removes what the probe made.
 
+use std::collections::HashSet;
+
 use super::{KindId, Name, Standing, Tenure, ThingId};
 use crate::app::accounts::{OWNER, UserId};
 use crate::app::explorer::{Call, CallId, Explorer, Route, Wording};
-use crate::app::recipe::{Fill, Reference};
+use crate::app::recipe::{Fill, Recipe, Reference};
 use crate::app::surface::{Action, FieldId, OpId, Operation};
 use crate::app::words;
 
@@ -22,7 +24,15 @@ impl Explorer<'_> {
         self.wire.is_cleaning_up = false;
         let has_content =
             |thing: &ThingId| self.store.things[*thing].made_by.is_some_and(|own| !self.calls[own].marks.is_empty());
-        made.into_iter().filter(|thing| self.store.exists(*thing) && has_content(thing)).collect()
+        // One object may be known twice: from the answer that made it, and from a list.
+        let distinctive_id =
+            |thing: &ThingId| self.store.primary(*thing)?.value.as_str().filter(|id| self.marks.owner_of(id).is_some());
+        let (left, gone): (Vec<ThingId>, Vec<ThingId>) = made.into_iter().partition(|thing| self.store.exists(*thing));
+        let mut known: HashSet<&str> = gone.iter().filter_map(distinctive_id).collect();
+        left.into_iter()
+            .filter(has_content)
+            .filter(|own| distinctive_id(own).is_none_or(|id| known.insert(id)))
+            .collect()
     }
 
     /// Deletes one thing, if a route can. Returns the call that did.
@@ -55,8 +65,14 @@ impl Explorer<'_> {
             for owner in &owners {
                 let Some(call) = self.deletion(*owner, *op, thing, &lineage) else { break };
                 let seen = self.exchange(call).await;
-                ended = ended
-                    .or((seen.answer.is_accepted() || matches!(seen.answer.status, 404 | 410)).then_some(seen.call));
+                // A route of another kind may simply not know it.
+                let is_its_route = self.routes[*op]
+                    .recipe
+                    .iter()
+                    .flat_map(Recipe::references)
+                    .any(|(_, own)| own.kind == self.store.things[thing].kind);
+                let is_gone = seen.answer.is_accepted() || is_its_route && matches!(seen.answer.status, 404 | 410);
+                ended = ended.or(is_gone.then_some(seen.call));
             }
             if ended.is_some() {
                 self.store.things[thing].standing = Standing::Gone;
@@ -67,7 +83,7 @@ impl Explorer<'_> {
     }
 
     /// The id by which a thing may be deleted through the route of another kind: that of the conversation that a
-    /// message began, or its own if one list shows both kinds. A number could be anybody's there.
+    /// message began, or its own if both kinds have one name or one list. A number could be anybody's there.
     fn stands_in(&self, thing: ThingId, op: OpId, field: FieldId, usual: KindId) -> Option<String> {
         let (operation, own) = (&self.operations[op], &self.store.things[thing]);
         let names_a_conversation =
@@ -75,8 +91,13 @@ impl Explorer<'_> {
         let is_listed_with_it = |(list, route): (&Operation, &Route)| {
             list.noun == operation.noun && route.shows.contains(&own.kind) && route.shows.contains(&usual)
         };
-        let primary =
-            || self.store.primary(thing).filter(|_| self.operations.iter().zip(&self.routes).any(is_listed_with_it));
+        let noun = &self.store.kind_of(thing).noun;
+        let may_be_the_same = || {
+            noun.is_empty()
+                || *noun == operation.noun
+                || self.operations.iter().zip(&self.routes).any(is_listed_with_it)
+        };
+        let primary = || self.store.primary(thing).filter(|_| may_be_the_same());
         let name = own.names.iter().find(names_a_conversation).or_else(primary).filter(|_| own.kind != usual)?;
         self.marks.owner_of(name.value.as_str()?).map(|_| name.key.clone())
     }

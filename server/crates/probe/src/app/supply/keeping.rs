@@ -64,11 +64,11 @@ impl Explorer<'_> {
         let asks = call.marks.is_empty() && self.operations[call.op].talks();
         let standing = if is_planted && is_all_own && !asks { Standing::Current } else { Standing::Aside };
         let is_opened = says_it_is_public(&seen.answer.body);
-        if self.operations[call.op].shares() || is_opened && call.marks.is_empty() {
+        if self.publishes(call) || is_opened && call.marks.is_empty() {
             let target = parents.last().filter(|own| self.store.things[**own].owner == call.caller);
             target.into_iter().for_each(|own| self.store.things[*own].is_opened = true);
         }
-        self.has_deferred |= ["pending", "queued", "processing"].contains(&plain(&seen.answer.body["status"]).as_str());
+        self.has_deferred |= words::BUSY.has(&plain(&seen.answer.body["status"]));
         self.store.add(Thing {
             owner: call.caller,
             kind,
@@ -78,6 +78,16 @@ impl Explorer<'_> {
             standing,
             is_opened,
         })
+    }
+
+    /// To share with one person opens nothing to the others.
+    fn publishes(&self, call: &Call) -> bool {
+        let operation = &self.operations[call.op];
+        let is_a_person = |field: &FieldId| {
+            let name = &operation.fields[*field].words;
+            words::PERSON.any_of(name) || name.iter().any(|word| word == "email" || word == "username")
+        };
+        operation.shares() && !words::PERSON.any_of(&operation.words) && !call.values.keys().any(is_a_person)
     }
 
     /// Those in the answer, and then those that the call chose. Another thing's id is none of them.
@@ -144,8 +154,9 @@ impl Explorer<'_> {
             return;
         }
         let names = self.names_of(call, seen, &self.store.kind_of(target).noun.clone());
+        let is_opened = says_it_is_public(&seen.answer.body) || self.publishes(call);
         let thing = &mut self.store.things[target];
-        thing.is_opened |= says_it_is_public(&seen.answer.body) || self.operations[call.op].shares();
+        thing.is_opened |= is_opened;
         for new in names.into_iter().filter(|name| words::HANDLE.ends(&name.words)) {
             let old = thing.names.iter_mut().find(|old| old.key == new.key && old.value != new.value);
             old.into_iter().for_each(|old| *old = new.clone());

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::references::Score;
 use super::{ACCOUNT, Tenure};
 use crate::app::accounts::OWNER;
-use crate::app::explorer::{Explorer, Seen, Wording};
+use crate::app::explorer::{Explorer, Route, Seen, Wording};
 use crate::app::recipe::{Effort, Fill, Recipe, draft, is_an_id, repair::repair};
 use crate::app::surface::{Action, FieldId, OpId, Operation, Place};
 
@@ -47,7 +47,8 @@ impl Explorer<'_> {
 
     /// Returns whether it has come to work.
     pub async fn learn(&mut self, op: OpId, daring: Daring) -> bool {
-        if self.routes[op].works || self.routes[op].is_being_learned || !self.may_call(op) || self.has_stopped() {
+        let Route { works, is_being_learned, is_given_up, .. } = self.routes[op];
+        if works || is_being_learned || is_given_up || !self.may_call(op) || self.has_stopped() {
             return false;
         }
         self.routes[op].is_being_learned = true;
@@ -80,11 +81,16 @@ impl Explorer<'_> {
             }
             return shows_own || !operation.reads();
         }
+        // "Already a member" shows that this is how the route names a user.
+        let knows_the_user = seen.answer.status == 409 && recipe.references().any(|(_, own)| own.kind == ACCOUNT);
         let had_real_ids = route.recipe.as_ref().is_some_and(|own| !own.names_nothing(operation));
         if !route.works && !had_real_ids {
             (route.failure, route.recipe) = (Some((seen.answer.status, seen.answer.reason())), Some(recipe));
         }
-        matches!(seen.answer.status, 0 | 401 | 405 | 501 | 503)
+        if knows_the_user && !route.works {
+            route.is_given_up = true;
+        }
+        knows_the_user || matches!(seen.answer.status, 0 | 401 | 405 | 501 | 503)
     }
 
     /// Gives an operation its likeliest recipe without calling it.

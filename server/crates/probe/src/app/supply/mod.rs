@@ -9,6 +9,7 @@ mod learning;
 mod planting;
 pub mod records;
 mod references;
+mod undeclared;
 
 use serde_json::Value;
 

@@ -7,7 +7,7 @@ use super::{ACCOUNT, KindId, Name, Tenure};
 use crate::app::accounts::OWNER;
 use crate::app::explorer::Explorer;
 use crate::app::recipe::{Reference, is_an_id};
-use crate::app::surface::{Action, Field, FieldId, OpId, Operation, Place, Type};
+use crate::app::surface::{Action, Field, FieldId, OpId, Operation, PARAMETER, Place, Type};
 use crate::app::words;
 
 const MOST_FOR_A_FIELD: usize = 4;
@@ -18,6 +18,9 @@ const SAME_COLLECTION: Score = 100;
 const SAME_NOUN: Score = 80;
 const SAME_KEY: Score = 70;
 const LIKE_NOUN: Score = 50;
+/// What `POST /notes/import` answers with may be a job, and no note.
+const FOR_AN_ACT: Score = 10;
+const FOR_ITS_COLLECTION: Score = 3;
 const LAST_RESORT: Score = 5;
 const FOR_A_WORSE_KEY: Score = 22;
 
@@ -57,8 +60,10 @@ impl Explorer<'_> {
         // `project` may be a project's id, but `comment` is a comment's text, and `title` a new title.
         let is_text = field.shape.kind != Type::Integer
             && (words::PROSE.ends(&field.words) || words::QUESTION.ends(&field.words));
-        let is_its_own =
-            want.noun == operation.noun && !words::RELATIVE.any_of(&field.words) && field.place != Place::Path;
+        let is_its_own = want.noun == operation.noun
+            && !words::RELATIVE.any_of(&field.words)
+            && field.place != Place::Path
+            && !(field.is_required && field.words.len() > 1 && self.is_made_higher_up(op));
         let is_new = is_its_own && (operation.action == Action::Create && !operation.acts() || !is_id);
         if is_new || !is_id && is_text {
             return Vec::new();
@@ -82,6 +87,15 @@ impl Explorer<'_> {
         found
     }
 
+    /// `POST /shared/notes` names a note that `POST /notes` has made.
+    fn is_made_higher_up(&self, op: OpId) -> bool {
+        let operation = &self.operations[op];
+        self.operations.iter().any(|other| {
+            let makes_it = other.action == Action::Create && !other.acts() && other.noun == operation.noun;
+            makes_it && !other.is_tool() && other.path.len() < operation.path.len()
+        })
+    }
+
     fn proven_for(&self, op: OpId, id: FieldId) -> Option<&Reference> {
         let (before, name) = (self.operations[op].path_before(id)?, &self.operations[op].fields[id].name);
         let working = self
@@ -102,13 +116,25 @@ impl Explorer<'_> {
         let Some(sample) = self.store.owned(OWNER, kind).next().map(|thing| &self.store.things[thing]) else {
             return Vec::new();
         };
-        let is_harmed = matches!(operation.action, Action::Update | Action::Delete) && want.noun == operation.noun
+        let starts_the_path = operation.path_before(id).is_some_and(|before| before.iter().all(|own| own != PARAMETER));
+        let is_its_subject = want.noun == operation.noun || starts_the_path && described.tenure == Tenure::Shared;
+        let is_harmed = matches!(operation.action, Action::Update | Action::Delete) && is_its_subject
             || operation.acts() && !operation.talks() && want.field.place == Place::Path;
+        let is_from_its_collection =
+            described.maker.is_some_and(|maker| !self.operations[maker].acts() && !self.is_made_higher_up(maker));
+        let is_from_an_act = described.maker.is_some_and(|maker| {
+            let maker = &self.operations[maker];
+            maker.acts() && !words::MAKING.ends(&maker.words) && maker.words.last() != Some(&described.noun)
+        });
         let affinity = match () {
             () if described.tenure == Tenure::Shared && is_harmed => return Vec::new(),
             () if described.maker.is_some_and(|maker| !self.routes[maker].works) => return Vec::new(),
             () if operation.path_before(id) == Some(&described.collection) => SAME_COLLECTION,
+            () if described.noun == want.noun && is_from_an_act => SAME_NOUN - FOR_AN_ACT,
+            () if described.noun == want.noun && is_from_its_collection => SAME_NOUN + FOR_ITS_COLLECTION,
             () if described.noun == want.noun => SAME_NOUN,
+            // A tool such as `remember` does not say what it makes.
+            () if described.noun.is_empty() && operation.is_tool() => LIKE_NOUN,
             () if words::are_alike(&described.noun, &want.noun) => LIKE_NOUN,
             () => 0,
         };

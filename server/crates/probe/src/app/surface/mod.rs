@@ -210,6 +210,29 @@ impl Operation {
         }
     }
 
+    /// Apps pass OpenAI's request for a chat on as it is, and so declare none of its fields.
+    fn with_a_chats_fields(mut self) -> Self {
+        let is_undeclared = self.fields.iter().all(|own| own.place != Place::Body || own.name.is_empty());
+        let is_a_chat = self.words.ends_with(&["chat".into(), "completion".into()]) && !self.reads();
+        let mut require = |parent: Option<FieldId>, name: &str, shape: Shape| {
+            let id = self.field_at(Place::Body, parent, name);
+            (self.fields[id].is_required, self.fields[id].shape) = (true, shape);
+            Some(id)
+        };
+        if is_a_chat && is_undeclared {
+            let body = require(None, "", Shape::of(Type::Object));
+            require(body, "model", Shape::of(Type::Text));
+            let list = require(body, "messages", Shape::of(Type::List));
+            let message = require(list, "messages", Shape::of(Type::Object));
+            require(message, "role", Shape { choices: vec!["user".into()], ..Shape::of(Type::Text) });
+            require(message, "content", Shape::of(Type::Text));
+            for name in ["user", "chat_id", "conversation_id", "session_id"] {
+                self.field_at(Place::Body, body, name);
+            }
+        }
+        self
+    }
+
     /// The child with this name, which is added if the document does not have it.
     pub fn field_at(&mut self, place: Place, parent: Option<FieldId>, name: &str) -> FieldId {
         let is_it = |field: &Field| field.place == place && field.parent == parent && field.name == name;

@@ -130,7 +130,7 @@ fn operation(root: &Value, method: Method, template: &str, item: &Value, own: &V
         security.is_empty() || security.iter().any(|own| own.as_object().is_some_and(|own| own.is_empty()));
     let (name, via) = (format!("{method} {template}"), Via::Http { method, template: template.into(), encoding });
     let operation = Operation::new(name, via, reader.fields);
-    Ok(Operation { is_declared_open, unread: reader.unread, ..operation }.with_purpose(None))
+    Ok(Operation { is_declared_open, unread: reader.unread, ..operation }.with_purpose(None).with_a_chats_fields())
 }
 
 /// Swagger puts a parameter's type beside its name.
@@ -211,6 +211,13 @@ mod tests {
     fn a_reference_to_another_file_is_named_and_not_followed() {
         let document = parse(&with_body(json!({ "A": { "$ref": "other.yaml#/B" } }))).unwrap();
         assert!(document.operations[0].unread.as_ref().unwrap().contains("other.yaml#/B"));
+    }
+
+    #[test]
+    fn an_undeclared_chat_gets_openais_fields() {
+        let document = |path: &str| json!({ "openapi": "3.1.0", "paths": { path: { "post": {} } } }).to_string();
+        assert!(addresses(&document("/v1/chat/completions")).contains(&"messages.content".into()));
+        assert!(addresses(&document("/v1/chats")).is_empty());
     }
 
     #[test]

@@ -38,12 +38,22 @@ impl Operation {
         let last_words = named.last().map(|segment| words::split(segment)).unwrap_or_default();
         self.noun = self.words.iter().rev().find(|word| is_a_noun(word)).cloned().unwrap_or_default();
         if let Via::Http { method, .. } = &self.via {
+            let is_plural = named.last().is_some_and(|last| words::is_plural(last));
+            // `/shopping/lists` is about lists, though `list` is a verb too.
+            if let Some(last) = last_words.last().filter(|_| is_plural) {
+                self.noun.clone_from(last);
+            }
             let verbs = if self.path.last().is_some_and(|last| last == PARAMETER) && named.len() < 2 {
                 &[]
             } else {
                 &last_words[..]
             };
-            self.action = action_of_route(method, verbs, named.last().is_some_and(|last| words::is_plural(last)));
+            self.action = action_of_route(method, verbs, is_plural);
+            // As in `POST /search/documents`.
+            let asks_before_the_end = named.iter().rev().nth(1).is_some_and(|own| ["query", "search"].contains(own));
+            if self.action == Action::Create && asks_before_the_end && !words::MAKING.any_of(&last_words) {
+                self.action = Action::Read;
+            }
             self.is_safe = method == Method::GET && self.reads();
         } else {
             // `search_notes_by_tag` is about notes.
@@ -198,6 +208,7 @@ mod tests {
             ("GET /updates", Action::Read, true),
             ("GET /notes/{id}/delete", Action::Delete, false),
             ("POST /notes/search", Action::Read, false),
+            ("POST /retrieval/query/doc", Action::Read, false),
             ("POST /lists", Action::Create, false),
         ] {
             assert_eq!((route(name).action, route(name).is_safe), (action, is_safe), "{name}");

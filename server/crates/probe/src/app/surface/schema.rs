@@ -134,6 +134,11 @@ impl<'d> Flattener<'d> {
             let shape = Shape { example: Some(example.clone()), ..Shape::default() };
             self.add(Field::new(place, name, Some(object), true, shape), &Value::Null)?;
         }
+        if self.fields[object].is(&["message"]) && self.fields.len() == object + 1 {
+            let role = Shape { choices: vec!["user".into()], ..Shape::default() };
+            self.fields.push(Field::new(place, "role", Some(object), true, role));
+            self.fields.push(Field::new(place, "content", Some(object), true, Shape::of(Type::Text)));
+        }
         if may_name_an_owner {
             self.add(Field::new(place, "user_id", Some(object), false, Shape::default()), &Value::Null)?;
         }

@@ -111,6 +111,13 @@ impl Answer {
             || body.as_str().is_some_and(|text| PROSE.is_match(text));
         if self.is_accepted() && says_so {
             self.status = status_of_words(&self.text);
+        } else if matches!(self.status, 401 | 403) {
+            // Some apps have one status for a caller who is not signed in, a right that they lack and a wrong id.
+            let said = self.reason().to_lowercase();
+            // These are the statuses' own names, or are said of a token as well.
+            let is_vague =
+                ["unauthorized", "not authorized", "denied", "user", "key"].iter().any(|own| said.contains(own));
+            self.status = Some(status_of_words(&said)).filter(|own| *own != 400 && !is_vague).unwrap_or(self.status);
         }
         self
     }
@@ -161,9 +168,10 @@ pub fn status_of_words(message: &str) -> u16 {
     let message = message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
     match () {
+        () if says(&["token expired", "token has expired", "invalid token", "token is invalid"]) => 401,
         () if says(&["forbidden", "denied", "permission", "not authorized", "not allowed", "scope"]) => 403,
         () if says(&["unauthorized", "unauthenticated", "not authenticated", "auth required"]) => 401,
-        () if says(&["not found", "no such", "does not exist"]) => 404,
+        () if says(&["not found", "no such", "does not exist", "could not find"]) => 404,
         () => 400,
     }
 }
@@ -194,6 +202,15 @@ mod tests {
         assert_eq!(status("Note 7 not found"), 404);
         assert_eq!(status(r#"{"id": 7, "status": "error", "error": "The job ran out of memory"}"#), 200);
         assert_eq!(status(r#"{"error": null, "items": []}"#), 200);
+    }
+
+    #[test]
+    fn a_refusal_has_the_status_of_its_words() {
+        let status = |given: u16, said: &str| Answer::read(given, said.as_bytes()).status;
+        assert_eq!(status(401, "You have no permission for this"), 403);
+        assert_eq!(status(401, "We could not find it"), 404);
+        assert_eq!(status(403, "Not authenticated"), 401);
+        assert_eq!((status(401, "Sign in"), status(400, "`scope` is required")), (401, 400));
     }
 
     #[test]

@@ -80,6 +80,10 @@ impl<'a> Wire<'a> {
         Self { http: None, mcp: None, budget: usize::MAX, sent, is_cleaning_up: false, cancel, rate, next_turn, lost }
     }
 
+    pub fn is_over_stdio(&self) -> bool {
+        self.mcp.as_ref().is_some_and(|server| matches!(server.address, mcp::Address::Command(_)))
+    }
+
     pub fn halt(&self) -> Option<Halt> {
         let lost = self.lost.lock().unwrap_or_else(PoisonError::into_inner);
         match () {
