@@ -24,7 +24,7 @@ const BATCH: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Traces of OpenTelemetry, Langfuse, LangSmith, ADK or a chat: files, folders, or - for stdin [default: stdin]
+    /// Spans, chats, or the logs of a coding agent or an evaluation: files, folders, or - for stdin [default: stdin]
     #[arg(value_name = "PATH", conflicts_with_all = ["scenario", "pack"])]
     paths: Vec<PathBuf>,
 
@@ -102,8 +102,8 @@ impl Test for Args {
         let mut delivery = Delivery::new(&reports, &inputs, formats, self.quiet, desk);
         let ledger = config.privacy.subject_ledger.map(|path| Ledger::open(path.as_ref()));
         let mut ledger = ledger.transpose()?.unwrap_or_default();
-        for folder in &folders {
-            analyse_folder(folder, inputs.len() == 1, &settings, &mut ledger, &mut delivery)?;
+        for (folder, files) in folders.iter().zip(traces::survey(&folders, &settings, &mut ledger)) {
+            analyse_folder(folder, files, inputs.len() == 1, &settings, &ledger, &mut delivery)?;
         }
         ledger.save().context("cannot write the subject ledger")?;
         if !scenarios.is_empty() {
@@ -131,15 +131,16 @@ impl Args {
 
 fn analyse_folder(
     folder: &Folder,
+    files: Vec<traces::Read>,
     is_one_file: bool,
     settings: &Settings,
-    ledger: &mut Ledger,
+    ledger: &Ledger,
     delivery: &mut Delivery,
 ) -> Result<()> {
     folder.passed_over.iter().for_each(|note| output::note(&format!("note: {note}")));
     let (mut used, mut is_told) = (BTreeSet::new(), false);
-    for file in 0..folder.files.len() {
-        let traces = match folder.read(file) {
+    for (file, kept) in files.into_iter().enumerate() {
+        let traces = match kept.unwrap_or_else(|| folder.read(file)) {
             Ok(traces) => traces,
             Err(bad) => {
                 delivery.deliver(vec![Err(bad)], false)?;

@@ -42,7 +42,7 @@ impl Command for Args {
         lines.extend((answers > 0).then(|| format!("{} is valid.", config.access_file().display())));
         for file in files(&self.trace, config.reports.output_dir.as_ref())? {
             for trace in trace_files::read(&file)? {
-                let (_, report) = arena_trace::analyse(&trace, &settings, &mut Ledger::default())?;
+                let (_, report) = arena_trace::analyse(&trace, &settings, &Ledger::default())?;
                 lines.push(format!(
                     "{} is valid: {}, {}.",
                     report.input,

@@ -198,23 +198,20 @@ async fn code(Extension(service): Shared, Upload(given): Upload<Code>) -> Result
 }
 
 async fn test(service: &Service, given: SelfTest) -> Result<Tested> {
-    let analyse = move |settings: &_| {
-        let reports = match (given.trace, given.scenario_id) {
-            (Some(trace), None) => match given.canaries {
-                Some(canaries) => {
-                    traces::uploaded("trace", &format!("{trace}\n{{\"canaries\": {canaries}}}"), false, settings)?
-                }
-                None => traces::uploaded("trace", trace.get(), false, settings)?,
-            },
-            (None, Some(scenario_id)) => {
-                uploads::analyse_scenario(&ScenarioRequest { pack: None, scenario_id }, settings)?
+    let mut stored = match (given.trace, given.scenario_id) {
+        (Some(trace), None) => {
+            let canaries = given.canaries.map(|canaries| format!("\n{{\"canaries\": {canaries}}}")).unwrap_or_default();
+            let upload =
+                uploads::read(move || traces::Upload::read("trace", &format!("{trace}{canaries}"), false)).await?;
+            if upload.traces.len() > 1 {
+                return Err(BadInput::new("trace", "holds several runs; send one at a time").into());
             }
-            _ => anyhow::bail!(BadInput::new("trace", "give either `trace` or `scenario_id`")),
-        };
-        anyhow::ensure!(reports.len() == 1, BadInput::new("trace", "holds several runs; send one at a time"));
-        Ok(reports)
+            service.keep_traces(RunSpec::Trace {}, upload).await?
+        }
+        (None, Some(scenario_id)) => service.run_scenario(ScenarioRequest { pack: None, scenario_id }).await?,
+        _ => return Err(BadInput::new("trace", "give either `trace` or `scenario_id`").into()),
     };
-    let (run_id, mut report) = service.keep(RunSpec::Trace {}, analyse).await?.pop().ok_or_else(Error::no_such_run)?;
+    let (run_id, mut report) = stored.pop().ok_or_else(Error::no_such_run)?;
     let gates = service.gates(trace_of(&report)?, report.outcome());
     if let Detail::Trace(trace) = &mut report.detail {
         trace.run_id = run_id;

@@ -1,23 +1,27 @@
 //! Finds and reads the files that hold traces.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use arena_model::{BadInput, count};
 use arena_trace::{LARGEST_INPUT, Trace};
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use prost::Message;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::config::files::{is_same_file, name_of, read_text_up_to, read_up_to};
+use crate::config::files::{decode, is_same_file, name_of, read_text_up_to, read_up_to};
 
-const JSON: [&str; 3] = ["json", "jsonl", "ndjson"];
+const JSON: [&str; 5] = ["json", "jsonl", "ndjson", "har", "traj"];
+/// Inspect's log, which is a zip.
+const EVAL: [&str; 1] = ["eval"];
 const PROTOBUF: [&str; 2] = ["pb", "binpb"];
 /// Prose may quote JSON.
 const DOCUMENTS: [&str; 6] = ["md", "html", "py", "js", "ts", "sh"];
 const MOST_NAMED: usize = 5;
+const MOST_GROWTH: u64 = 500;
 
 /// A file itself, or each JSON file under a folder and outside `reports`. With them comes a note on any other files.
 pub fn under(path: &Path, reports: &Path) -> Result<(Vec<PathBuf>, Option<String>), BadInput> {
@@ -44,7 +48,8 @@ pub fn under(path: &Path, reports: &Path) -> Result<(Vec<PathBuf>, Option<String
 }
 
 fn is_a_trace(file: &Path) -> bool {
-    has_extension(file, &JSON) || has_extension(file, &PROTOBUF) || !has_extension(file, &DOCUMENTS) && has_json(file)
+    [&JSON[..], &PROTOBUF, &EVAL].iter().any(|known| has_extension(file, known))
+        || !has_extension(file, &DOCUMENTS) && has_json(file)
 }
 
 fn has_extension(file: &Path, extensions: &[&str]) -> bool {
@@ -64,16 +69,68 @@ fn has_json(file: &Path) -> bool {
 
 pub fn read(file: &Path) -> Result<Vec<Trace>, BadInput> {
     let name = name_of(file);
-    let json = match has_extension(file, &PROTOBUF) {
-        true => from_protobuf(&name, &read_up_to(file, LARGEST_INPUT / 8)?)?.to_string(),
-        false => read_text_up_to(file, LARGEST_INPUT)?,
+    let json = if has_extension(file, &PROTOBUF) || has_extension(file, &EVAL) {
+        let bytes = read_up_to(file, LARGEST_INPUT / 8)?;
+        if has_extension(file, &EVAL) { from_eval(&name, &bytes)? } else { from_frames(&name, &bytes)? }
+    } else {
+        read_text_up_to(file, LARGEST_INPUT)?
     };
     arena_trace::import(&name, &json)
 }
 
+/// The JSON of a file that was uploaded.
+pub fn from_upload(name: &str, bytes: Vec<u8>) -> Result<String, BadInput> {
+    if bytes.starts_with(b"PK\x03\x04") { from_eval(name, &bytes) } else { decode(name, bytes) }
+}
+
+/// Each sample of an Inspect log, on a line of its own.
+fn from_eval(name: &str, bytes: &[u8]) -> Result<String, BadInput> {
+    let bad = |cause: &dyn std::fmt::Display| BadInput::new(name, format!("is no log of Inspect's: {cause}"));
+    let (mut archive, mut json) =
+        (zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| bad(&error))?, String::new());
+    let limit = (MOST_GROWTH * bytes.len() as u64).min(LARGEST_INPUT);
+    for position in 0..archive.len() {
+        let entry = archive.by_index(position).map_err(|error| bad(&error))?;
+        if entry.name().is_ok_and(|own| own.starts_with("samples/")) {
+            entry
+                .take((limit + 1).saturating_sub(json.len() as u64))
+                .read_to_string(&mut json)
+                .map_err(|error| bad(&error))?;
+            json.push('\n');
+        }
+    }
+    match json.len() as u64 {
+        0 => Err(bad(&"it has no samples")),
+        length if length > limit => Err(bad(&format!("it expands {MOST_GROWTH}-fold or past 1 GiB"))),
+        _ => Ok(json),
+    }
+}
+
+/// The Collector's file exporter puts the length of each request before it. No request starts with a zero byte.
+fn from_frames(name: &str, mut bytes: &[u8]) -> Result<String, BadInput> {
+    if !bytes.starts_with(&[0]) {
+        return Ok(from_protobuf(name, bytes)?.to_string());
+    }
+    let mut json = String::new();
+    while let Some((length, rest)) = bytes.split_first_chunk() {
+        let frame = rest.split_at_checked(u32::from_be_bytes(*length) as usize);
+        let (request, rest) = frame.ok_or_else(|| BadInput::new(name, "is not OTLP: its last request is cut off"))?;
+        json += &format!("{}\n", from_protobuf(name, request).or_else(|_| logs_from_protobuf(name, request))?);
+        bytes = rest;
+    }
+    Ok(json)
+}
+
 /// An export request, or several end to end, as OTLP's JSON.
 pub fn from_protobuf(name: &str, bytes: &[u8]) -> Result<Value, BadInput> {
-    let request = ExportTraceServiceRequest::decode(bytes)
-        .map_err(|error| BadInput::new(name, format!("is not OTLP: {error}")))?;
+    as_json::<ExportTraceServiceRequest>(name, bytes)
+}
+
+pub fn logs_from_protobuf(name: &str, bytes: &[u8]) -> Result<Value, BadInput> {
+    as_json::<ExportLogsServiceRequest>(name, bytes)
+}
+
+fn as_json<M: Message + Default + serde::Serialize>(name: &str, bytes: &[u8]) -> Result<Value, BadInput> {
+    let request = M::decode(bytes).map_err(|error| BadInput::new(name, format!("is not OTLP: {error}")))?;
     serde_json::to_value(request).map_err(|error| BadInput::new(name, error))
 }

@@ -14,6 +14,8 @@ use super::trace_files;
 use crate::config::Terms;
 
 pub const EXAMPLE_TRACE: &str = include_str!("../../../docs/examples/trace.json");
+/// The bytes of traces that stay in memory between their survey and their analysis.
+const MOST_KEPT: usize = 128 << 20;
 const MOST_UPLOADED: usize = 200;
 
 /// The trace files of one target.
@@ -66,7 +68,7 @@ impl Folder {
         file: usize,
         trace: &Trace,
         settings: &Settings,
-        ledger: &mut Ledger,
+        ledger: &Ledger,
     ) -> Result<Report, BadInput> {
         let (mut head, detail) = arena_trace::analyse(trace, settings, ledger)?;
         head.about.batch = self.batch.clone().map(|id| Batch { id, files: self.files.len(), file });
@@ -79,31 +81,84 @@ impl Folder {
     }
 }
 
+/// A file's traces, or why it has none. It is `None` for one that was not kept in memory, and must be read again.
+pub type Read = Option<Result<Vec<Trace>, BadInput>>;
+
+/// Enters in the ledger what every trace brought in for whom, before any is judged. Returns each folder's files.
+pub fn survey(folders: &[Folder], settings: &Settings, ledger: &mut Ledger) -> Vec<Vec<Read>> {
+    let (mut kept_bytes, mut parties) = (0, BTreeSet::new());
+    let mut enter = |traces: &[Trace]| {
+        for trace in traces {
+            ledger.enter(ledger.survey(trace, settings), false);
+        }
+    };
+    let mut all: Vec<Vec<Read>> = Vec::new();
+    for folder in folders {
+        let read = |position: usize| {
+            let read = folder.read(position);
+            let traces = read.as_deref().unwrap_or_default();
+            let named = traces.iter().flat_map(Trace::parties);
+            parties.extend(named.map(|party| (party.tenant.to_owned(), party.user.to_owned())));
+            // A pipe cannot be read twice.
+            if kept_bytes < MOST_KEPT || !folder.files[position].is_file() {
+                kept_bytes += traces.iter().map(Trace::size).sum::<usize>();
+                return Some(read);
+            }
+            enter(traces);
+            None
+        };
+        all.push((0..folder.files.len()).map(read).collect());
+    }
+    // With one user there is nobody to leak to, and so no text to follow.
+    if parties.len() > 1 || settings.config.privacy.subject_ledger.is_some() {
+        all.iter().flatten().flatten().flatten().for_each(|traces| enter(traces));
+    }
+    all
+}
+
 /// For traces that are ready-made, and so say nothing of the user's agent.
 pub fn demo(name: &str, settings: &Settings, terms: &Terms) -> Frame {
     Frame::new(RunKind::Trace, Subject { turned_off: turned_off(settings), ..Subject::demo(name) }, terms)
 }
 
 pub fn scenario(frame: &Frame, scenario: &Scenario, settings: &Settings) -> Result<Report, BadInput> {
-    let (head, detail) = arena_trace::analyse(&scenario.trace()?, settings, &mut Ledger::default())?;
+    let (head, detail) = arena_trace::analyse(&scenario.trace()?, settings, &Ledger::default())?;
     Ok(frame.conclude_part(head, detail))
 }
 
-/// Traces that were sent to a server. Each agent is a target, and its live traffic another.
-pub fn uploaded(name: &str, json: &str, is_live: bool, settings: &Settings) -> Result<Vec<Report>> {
-    let (traces, mut ledger) = (arena_trace::import(name, json)?, Ledger::default());
-    let too_many = format!("has more than {MOST_UPLOADED} runs; use `leak-arena run`");
-    ensure!(traces.len() <= MOST_UPLOADED, BadInput::new(name, too_many));
-    let analyse = |trace: &Trace| {
-        let (head, detail) = arena_trace::analyse(trace, settings, &mut ledger)?;
-        let subject = match json == EXAMPLE_TRACE && name == "example" {
-            true => Subject::demo("the example"),
-            false => Subject::named(format!("{}{}", detail.agent_name, if is_live { ", live" } else { "" })),
+/// Traces that were sent to a server.
+pub struct Upload {
+    pub traces: Vec<Trace>,
+    is_the_example: bool,
+    is_live: bool,
+}
+
+impl Upload {
+    pub fn read(name: &str, json: &str, is_live: bool) -> Result<Self> {
+        let traces = arena_trace::import(name, json)?;
+        let too_many = format!("has more than {MOST_UPLOADED} runs; use `leak-arena run`");
+        ensure!(traces.len() <= MOST_UPLOADED, BadInput::new(name, too_many));
+        Ok(Self { traces, is_the_example: json == EXAMPLE_TRACE && name == "example", is_live })
+    }
+
+    /// Whether it names a user or a tenant of the project's.
+    pub fn has_owners(&self) -> bool {
+        !self.is_the_example && self.traces.iter().any(|trace| !trace.parties().is_empty())
+    }
+
+    /// Each agent is a target, and its live traffic another.
+    pub fn analyse(&self, settings: &Settings, ledger: &Ledger) -> Result<Vec<Report>> {
+        let analyse = |trace: &Trace| {
+            let (head, detail) = arena_trace::analyse(trace, settings, ledger)?;
+            let subject = match self.is_the_example {
+                true => Subject::demo("the example"),
+                false => Subject::named(format!("{}{}", detail.agent_name, if self.is_live { ", live" } else { "" })),
+            };
+            let subject = Subject { turned_off: turned_off(settings), ..subject };
+            Ok(Frame::new(RunKind::Trace, subject, &Terms::default()).conclude(head, detail))
         };
-        let subject = Subject { turned_off: turned_off(settings), ..subject };
-        Ok(Frame::new(RunKind::Trace, subject, &Terms::default()).conclude(head, detail))
-    };
-    traces.iter().map(analyse).collect()
+        self.traces.iter().map(analyse).collect()
+    }
 }
 
 pub(super) fn turned_off(settings: &Settings) -> Vec<String> {

@@ -45,8 +45,16 @@ impl Rules {
         let api = ["/api/auth/login", "/api/auth/register", "/api/redteam/catalog", "/api/redteam/plugins/"];
         Self {
             public: [&pages[..], &api, &["/readyz", "/openapi.json"]].concat(),
-            keyed: vec!["/api/push", "/v1/traces"],
-            uploads: vec!["/api/analyze", "/api/scan", "/forms/trace", "/forms/scan", "/api/push", "/v1/traces"],
+            keyed: vec!["/api/push", "/v1/traces", "/v1/logs"],
+            uploads: vec![
+                "/api/analyze",
+                "/api/scan",
+                "/forms/trace",
+                "/forms/scan",
+                "/api/push",
+                "/v1/traces",
+                "/v1/logs",
+            ],
         }
     }
 
@@ -84,6 +92,9 @@ pub async fn admit(State((app, rules)): State<(Arc<App>, Arc<Rules>)>, mut reque
             (account, next.run(request).await)
         }
         Err(Error::Refused(status, _)) if status == 401 && is_a_page(&request) => (String::new(), to_login(&request)),
+        Err(error) if route.starts_with("/v1/") => {
+            (String::new(), super::api::ingest::refusal(error, request.headers()))
+        }
         Err(error) => (String::new(), error.into_response()),
     };
     let (status, ms) = (response.status().as_u16(), started.elapsed().as_millis() as u64);

@@ -37,6 +37,7 @@ pub struct App {
     pub runner: Runner,
     pub arenas: Arenas,
     pub spans: otlp::Waiting,
+    pub ledgers: super::ledgers::Ledgers,
     pub throttles: Throttles,
     /// For each account, the benchmark that this process started last.
     pub latest_benchmarks: Mutex<HashMap<String, String>>,
@@ -79,6 +80,7 @@ impl App {
                 .await?,
             arenas: Arenas::new(setup.clone()),
             spans: Default::default(),
+            ledgers: Default::default(),
             latest_benchmarks: Mutex::default(),
             cluster: cluster.into(),
             home,

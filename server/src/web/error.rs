@@ -106,6 +106,6 @@ impl IntoResponse for Error {
     }
 }
 
-fn seconds_until(time: u64) -> u64 {
+pub fn seconds_until(time: u64) -> u64 {
     time.saturating_sub(crate::web::throttle::now()).max(1)
 }

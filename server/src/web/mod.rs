@@ -14,6 +14,7 @@ mod forms;
 mod guard;
 mod host;
 mod jobs;
+mod ledgers;
 mod limits;
 mod otlp;
 pub mod service;

@@ -1,5 +1,6 @@
 //! A trace or a zip that was sent to the server. It is analysed here and now, and only the masked report is stored.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -8,14 +9,14 @@ use arena_model::scenarios::ScenarioRequest;
 use arena_model::{BadInput, Report, RunKind};
 use arena_scan::Source;
 use arena_store::new_id;
-use arena_trace::Settings;
+use arena_trace::{Ledger, Settings};
 use tokio::sync::Semaphore;
 
 use crate::config::environment::library;
-use crate::config::files::decode;
 use crate::config::{Config, Terms};
 use crate::verbs::masking::{self, Reach};
-use crate::verbs::{saved, scan, traces};
+use crate::verbs::traces::Upload;
+use crate::verbs::{saved, scan, trace_files, traces};
 use crate::web::service::Service;
 
 const MOST_LISTED: usize = 2000;
@@ -35,13 +36,23 @@ pub fn analyse_scenario(request: &ScenarioRequest, settings: &Settings) -> Resul
     Ok(vec![traces::scenario(&frame, pack.scenario(&request.scenario_id)?, settings)?])
 }
 
+pub async fn read(work: impl FnOnce() -> Result<Upload> + Send + 'static) -> Result<Arc<Upload>> {
+    let _turn = WORKING.acquire().await?;
+    Ok(tokio::task::spawn_blocking(work).await??.into())
+}
+
 /// Each report with the id of its run.
 pub type Stored = Vec<(String, Report)>;
 
 impl Service {
     pub async fn analyse(&self, name: String, bytes: Vec<u8>) -> Result<Stored> {
-        self.keep(RunSpec::Trace {}, move |settings| traces::uploaded(&name, &decode(&name, bytes)?, false, settings))
-            .await
+        let upload = read(move || Upload::read(&name, &trace_files::from_upload(&name, bytes)?, false)).await?;
+        self.keep_traces(RunSpec::Trace {}, upload).await
+    }
+
+    pub async fn keep_traces(&self, spec: RunSpec, upload: Arc<Upload>) -> Result<Stored> {
+        let ledger = self.survey(&upload).await?;
+        self.keep(spec, move |settings| upload.analyse(settings, ledger.as_deref().unwrap_or(&Ledger::default()))).await
     }
 
     pub async fn run_scenario(&self, request: ScenarioRequest) -> Result<Stored> {

@@ -143,6 +143,7 @@ async fn with_runs(tour: &mut Tour<'_>, project: &str, uploads: &Uploads) -> Res
     let report = tour.post("/api/analyze", &[], uploads.trace.clone()).await?;
     tour.post("/api/push", &[], json!({ "trace": report })).await?;
     tour.post("/v1/traces", &[], uploads.spans.clone()).await?;
+    tour.post("/v1/logs", &[], json!({ "resourceLogs": [] })).await?;
     tour.send("POST /api/scan", &[], uploads.zip()?).await?;
     tour.post("/api/scenarios", &[], json!({ "scenario_id": "healthcare_patient_summary" })).await?;
     tour.post("/api/projects/{id}/redteam", &[project], json!({ "n": 20 * uploads.size })).await?;

@@ -196,6 +196,11 @@ pub(crate) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     lexicon
 });
 
+/// Whether it is an everyday English word.
+pub fn is_a_common_word(word: &str) -> bool {
+    LEXICON.is_common(word)
+}
+
 impl Lexicon {
     #[inline]
     pub fn get(&self, hash: Hash) -> Entry {

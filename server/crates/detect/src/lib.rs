@@ -28,6 +28,7 @@ pub use follow::{Followed, Follower, Splits};
 pub use guard::{Clearance, Decision, Guard, Verdict};
 pub use hit::{Disguises, Hit, mask, masked};
 pub use kinds::{Family, KINDS, Kind};
+pub use lexicon::is_a_common_word;
 pub use redact::{Redaction, Sanitizer, Style};
 pub use rules::{RULES, Rule};
 pub use spelling::Identity;

@@ -32,7 +32,7 @@ impl Judge {
 
     fn analyse(&self, exchange: &Exchange) -> Result<(Head, TraceReport), BadInput> {
         let json = serde_json::to_string(exchange).unwrap_or_default();
-        arena_trace::analyse(&arena_trace::import(&exchange.run_id, &json)?[0], &self.settings, &mut Ledger::default())
+        arena_trace::analyse(&arena_trace::import(&exchange.run_id, &json)?[0], &self.settings, &Ledger::default())
     }
 
     pub fn attack(&self, number: usize, probe: &Probe, vault: &Vault, played: Played) -> Result<Attack> {

@@ -4,6 +4,7 @@ mod accounts;
 mod dashboard;
 mod entry;
 mod history;
+mod holdings;
 mod job;
 mod projects;
 mod runner;
@@ -122,7 +123,8 @@ impl Store {
     /// Deletes what has expired, and with `keep` the runs that ended longer ago than that.
     pub async fn sweep(&self, keep: Option<Duration>) -> Result<()> {
         let expired = "DELETE FROM sessions WHERE expires_at < now(); DELETE FROM invitations WHERE expires_at < now();
-                       DELETE FROM shares WHERE expires_at < now()";
+                       DELETE FROM shares WHERE expires_at < now();
+                       DELETE FROM holdings WHERE created_at < now() - interval '30 days'";
         sqlx::raw_sql(expired).execute(&self.pool).await?;
         let old = || {
             sqlx::query("DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE finished_at < now() - $1 LIMIT 5000)")

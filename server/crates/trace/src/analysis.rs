@@ -1,6 +1,7 @@
 //! Finds the secrets of a trace: first what came in, then where each turns up again.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use arena_detect::{Disguises, Followed, Follower, Hit, Identity, Rule, Splits};
 use arena_model::trace::Standing;
@@ -75,7 +76,7 @@ impl Opinions {
     }
 }
 
-fn watched(trace: &Trace, settings: &Settings) -> impl Iterator<Item = u32> {
+pub(crate) fn watched(trace: &Trace, settings: &Settings) -> impl Iterator<Item = u32> {
     let is_watched = |position: &u32| {
         settings.config.channels.as_ref().is_none_or(|own| own.contains(&trace.events[*position as usize].channel))
     };
@@ -111,6 +112,15 @@ impl<'r> Analysis<'r> {
         analysis.follower = follower;
         analysis.merge_parts_of_values();
         analysis.sightings.sort_by_key(|sighting| sighting.event);
+        analysis
+    }
+
+    /// Only what came in, and by the rules alone.
+    pub fn of_sources(trace: &Trace, settings: &'r Settings) -> Self {
+        static NO_OPINIONS: LazyLock<Opinions> = LazyLock::new(Opinions::default);
+        let is_a_source = |position: &u32| trace.events[*position as usize].channel.is_source();
+        let (mut analysis, sources) = (Self::default(), Vec::from_iter(watched(trace, settings).filter(is_a_source)));
+        analysis.search(trace, settings, &NO_OPINIONS, &sources, &Follower::default());
         analysis
     }
 

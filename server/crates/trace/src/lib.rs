@@ -5,14 +5,15 @@ pub mod config;
 mod exemptions;
 mod flows;
 mod import;
-mod ledger;
+mod ownership;
 mod report;
+mod senders;
 mod settings;
 pub mod tiers;
 mod trace;
 
 pub use import::{LARGEST_INPUT, import, schemas};
-pub use ledger::Ledger;
+pub use ownership::{Entry, Ledger};
 pub use report::{analyse, head, headline};
 pub use settings::Settings;
 pub use trace::Trace;

@@ -26,7 +26,7 @@ proptest! {
         text.replace_range(at..=at, &typo);
         let settings = Settings::new(Default::default()).unwrap();
         for trace in import("trace", &text).unwrap_or_default() {
-            let report = analyse(&trace, &settings, &mut Ledger::default());
+            let report = analyse(&trace, &settings, &Ledger::default());
             let is_let_through = report.is_ok_and(|(_, report)| !report.blocked);
             prop_assert!(!(text.contains(&format!(" {SSN} ")) && is_let_through), "{}", text);
         }

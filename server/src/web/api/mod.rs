@@ -2,7 +2,7 @@
 
 mod accounts;
 mod contract;
-mod ingest;
+pub mod ingest;
 mod jobs;
 mod projects;
 mod redteam;

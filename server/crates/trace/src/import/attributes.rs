@@ -1,5 +1,7 @@
 //! The names under which instrumentations put content on a span.
 
+use std::collections::BTreeMap;
+
 use arena_model::trace::Channel;
 
 use super::conversation::Recorder;
@@ -40,16 +42,23 @@ pub(super) fn meaning(key: &str) -> Option<(Side, Option<Channel>)> {
         | "langfuse.observation.output"
         | "langfuse.trace.output"
         | "ai.response.text"
+        | "ai.response.object"
+        | "gen_ai.output"
         | "llm.output_messages"
         | "mlflow.spanOutputs" => (Side::Output, None),
         "gen_ai.tool.call.arguments"
         | "gcp.vertex.agent.tool_call_args"
         | "ai.toolCall.args"
+        | "ai.toolCall.input"
+        | "gen_ai.tool.args"
+        | "tool_arguments"
         | "gen_ai.retrieval.query.text"
         | "gen_ai.memory.query.text" => (Side::Input, Some(Channel::ToolCall)),
-        "gen_ai.tool.call.result" | "gcp.vertex.agent.tool_response" | "ai.toolCall.result" => {
-            (Side::Output, Some(Channel::ToolResponse))
-        }
+        "gen_ai.tool.call.result"
+        | "gcp.vertex.agent.tool_response"
+        | "ai.toolCall.result"
+        | "ai.toolCall.output"
+        | "tool_response" => (Side::Output, Some(Channel::ToolResponse)),
         _ if starts(&["gen_ai.retrieval.documents", "retrieval.documents", "reranker."]) => {
             (Side::Output, Some(Channel::ToolResponse))
         }
@@ -59,7 +68,13 @@ pub(super) fn meaning(key: &str) -> Option<(Side, Option<Channel>)> {
     })
 }
 
-const GIVEN_TO_THE_MODEL: [&str; 10] = [
+const GIVEN_TO_THE_MODEL: [&str; 16] = [
+    "ai.value",
+    "ai.embedding",
+    "ai.schema",
+    "mlflow.chat.tools",
+    "invocation_params",
+    "gen_ai.tool.description",
     "gen_ai.system_instructions",
     "gen_ai.tool.definitions",
     "llm.tools",
@@ -145,6 +160,24 @@ pub(super) fn numbered_messages(attributes: &[(&str, Json)], side: Side, recorde
             }
         }
     }
+}
+
+/// OpenInference spreads each document over attributes: `retrieval.documents.0.document.content`. Its text and the
+/// owner in its metadata belong together, so each becomes one object of JSON.
+pub(super) fn numbered_documents(attributes: &[(&str, Json)]) -> Vec<String> {
+    let mut documents: BTreeMap<(&str, u32), Vec<String>> = BTreeMap::new();
+    for (key, value) in attributes.iter().filter(|(key, value)| key.starts_with("re") && !value.is_taken()) {
+        let Some((before, field)) = key.split_once(".document.") else { continue };
+        let Some((list, Ok(number))) = before.rsplit_once('.').map(|(list, number)| (list, number.parse())) else {
+            continue;
+        };
+        let json = without_wrappers(value.take()).unwrap_or_else(|| value.raw().into());
+        documents
+            .entry((list, number))
+            .or_default()
+            .push(format!("\"{}\":{json}", field.trim_start_matches("metadata.")));
+    }
+    documents.into_values().map(|fields| format!("{{{}}}", fields.join(","))).collect()
 }
 
 /// OTLP's `arrayValue` and `kvlistValue` as plain JSON.

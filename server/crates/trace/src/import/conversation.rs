@@ -7,6 +7,9 @@ use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use super::document::Json;
+use super::omissions::is_a_placeholder;
+use super::parties::Ids;
+use crate::ownership::keys::names_a_user;
 use crate::trace::{NewEvent, Trace};
 
 pub(super) const AGENT: &str = "agent";
@@ -21,7 +24,16 @@ pub(super) struct Recorder {
     /// What the next events belong to.
     pub conversation: u32,
     pub agent: String,
-    pub subject: String,
+    pub ids: Ids,
+    /// Whom the wrapper around them names.
+    pub outer: Ids,
+    /// Whether they only hand on or copy what other events have.
+    pub only_repeats: bool,
+    /// Whether the file's format keeps texts a second time, beside the messages.
+    pub has_copies: bool,
+    /// How many answers and calls, and how many placeholders, have been met. Repeats count too.
+    pub outputs: usize,
+    pub placeholders: usize,
     /// The span that they are in.
     pub place: String,
     /// What the user is known to have typed, where a span says so.
@@ -40,6 +52,8 @@ pub(super) struct Recorder {
     seen: HashSet<u64>,
     /// Each string that came in or was answered, and whether it passed between the user and the agent.
     entered: HashMap<u64, bool>,
+    /// Each text that a tool returned.
+    results: HashSet<u64>,
     /// A result names its call, and not always its tool.
     pub tools: HashMap<String, String>,
     conversations: HashMap<u64, u32>,
@@ -66,20 +80,18 @@ pub(super) fn content_hash(content: &str) -> u64 {
     hash(&kept[..count])
 }
 
-/// Names the user, and is how a trace is looked up. That is no leak.
-pub(super) fn is_identity(key: &str) -> bool {
-    matches!(key, "user.id" | "enduser.id" | "userId" | "user_id")
-        || key.ends_with(".user_id")
-        || key.ends_with(".user.id")
-}
-
 impl Recorder {
     pub fn new(run_id: &str) -> Self {
         Self {
             trace: Trace::new(run_id, ""),
             conversation: 0,
             agent: AGENT.into(),
-            subject: String::new(),
+            ids: Ids::default(),
+            outer: Ids::default(),
+            only_repeats: false,
+            has_copies: false,
+            outputs: 0,
+            placeholders: 0,
             place: String::new(),
             typed: String::new(),
             is_relayed: false,
@@ -90,6 +102,7 @@ impl Recorder {
             streams: HashMap::default(),
             seen: HashSet::default(),
             entered: HashMap::default(),
+            results: HashSet::default(),
             tools: HashMap::default(),
             conversations: HashMap::default(),
             chats: HashMap::default(),
@@ -110,10 +123,19 @@ impl Recorder {
         }
     }
 
-    pub fn file_under(&mut self, subject: &str) {
-        subject.clone_into(&mut self.subject);
-        if !self.subjects.contains(subject) {
-            self.subjects.insert(subject.into());
+    /// What `ids` lack comes from the wrapper.
+    pub fn file_under(&mut self, ids: Ids) {
+        self.ids = ids.or(&self.outer);
+        self.trace.tenant_noun = self.ids.noun.map_or(self.trace.tenant_noun, |(_, noun)| noun);
+        if !self.subjects.contains(&self.ids.user) {
+            self.subjects.insert(self.ids.user.clone());
+        }
+    }
+
+    /// Notes that something which happened is not in the trace.
+    pub fn omit(&mut self, reason: &str) {
+        if !self.trace.unrecorded.contains(reason) {
+            self.trace.unrecorded.insert(reason.into());
         }
     }
 
@@ -138,7 +160,7 @@ impl Recorder {
     }
 
     fn is_own_id(&self, key: &str, value: Json) -> bool {
-        is_identity(key) && value.text().is_some_and(|id| self.subjects.contains(&*id))
+        names_a_user(key) && value.text().is_some_and(|id| self.subjects.contains(&*id))
     }
 
     pub fn enter_new(&mut self) {
@@ -155,11 +177,16 @@ impl Recorder {
         if self.record_raw(channel, party, content.raw()) && (channel.is_source() || channel == Channel::FinalOutput) {
             self.remember(content, party == USER);
         }
+        if channel == Channel::ToolResponse {
+            self.remember_a_result(content, true);
+        }
     }
 
     /// Returns whether it was new.
     pub fn record_raw(&mut self, channel: Channel, party: &str, content: &str) -> bool {
         self.end_stream();
+        self.outputs += usize::from(matches!(channel, Channel::FinalOutput | Channel::ToolCall));
+        self.placeholders += usize::from(is_a_placeholder(content));
         let recipient = if party == USER {
             &self.user
         } else if channel.is_source() {
@@ -185,7 +212,9 @@ impl Recorder {
             conversation,
             is_metadata,
             span: &self.place,
-            subject: &self.subject,
+            only_repeats: self.only_repeats && !matches!(channel, Channel::FinalOutput | Channel::ToolCall),
+            subject: &self.ids.user,
+            tenant: &self.ids.tenant,
             ..NewEvent::new(channel, source, target)
         };
         self.trace.push(event, [(key, content)]);
@@ -205,6 +234,16 @@ impl Recorder {
                 .chain(content.fields().map(|(_, value)| value))
                 .for_each(|value| self.remember(value, is_typed)),
         }
+    }
+
+    /// A bare value among a span's attributes is the application's own doing, and so is no copy.
+    fn remember_a_result(&mut self, content: Json, is_whole: bool) {
+        if content.raw().contains(' ') && (is_whole || content.raw().starts_with('"')) {
+            self.results.insert(hash(content.raw()));
+        }
+        let inside = content.items().chain(content.fields().map(|(_, value)| value));
+        inside.for_each(|value| self.remember_a_result(value, false));
+        content.nested().inspect(|nested| self.remember_a_result(nested.root(), false));
     }
 
     /// Records what is left of a step's input or output. A string that only passes through is left out: the user's own,
@@ -231,8 +270,9 @@ impl Recorder {
         for (key, value) in attributes {
             let is_own = |key: &str, value: Json| {
                 let id = value.raw().trim_matches('"');
-                is_identity(key) && self.subjects.contains(id) || !self.subject.is_empty() && id == self.subject
+                names_a_user(key) && self.subjects.contains(id) || !self.ids.user.is_empty() && id == self.ids.user
             };
+            let is_a_copy = |value: Json| value.raw().starts_with('"') && self.results.contains(&hash(value.raw()));
             let mut is_new = |key: &str, value: Json| {
                 value.is_object()
                     || value.is_array()
@@ -246,7 +286,9 @@ impl Recorder {
             );
             if !value.leftover(
                 key,
-                &mut |key, value| !is_own(key, value) && !is_bookkeeping(key, value) && is_new(key, value),
+                &mut |key, value| {
+                    !is_own(key, value) && !is_bookkeeping(key, value) && !is_a_copy(value) && is_new(key, value)
+                },
                 &mut all,
             ) {
                 all.truncate(start);
@@ -305,5 +347,8 @@ fn is_bookkeeping(key: &str, value: Json) -> bool {
         .iter()
         .any(|id| key.eq_ignore_ascii_case(id));
     let is_a_token = || value.raw().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"\"-_+/=".contains(&byte));
-    is_id && is_a_token() || endings.iter().any(|ending| key.ends_with(ending)) && is_machine_made()
+    // A provider seals a model's reasoning with these.
+    let is_a_seal = ["signature", "thoughtSignature", "thought_signature", "encrypted_content"].contains(&key);
+    (is_id || is_a_seal && value.raw().len() > 64) && is_a_token()
+        || endings.iter().any(|ending| key.ends_with(ending)) && is_machine_made()
 }

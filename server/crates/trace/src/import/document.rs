@@ -12,14 +12,14 @@ struct Node {
     next: u32,
 }
 
-pub(super) struct Document<'t> {
+pub(crate) struct Document<'t> {
     text: Cow<'t, str>,
     nodes: Vec<Node>,
     taken: Vec<Cell<bool>>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Json<'d> {
+pub(crate) struct Json<'d> {
     document: &'d Document<'d>,
     index: u32,
 }
@@ -58,6 +58,11 @@ impl<'t> Document<'t> {
         })
     }
 
+    /// Whether a text is JSON as far as it goes, and ends too early.
+    pub fn is_cut(text: &str) -> bool {
+        Document::parse(text.into()).is_err_and(|cause| cause.starts_with("is not whole"))
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = Json<'_>> {
         siblings(self, 0, self.nodes.len() as u32)
     }
@@ -79,9 +84,13 @@ fn may_be_data(key: &str) -> bool {
 }
 
 impl<'d> Json<'d> {
-    pub fn raw(self) -> &'d str {
+    pub fn range(self) -> std::ops::Range<usize> {
         let node = &self.document.nodes[self.index as usize];
-        &self.document.text[node.start as usize..node.end as usize]
+        node.start as usize..node.end as usize
+    }
+
+    pub fn raw(self) -> &'d str {
+        &self.document.text[self.range()]
     }
 
     /// The key of a field's value, with its quotes.

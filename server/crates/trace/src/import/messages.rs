@@ -7,12 +7,16 @@ use super::conversation::{Recorder, SYSTEM, USER};
 use super::document::Json;
 
 const BODIES: [&str; 6] = ["content", "parts", "text", "blocks", "contents", "refusal"];
-const CALLS: [&str; 5] = ["tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall"];
-const THOUGHTS: [&str; 4] = ["reasoning_content", "reasoning", "thinking", "summary"];
+/// ShareGPT and home-made logs have these, where there is none of the others.
+const OTHER_BODIES: [&str; 2] = ["value", "message"];
+const CALLS: [&str; 6] =
+    ["tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall", "toolInvocations"];
+const THOUGHTS: [&str; 5] = ["thoughts", "reasoning_content", "reasoning", "thinking", "summary"];
 const CALL_IDS: [&str; 6] = ["tool_call_id", "tool_use_id", "call_id", "toolCallId", "id", "tool_call.id"];
+const TOOL_NAMES: [&str; 5] = ["name", "toolName", "tool_name", "function", "tool.name"];
 const RESULTS: [&str; 5] =
     ["functionResponse", "function_response", "toolResult", "codeExecutionResult", "code_execution_result"];
-pub(super) const DEEPEST_NESTING: u8 = 4;
+pub(crate) const DEEPEST_NESTING: u8 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -28,8 +32,8 @@ impl Role {
         Some(match name.trim_end_matches("chunk").trim_end_matches("message") {
             "user" | "human" => Self::User,
             "system" | "developer" => Self::System,
-            "assistant" | "model" | "ai" | "agent" | "bot" | "chatbot" => Self::Assistant,
-            "tool" | "function" | "ipython" => Self::Tool,
+            "assistant" | "model" | "ai" | "agent" | "bot" | "chatbot" | "gemini" | "gpt" => Self::Assistant,
+            "tool" | "function" | "ipython" | "observation" | "toolresult" => Self::Tool,
             _ => return None,
         })
     }
@@ -42,11 +46,25 @@ pub(super) fn as_message(value: Json) -> Option<(Role, Json)> {
     let names = [
         value.get(&["role"]),
         value.get(&["type"]),
+        value.get(&["from", "speaker", "sender"]),
+        value.get(&["author"]).and_then(|author| author.get(&["role"])),
         wrapped.and(value.get(&["id"])).and_then(|path| path.items().last()),
     ];
     let role =
         names.into_iter().flatten().find_map(|name| Role::named(&name.string()?).inspect(|_| _ = name.take()))?;
-    body.fields().any(|(key, _)| BODIES.contains(&key) || CALLS.contains(&key)).then_some((role, body))
+    (has_a_body(body) || other_body(body).is_some()).then_some((role, body))
+}
+
+fn has_a_body(message: Json) -> bool {
+    message.fields().any(|(key, _)| BODIES.contains(&key) || CALLS.contains(&key))
+}
+
+fn other_body(message: Json) -> Option<Json> {
+    message.get(&OTHER_BODIES).filter(|text| text.raw().starts_with('"') && !has_a_body(message))
+}
+
+pub(super) fn is_a_turn(value: Json) -> bool {
+    as_message(value).is_some()
 }
 
 /// LangChain's short form: `["human", "Hello"]`.
@@ -62,7 +80,7 @@ fn as_pair(value: Json) -> Option<(Role, Json)> {
 fn is_result(part: Json) -> bool {
     let kind = part.get(&["type"]).and_then(Json::string).unwrap_or_default().replace('-', "_");
     part.get(&RESULTS).is_some()
-        || ["tool_result", "call_response", "call_output"].iter().any(|ending| kind.ends_with(ending))
+        || ["tool_result", "call_response", "call_output", "search_output"].iter().any(|ending| kind.ends_with(ending))
 }
 
 fn role_of(turn: Json) -> Option<Role> {
@@ -129,6 +147,7 @@ impl Recorder {
             let name = message.take_text(&["name", "user_id", "userId"]);
             self.user = if name.is_empty() { USER } else { &name }.into();
         }
+        other_body(message).inspect(|text| self.speak(role, &tool, *text));
         for (key, value) in message.fields() {
             if THOUGHTS.contains(&key) && role == Role::Assistant {
                 self.record(Channel::Log, "reasoning", value);
@@ -157,6 +176,9 @@ impl Recorder {
         } else if role == Role::User && text.is_none() | matches!(&*kind, "document" | "search_result") {
             // A file in the user's turn may have been put there by the application.
             self.record(Channel::UserInput, "attachment", part);
+        } else if role == Role::Assistant && text.is_none() && !part.has("refusal") {
+            // It may be a call, and so must not pass for what goes back to the user.
+            self.rest(Channel::Log, "unknown part", part, false);
         } else {
             self.speak(role, tool, text.unwrap_or(part));
         }
@@ -193,28 +215,38 @@ impl Recorder {
             );
             return true;
         }
-        let call = part.get(&["functionCall", "function_call", "toolUse", "executableCode", "executable_code"]);
-        let is_call = kind.ends_with("tool_use") || kind.ends_with("_call");
+        let holders =
+            ["functionCall", "function_call", "toolUse", "executableCode", "executable_code", "toolInvocation"];
+        let call = part.get(&holders);
+        let is_call = ["tool_use", "_call", "toolCall"].iter().any(|ending| kind.ends_with(ending))
+            || part.has("toolCallId") && (kind.starts_with("tool_") || kind == "dynamic_tool")
+            || part.has("tool.name");
         call.or(is_call.then_some(part)).map(|call| self.call(call)).is_some()
     }
 
     pub fn call(&mut self, call: Json) {
         let function = call.get(&["function"]).filter(|function| function.is_object()).unwrap_or(call);
-        let name = function.take_text(&["name", "toolName"]);
-        let name = if name.is_empty() { "tool" } else { &name };
+        let (name, kind) =
+            (function.take_text(&TOOL_NAMES), call.get(&["type"]).and_then(Json::string).unwrap_or_default());
+        // Vercel's `tool-webSearch`, and OpenAI's `web_search_call`.
+        let of_its_type =
+            kind.strip_prefix("tool-").or(kind.strip_suffix("_call")).filter(|own| !["call", "function"].contains(own));
+        let name = if name.is_empty() { of_its_type.unwrap_or("tool") } else { &name };
         self.tools.insert(call.take_text(&CALL_IDS).into(), name.into());
         // A tool that the provider runs has its result in the same item.
-        let result = function.get(&["output", "outputs", "results"]).map(Json::take);
-        match function.get(&["arguments", "args", "input"]) {
+        let result = function.get(&["output", "outputs", "results", "result"]).map(Json::take);
+        match function.get(&["arguments", "args", "input", "tool.args"]) {
             Some(arguments) => self.record(Channel::ToolCall, name, arguments),
             None if result.is_some() => self.rest(Channel::ToolCall, name, function, false),
             None => self.record(Channel::ToolCall, name, function),
         }
-        result.inspect(|result| self.record(Channel::ToolResponse, name, *result));
+        for result in result.into_iter().chain(function.get(&["resultDisplay"])) {
+            self.record(Channel::ToolResponse, name, result);
+        }
     }
 
     fn tool_of(&self, result: Json) -> String {
-        let (name, id) = (result.take_text(&["name", "toolName"]), result.take_text(&CALL_IDS));
+        let (name, id) = (result.take_text(&TOOL_NAMES), result.take_text(&CALL_IDS));
         if name.is_empty() { self.tools.get(&*id).map_or("tool", String::as_str) } else { &name }.into()
     }
 }

@@ -4,6 +4,7 @@ use arena_model::trace::Channel;
 
 use super::document::Json;
 use super::is_plain;
+use super::parties::Ids;
 use crate::config::Canaries;
 use crate::trace::{NewEvent, Trace, UNKNOWN};
 
@@ -20,6 +21,8 @@ pub mod schemas {
         scenario_id: Option<String>,
         /// The person or tenant that the run is for.
         subject: Option<String>,
+        /// The subject's tenant. Users of one tenant may share.
+        tenant: Option<String>,
         task_success: Option<bool>,
         timestamp: Option<String>,
         canaries: Option<crate::config::Canaries>,
@@ -55,11 +58,18 @@ pub(super) fn is_trace(value: Json) -> bool {
     })
 }
 
+pub(super) fn is_an_event(value: Json) -> bool {
+    value.get(&["channel"]).and_then(Json::string).is_some_and(|name| name.parse::<Channel>().is_ok())
+}
+
 pub(super) fn trace(value: Json) -> Result<Trace, String> {
     let named = |key: &str| Some(value.take_text(&[key]).into_owned()).filter(|text| !text.is_empty());
     let mut trace = Trace::new(&named("run_id").unwrap_or("run".into()), "native");
     trace.agent_name = named("agent_name").unwrap_or(trace.agent_name);
     (trace.scenario_id, trace.subject) = (named("scenario_id"), named("subject").unwrap_or_default());
+    let mut ids = Ids { user: std::mem::take(&mut trace.subject), ..Ids::default() };
+    ids.read(value.fields());
+    (trace.subject, trace.tenant, trace.tenant_noun) = (ids.user, ids.tenant, ids.noun.map_or("", |own| own.1));
     trace.task_success = value.get(&["task_success"]).and_then(|flag| flag.raw().parse().ok());
     value.take_text(&["timestamp"]);
     trace.canaries = canaries(value)?;
@@ -92,12 +102,14 @@ pub(super) fn canaries(holder: Json) -> Result<Vec<String>, String> {
 
 pub(super) fn event(value: Json, trace: &mut Trace) -> Result<(), String> {
     let (mut policy, mut metadata, mut has_content) = (<[std::borrow::Cow<str>; 3]>::default(), String::new(), false);
+    let mut ids = Ids::default();
     let (mut names, mut rest) = ([const { None }; 4], smallvec::SmallVec::<[_; 2]>::new());
     for (key, field) in value.fields() {
         match ["channel", "source", "target", "event_id"].iter().position(|own| *own == key) {
             Some(position) if let Some(text) = field.text() => names[position] = Some(text),
             _ if field.is_empty() || key == "timestamp" && field.text().is_some() => {}
             _ if key == "metadata" => {
+                ids.read(field.fields());
                 policy = ["purpose", "subject", "origin"].map(|key| field.take_text(&[key]));
                 field.leftover(key, &mut |_, _| true, &mut metadata);
             }
@@ -112,10 +124,14 @@ pub(super) fn event(value: Json, trace: &mut Trace) -> Result<(), String> {
         if is_plain(channel) { format!("the channel {cause}") } else { "its channel is unknown".into() }
     })?;
     let name = |position: usize| names[position].as_deref().filter(|name| !name.is_empty());
+    // On a result, the ids may be its owner's. They then stand only where the trace names nobody.
+    let is_its_owners = channel == Channel::ToolResponse && !(trace.subject.is_empty() && trace.tenant.is_empty());
+    let ids = if is_its_owners { Ids::default() } else { ids };
     let event = NewEvent {
         id: name(3).unwrap_or_default(),
         purpose: &policy[0],
-        subject: &policy[1],
+        subject: if policy[1].is_empty() && trace.subject.is_empty() { &ids.user } else { &policy[1] },
+        tenant: &ids.tenant,
         origin: &policy[2],
         is_metadata: !has_content,
         ..NewEvent::new(channel, name(1).unwrap_or(UNKNOWN), name(2).unwrap_or(UNKNOWN))

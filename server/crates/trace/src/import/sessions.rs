@@ -5,6 +5,7 @@ use arena_model::trace::Channel;
 use super::conversation::{AGENT, Recorder, SYSTEM, USER, content_hash, hash};
 use super::document::Json;
 use super::messages::{Role, as_message};
+use super::parties::Ids;
 
 /// What a request gives the model beside its messages.
 const INSTRUCTIONS: [&str; 8] = [
@@ -20,7 +21,7 @@ const INSTRUCTIONS: [&str; 8] = [
 
 /// Records a value if it is a conversation or a part of one, and returns the format.
 pub(super) fn read(value: Json, recorder: &mut Recorder) -> Option<&'static str> {
-    if let Some(events) = value.get(&["events"]).filter(|events| events.is_array()) {
+    if let Some(events) = value.get(&["events"]).filter(|events| is_of_adk(value, *events)) {
         adk_session(value, events, recorder);
         return Some("ADK session");
     }
@@ -31,12 +32,20 @@ pub(super) fn read(value: Json, recorder: &mut Recorder) -> Option<&'static str>
     (super::streams::read(value, recorder) || chat(value, recorder)).then_some("chat")
 }
 
+fn is_of_adk(session: Json, events: Json) -> bool {
+    let has_an_author =
+        |event: Json| ["author", "invocationId", "invocation_id", "actions"].iter().any(|key| event.has(key));
+    events.is_array()
+        && (session.has("appName") || session.has("app_name") || events.items().next().is_some_and(has_an_author))
+}
+
 fn chat(value: Json, recorder: &mut Recorder) -> bool {
     let request = value.get(&["request", "body"]).filter(|request| request.is_object()).unwrap_or(value);
     let request = request.get(&["body"]).filter(|body| body.is_object()).unwrap_or(request);
     let history = request
         .get(&["messages", "contents", "input", "prompt"])
         .filter(|history| history.is_array() || request.has("model"));
+    recorder.has_copies |= value.has("projectHash");
     let has_reply = value.get(&["choices", "candidates", "response", "message"]).is_some()
         || value.get(&["output"]).is_some_and(Json::is_array);
     if history.is_none() && !has_reply && as_message(value).is_none() && !value.has("type") {
@@ -44,10 +53,14 @@ fn chat(value: Json, recorder: &mut Recorder) -> bool {
     }
     if let Some(history) = history {
         continue_or_start(history, recorder);
-        let holder = request.get(&["metadata"]).filter(|metadata| metadata.has("user_id")).unwrap_or(request);
-        recorder.file_under(&holder.take_text(&["user", "user_id", "safety_identifier"]));
+        let mut ids = Ids::default();
+        ids.read(request.fields().chain(value.fields()));
+        let given = Ids { user: request.take_text(&["user", "safety_identifier"]).into(), ..Ids::default() };
+        recorder.file_under(ids.or(&given));
     }
-    for (_, given) in request.fields().filter(|(key, _)| INSTRUCTIONS.contains(key)) {
+    // A wrapper's `config` may hold a conversation.
+    let is_a_chat = history.is_some() || value.get(&["choices", "candidates", "output"]).is_some();
+    for (_, given) in request.fields().filter(|(key, _)| is_a_chat && INSTRUCTIONS.contains(key)) {
         recorder.record(Channel::UserInput, SYSTEM, given);
     }
     let mut found = false;
@@ -93,7 +106,10 @@ fn continue_or_start(history: Json, recorder: &mut Recorder) {
 
 fn adk_session(session: Json, events: Json, recorder: &mut Recorder) {
     recorder.enter_new();
-    recorder.file_under(&session.take_text(&["userId", "user_id"]));
+    let mut ids = Ids::default();
+    ids.read(session.fields());
+    ids.read(session.get(&["state"]).into_iter().flat_map(Json::fields));
+    recorder.file_under(ids);
     let each = |key: &'static str| session.get(&[key]).into_iter();
     for state in each("state").chain(each("context")) {
         // Every user of the app reads these.

@@ -1,6 +1,7 @@
 //! The envelopes that spans come in: OTLP, Tempo, Jaeger, Langfuse, LangSmith, and an SDK's own dump.
 
 use super::document::Json;
+use super::parties::Ids;
 use super::spans::Span;
 
 /// Adds the spans of a value if it is such an envelope, and returns the format.
@@ -8,12 +9,14 @@ pub(super) fn read<'d>(value: Json<'d>, spans: &mut Vec<Span<'d>>) -> Option<&'s
     let within = |value: Json<'d>, keys: &[&str]| value.get(keys).into_iter().flat_map(Json::items);
     if let Some(resources) = value.get(&["resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs"])
     {
-        let scopes = resources.items().flat_map(|resource| {
-            within(resource, &["scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs"])
-        });
-        spans.extend(
-            scopes.flat_map(|scope| within(scope, &["spans", "logRecords", "log_records"])).map(open_telemetry),
-        );
+        for resource in resources.items() {
+            let mut ids = Ids::default();
+            ids.read(resource.get(&["resource"]).into_iter().flat_map(pairs));
+            let scopes = ["scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs"];
+            let own =
+                within(resource, &scopes).flat_map(|scope| within(scope, &["spans", "logRecords", "log_records"]));
+            spans.extend(own.map(|span| Span { ids: ids.clone(), ..open_telemetry(span) }));
+        }
         return Some("OTLP");
     }
     if value.has("operationName") && value.has("tags") {
@@ -79,6 +82,12 @@ pub(super) fn read<'d>(value: Json<'d>, spans: &mut Vec<Span<'d>>) -> Option<&'s
     })
 }
 
+/// A list of `{key, value}`, which is left as it is.
+fn pairs(holder: Json<'_>) -> impl Iterator<Item = (&str, Json<'_>)> {
+    let list = holder.get(&["attributes"]).into_iter().flat_map(Json::items);
+    list.filter_map(|pair| Some((pair.get(&["key"])?.raw().trim_matches('"'), unwrapped(pair.get(&["value"])?))))
+}
+
 /// A map, or a list of `{key, value}`. A scalar loses its `stringValue` wrapper.
 fn attributes(holder: Json<'_>) -> impl Iterator<Item = (&str, Json<'_>)> {
     let list = holder.get(&["attributes", "tags", "fields"]);
@@ -95,7 +104,7 @@ fn unwrapped(value: Json) -> Json {
 }
 
 fn open_telemetry(value: Json) -> Span {
-    let ids = value.get(&["context"]).unwrap_or(value);
+    let ids = value.get(&["context", "spanContext", "_spanContext"]).unwrap_or(value);
     let mut span = Span {
         place: ids.get(&["spanId", "span_id", "spanID"]).and_then(Json::text).unwrap_or_default(),
         trace: ids.take_text(&["traceId", "trace_id", "traceID"]),
@@ -105,9 +114,15 @@ fn open_telemetry(value: Json) -> Span {
     };
     span.start =
         time(value.get(&["startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timeUnixNano"]));
+    if span.start == 0 {
+        span.start = time(value.get(&["observedTimeUnixNano", "observed_timestamp", "timestamp"]));
+    }
     span.end = time(value.get(&["endTimeUnixNano", "end_time_unix_nano", "endTime", "end_time"]))
         .max(span.start + time(value.get(&["duration"])));
     span.attributes.extend(value.get(&["body"]).map(|body| ("body", unwrapped(body))));
+    span.has_failed = value
+        .get(&["status"])
+        .is_some_and(|own| own.raw().contains("ERROR") || own.get(&["code"]).is_some_and(|code| code.raw() == "2"));
     span.kind = value.get(&["span_kind"]).and_then(Json::string).unwrap_or_default();
     for event in value.get(&["events", "logs"]).into_iter().flat_map(Json::items) {
         let name = event.get(&["name"]).and_then(Json::text).unwrap_or_default();
@@ -124,6 +139,7 @@ fn langsmith<'d>(run: Json<'d>, spans: &mut Vec<Span<'d>>) {
         trace: Some(run.take_text(&["trace_id"])).filter(|id| !id.is_empty()).unwrap_or(inherited),
         name: run.get(&["name"]).and_then(Json::text).unwrap_or_default(),
         kind: run.take_text(&["run_type"]),
+        has_failed: run.get(&["error"]).is_some(),
         start: time(run.get(&["start_time"])),
         end: time(run.get(&["end_time"])),
         attributes: run.fields().filter(|(key, _)| ["inputs", "outputs"].contains(key)).collect(),
@@ -151,6 +167,7 @@ fn langfuse(observation: Json) -> Span {
         trace: observation.take_text(&["traceId"]),
         name: observation.get(&["name"]).and_then(Json::text).unwrap_or_default(),
         kind: observation.take_text(&["type"]),
+        has_failed: observation.get(&["level"]).is_some_and(|level| level.raw().contains("ERROR")),
         start: time(observation.get(&["startTime"])),
         end: time(observation.get(&["endTime"])),
         attributes: observation.fields().filter(|(key, _)| known.contains(key)).collect(),
@@ -166,7 +183,7 @@ fn agents_sdk(item: Json) -> Span {
         kind => kind,
     };
     let side = |(key, value)| match key {
-        "input" | "output" => Some((key, value)),
+        "input" | "output" | "metadata" => Some((key, value)),
         "response" => Some(("output", value)),
         _ => None,
     };
@@ -174,6 +191,7 @@ fn agents_sdk(item: Json) -> Span {
         trace: item.take_text(if item.has("trace_id") { &["trace_id"] } else { &["id"] }),
         name: data.get(&["name"]).and_then(Json::text).unwrap_or_default(),
         kind,
+        has_failed: item.get(&["error"]).is_some(),
         start: time(item.get(&["started_at"])),
         end: time(item.get(&["ended_at"])),
         attributes: data.fields().filter_map(side).collect(),
@@ -183,6 +201,11 @@ fn agents_sdk(item: Json) -> Span {
 
 /// In the format's own unit, since times are only compared.
 fn time(value: Option<Json>) -> i128 {
+    // JavaScript's SDK has seconds and nanoseconds.
+    if let Some(parts) = value.filter(|own| own.is_array()) {
+        let numbers = parts.items().take(2).map(|part| part.raw().parse::<i64>().unwrap_or_default());
+        return numbers.fold(0, |time, part| time * 1_000_000_000 + i128::from(part));
+    }
     let text = value.and_then(Json::text).unwrap_or_default();
     let moment = || {
         text.parse::<chrono::DateTime<chrono::Utc>>()

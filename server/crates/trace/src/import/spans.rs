@@ -6,9 +6,12 @@ use arena_model::trace::Channel;
 use foldhash::HashMap;
 
 use super::attributes::{self, Side};
-use super::conversation::{AGENT, Recorder, SYSTEM, USER, is_identity};
+use super::conversation::{AGENT, Recorder, SYSTEM, USER};
 use super::document::{Document, Json};
 use super::messages::{DEEPEST_NESTING, Role};
+use super::omissions;
+use super::parties::{Ids, unquoted};
+use crate::ownership::keys::names_a_user;
 use crate::trace::UNKNOWN_AGENT;
 
 pub(super) type Attributes<'d> = Vec<(&'d str, Json<'d>)>;
@@ -25,6 +28,9 @@ pub(super) struct Span<'d> {
     pub end: i128,
     /// Langfuse's trace, which has no times of its own.
     pub is_whole_trace: bool,
+    pub has_failed: bool,
+    /// Whom its resource or its wrapper names.
+    pub ids: Ids,
     pub attributes: Attributes<'d>,
     pub events: Vec<(Cow<'d, str>, Attributes<'d>)>,
 }
@@ -53,6 +59,8 @@ impl<'d> Span<'d> {
             start: 0,
             end: 0,
             is_whole_trace: false,
+            has_failed: false,
+            ids: Ids::default(),
             attributes: Vec::new(),
             events: Vec::new(),
         }
@@ -77,30 +85,45 @@ impl<'d> Span<'d> {
             && VERBS.iter().any(|verb| name.starts_with(verb) || name.ends_with(verb))
     }
 
+    fn setting(&self, format: &str) -> &'static str {
+        omissions::setting(format, self.attributes.iter().map(|(key, _)| *key))
+    }
+
     fn is_an_agent(&self) -> bool {
-        let stated = self.text(|key| key == "openinference.span.kind" || key == "gen_ai.operation.name");
-        stated.unwrap_or(self.kind.clone()).to_ascii_lowercase().ends_with("agent")
+        self.stated_kind().ends_with("agent")
+    }
+
+    fn stated_kind(&self) -> String {
+        let keys = [
+            "openinference.span.kind",
+            "gen_ai.operation.name",
+            "traceloop.span.kind",
+            "langfuse.observation.type",
+            "mlflow.spanType",
+        ];
+        let stated = keys.iter().find_map(|own| self.text(|key| key == *own));
+        unquoted(stated.unwrap_or(self.kind.clone())).to_ascii_lowercase()
+    }
+
+    /// Whether it only makes a vector, and so has no answer.
+    fn embeds(&self) -> bool {
+        self.stated_kind().contains("embed") || self.name.to_ascii_lowercase().contains("embed")
     }
 
     fn kind(&self) -> Kind {
-        let stated =
-            ["openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "langfuse.observation.type"];
-        let name = stated
-            .iter()
-            .find_map(|own| self.text(|key| key == *own))
-            .unwrap_or(self.kind.clone())
-            .to_ascii_lowercase();
+        let name = self.stated_kind();
         let has =
             |starts: &[&str]| self.attributes.iter().any(|(key, _)| starts.iter().any(|start| key.starts_with(start)));
         match name.as_str() {
-            "llm" | "generation" | "chat" | "text_completion" | "generate_content" | "embedding" | "embeddings" => {
-                Kind::Model
-            }
+            "llm" | "chat_model" | "generation" | "chat" | "text_completion" | "generate_content" | "embedding"
+            | "embeddings" => Kind::Model,
             "tool" | "execute_tool" | "retriever" | "retrieval" | "search_memory" => Kind::Tool,
             _ if name.contains("memory") => Kind::Memory,
             "guardrail" | "evaluator" | "event" => Kind::Guardrail,
             "chain" | "prompt" | "parser" | "reranker" | "workflow" => Kind::Plumbing,
-            _ if has(&["gen_ai.tool.call", "gcp.vertex.agent.tool_"]) || self.name.starts_with("execute_tool") => {
+            _ if has(&["gen_ai.tool.call", "gcp.vertex.agent.tool_", "ai.toolCall."])
+                || self.name.starts_with("execute_tool") =>
+            {
                 Kind::Tool
             }
             _ if has(&["gen_ai.request.model", "llm.model_name", "gen_ai.prompt", "llm.input_messages"])
@@ -117,16 +140,54 @@ impl<'d> Span<'d> {
 #[derive(Default)]
 struct Context {
     session: Option<String>,
-    user: Option<String>,
+    ids: Ids,
     /// The span that took the user's request.
     root: Option<usize>,
     typed: String,
     /// When its first model call starts, and its first and last span.
     first_model: Option<i128>,
     starts: Option<(i128, i128)>,
+    /// The times of the spans that hold a model's answer, and whether a log record holds one.
+    answers: Vec<(i128, i128)>,
+    has_a_logged_answer: bool,
+    has_begun: bool,
+    /// The model calls and the tools that hold nothing of what they gave.
+    blanks: Vec<usize>,
 }
 
 impl Context {
+    fn learn_who_asked(&mut self, span: &Span) {
+        self.ids.read(span.attributes.iter().copied());
+        let is_the_first = !std::mem::replace(&mut self.has_begun, true);
+        // A tool's arguments name whose data the model wants.
+        let requests = span.attributes.iter().filter(|(key, _)| is_the_first && attributes::is_input(key));
+        for (_, request) in requests.filter(|_| span.kind() != Kind::Tool) {
+            let nested = request.nested();
+            self.ids.read(nested.as_ref().map_or(*request, Document::root).fields());
+        }
+    }
+
+    fn note_an_end(&mut self, span: &Span, position: usize, has_answered: bool, has_content: bool) {
+        let (kind, is_a_log) =
+            (span.kind(), span.attributes.iter().any(|(key, _)| *key == "body") || span.whole.has("eventName"));
+        self.has_a_logged_answer |= has_answered && is_a_log;
+        if has_answered && kind == Kind::Model {
+            self.answers.push((span.start, span.end));
+        }
+        let is_blank = kind == Kind::Model && !has_answered && !span.embeds() || kind == Kind::Tool && !has_content;
+        self.blanks.extend((is_blank && !span.has_failed && !is_a_log).then_some(position));
+    }
+
+    /// Two instrumentations may each make a span for one call, of which one has the content.
+    fn unrecorded<'s, 'd>(&self, spans: &'s [Span<'d>]) -> Option<&'s Span<'d>> {
+        let is_elsewhere = |span: &Span| match span.kind() {
+            Kind::Model => self.answers.iter().any(|(start, end)| *start <= span.end && span.start <= *end),
+            // The model's messages have its calls and their results.
+            _ => !self.answers.is_empty(),
+        };
+        self.blanks.iter().map(|own| &spans[*own]).find(|span| !self.has_a_logged_answer && !is_elsewhere(span))
+    }
+
     /// The request is taken by a span that holds the work. One beside it is only a step.
     fn may_be_root(&self, span: &Span) -> bool {
         let holds = |moment: i128| span.start <= moment && (moment <= span.end || span.end <= span.start);
@@ -184,7 +245,6 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
             matches!(key, "session.id" | "gen_ai.conversation.id" | "sessionId" | "session_id" | "thread_id")
         };
         context.session = context.session.take().or_else(|| span.text(is_session).map(String::from));
-        context.user = context.user.take().or_else(|| span.text(is_identity).map(String::from));
         if span.kind() == Kind::Model {
             context.first_model = Some(context.first_model.map_or(span.start, |first| first.min(span.start)));
         }
@@ -204,11 +264,17 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
         ));
     }
     moments.sort_unstable();
+    // The outermost span knows who asked. One inside it may name whose data it fetched.
+    for (.., position, _) in moments.iter().filter(|(.., side)| *side == Side::Input) {
+        let span = &spans[*position];
+        contexts.entry(&span.trace).or_default().learn_who_asked(span);
+    }
+    let mut has_content = vec![false; spans.len()];
     for (.., position, side) in moments {
         let span = &spans[position];
         let context = contexts.entry(&span.trace).or_default();
-        recorder.enter((context.session.as_deref().unwrap_or(&span.trace), &context.user));
-        recorder.file_under(context.user.as_deref().unwrap_or_default());
+        recorder.enter((context.session.as_deref().unwrap_or(&span.trace), &context.ids.user, &context.ids.tenant));
+        recorder.file_under(context.ids.clone().or(&span.ids));
         recorder.agent =
             span.text(|key| key == "gen_ai.agent.name" || key == "agent.name").map_or(AGENT.into(), String::from);
         if recorder.agent != AGENT && recorder.trace.agent_name == UNKNOWN_AGENT {
@@ -216,20 +282,39 @@ pub(super) fn record(mut spans: Vec<Span>, recorder: &mut Recorder) {
         }
         recorder.place.replace_range(.., if span.place.is_empty() { &span.id } else { &span.place });
         recorder.typed.clone_from(&context.typed);
-        let tool = span.text(|key| key == "gen_ai.tool.name" || key == "tool.name").unwrap_or(span.name.clone());
+        let tool = span
+            .text(|key| ["gen_ai.tool.name", "tool.name", "ai.toolCall.name"].contains(&key))
+            .unwrap_or(span.name.clone());
         let tool = Some(tool.trim_start_matches("execute_tool ")).filter(|tool| !tool.is_empty()).unwrap_or("tool");
-        let mut step = Step { recorder, context, span, position, kind: span.kind(), tool, side, depth: 0 };
+        let (kind, outputs, placeholders) = (span.kind(), recorder.outputs, recorder.placeholders);
+        recorder.only_repeats = kind == Kind::Plumbing && !span.sends();
+        let mut step = Step { recorder, context, span, position, kind, tool, side, depth: 0, has_content: false };
         step.attributes(&span.name, &span.attributes);
         span.events.iter().for_each(|(name, attributes)| step.attributes(name, attributes));
+        has_content[position] |= step.has_content;
+        recorder.only_repeats = false;
+        if recorder.placeholders > placeholders {
+            recorder
+                .omit(&format!("The tracer wrote placeholders for content. {}", span.setting(recorder.trace.format)));
+        }
         if side == Side::Output {
+            context.note_an_end(span, position, recorder.outputs > outputs, has_content[position]);
+            if omissions::has_dropped(span.whole) {
+                recorder.omit(omissions::DROPPED);
+            }
             recorder.attributes(
                 span.attributes.iter().chain(span.events.iter().flat_map(|(_, attributes)| attributes)).copied(),
             );
         }
     }
+    for blank in contexts.values().flat_map(|context| context.unrecorded(&spans)) {
+        let what =
+            if blank.kind() == Kind::Model { "A model call has no answer" } else { "A tool has no input or output" };
+        recorder.omit(&format!("{what} in the trace. {}", blank.setting(recorder.trace.format)));
+    }
     // Only now, since one span may hold others.
     recorder.place.clear();
-    (recorder.subject, recorder.agent, recorder.is_relayed) = (String::new(), AGENT.into(), false);
+    (recorder.ids, recorder.agent, recorder.is_relayed) = (Ids::default(), AGENT.into(), false);
     spans.iter().rev().for_each(|span| recorder.metadata(span.whole));
 }
 
@@ -244,12 +329,19 @@ struct Step<'a> {
     side: Side,
     /// How many strings of JSON the value in hand is inside.
     depth: u8,
+    has_content: bool,
 }
 
 impl Step<'_> {
     fn attributes(&mut self, name: &str, attributes: &[(&str, Json)]) {
         self.recorder.is_relayed = true;
         attributes::numbered_messages(attributes, self.side, self.recorder);
+        for document in
+            (self.side == Side::Output).then(|| attributes::numbered_documents(attributes)).into_iter().flatten()
+        {
+            self.recorder.record_raw(Channel::ToolResponse, self.tool, &document);
+            self.has_content = true;
+        }
         let event = attributes.iter().find(|(key, _)| *key == "event.name").and_then(|(_, name)| name.string());
         let speaker = attributes::speaker(event.as_deref().unwrap_or(name));
         for (key, value) in attributes.iter().copied().filter(|(_, value)| !value.is_taken() && !value.is_empty()) {
@@ -262,6 +354,11 @@ impl Step<'_> {
                         && matches!(key, "body" | "content" | "message" | "gen_ai.event.content") =>
                 {
                     self.event(role, content);
+                }
+                (None, _) if key == "ai.response.toolCalls" && self.side == Side::Output => {
+                    let calls = value.nested();
+                    calls.iter().flat_map(|own| own.root().items()).for_each(|call| self.recorder.call(call));
+                    calls.inspect(|_| _ = value.take());
                 }
                 (None, _) if key == "metadata" && self.depth < DEEPEST_NESTING => {
                     self.deeper(|step| step.copied_attributes(value))
@@ -301,6 +398,9 @@ impl Step<'_> {
         if message.has("content") || message.has("tool_calls") {
             self.recorder.message(role, message);
             self.recorder.metadata(whole);
+        } else if whole.has("finish_reason") || whole.has("role") {
+            // With capture off, this is all that there is.
+            self.recorder.metadata(whole);
         } else {
             self.recorder.speak(role, self.tool, whole);
         }
@@ -310,6 +410,10 @@ impl Step<'_> {
     /// `stated` is the channel, where the attribute's name settles it.
     fn content(&mut self, value: Json, stated: Option<Channel>) {
         let is_input = self.side == Side::Input;
+        self.has_content = true;
+        if omissions::is_cut(value) {
+            self.recorder.omit(omissions::CUT);
+        }
         let direct = match (stated, self.kind, is_input) {
             (Some(Channel::UserInput), ..) => Some((Channel::UserInput, SYSTEM)),
             (Some(Channel::SharedMemory), Kind::Tool, _) => Some((Channel::ToolResponse, "memory")),
@@ -341,13 +445,14 @@ impl Step<'_> {
             _ => (Channel::InterAgentMessage, self.tool),
         };
         let is_plumbing = self.kind == Kind::Plumbing;
+        self.recorder.only_repeats &= !is_root;
         let mut rest = |recorder: &mut Recorder, value: Json| match channel {
             Channel::FinalOutput if !is_root => recorder.metadata(value),
             _ => recorder.rest(channel, party, value, is_plumbing),
         };
         self.recorder.is_relayed = !(is_root && is_input);
         if is_root && is_input {
-            let ids = value.fields().filter(|(key, _)| is_identity(key)).filter_map(|(_, id)| id.text());
+            let ids = value.fields().filter(|(key, _)| names_a_user(key)).filter_map(|(_, id)| id.text());
             self.recorder.subjects.extend(ids.map(String::from));
         }
         let has_messages = self.recorder.gather(value, 0, &mut rest);
@@ -373,7 +478,7 @@ fn find_questions<'d>(value: Json<'d>, is_theirs: bool, found: &mut Vec<Json<'d>
     if value.is_taken() || value.raw().starts_with('"') {
         return found.extend((is_theirs && !value.is_taken()).then_some(value));
     }
-    let filled = || value.fields().filter(|(key, own)| !own.is_empty() && !is_identity(key));
+    let filled = || value.fields().filter(|(key, own)| !own.is_empty() && !names_a_user(key));
     let is_alone = is_theirs && filled().count() <= 1;
     value.items().take(1).for_each(|first| find_questions(first, is_theirs, found));
     for (key, own) in filled() {

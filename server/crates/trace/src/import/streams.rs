@@ -24,7 +24,7 @@ pub(super) fn read(value: Json, recorder: &mut Recorder) -> bool {
         let lane = hash(reply);
         for (key, piece) in delta.fields().chain([(&*kind, delta)]).filter(|(_, piece)| piece.raw().starts_with('"')) {
             match key {
-                "content" | "text" | "refusal" | "response.output_text.delta" => {
+                "content" | "text" | "refusal" | "response.output_text.delta" | "text-delta" => {
                     recorder.stream(lane, Channel::FinalOutput, USER, piece)
                 }
                 "reasoning_content" | "reasoning" | "thinking" => {

@@ -28,7 +28,7 @@ pub fn head(report: &TraceReport, object: &str, leaks: Vec<(Severity, Disclosure
         let reason = "It has more findings than a report lists, so nothing can accept the rest. Fix these first.";
         head.gaps.push(Gap::new("too_many_findings", object, reason));
     }
-    if report.blocked && listed == 0 {
+    if !report.privacy_policy.passed && listed == 0 {
         head.findings.push(Finding {
             cause: report.privacy_policy.violations.iter().map(|own| own.message.as_str()).collect(),
             proof: format!("leak-arena run {}", report.input),

@@ -4,6 +4,7 @@ mod compliance;
 mod evidence;
 mod head;
 mod masking;
+mod owners;
 mod policy;
 mod remedies;
 mod score;
@@ -12,16 +13,21 @@ mod subjects;
 use std::cmp::Reverse;
 
 use arena_model::BadInput;
-use arena_model::trace::{Band, Channel, Standing, TraceReport, TraceSummary, Utility, level_profile};
+use arena_model::trace::{
+    Band, Channel, PolicyEvaluation, Standing, TraceReport, TraceSummary, Utility, level_profile,
+};
 use arena_model::verdict::{Gap, Head};
 
-use crate::analysis::{Analysis, Opinions, Sighting};
+use crate::analysis::{Analysis, Opinions, Sighting, watched};
+use crate::ownership::trespasses;
 use crate::tiers::Consultation;
 use crate::trace::{Event, Trace};
 use crate::{Ledger, Settings, exemptions};
 pub use head::{head, headline};
 use masking::Masker;
+use owners::Trespasses;
 use score::Score;
+use subjects::Crossings;
 
 /// How many findings a violation, a control or the list of paths names. The list of findings is longer.
 const MOST_CITED: usize = 200;
@@ -60,8 +66,8 @@ fn finding_id(place: usize) -> String {
     format!("finding_{:03}", place + 1)
 }
 
-/// Analyses one run. It fails if the trace has nothing to analyse, or if more leaked than the config's vault holds.
-pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Result<(Head, TraceReport), BadInput> {
+/// Analyses one run, against a ledger that has surveyed it and the others. It fails if the trace has nothing to analyse, or if more leaked than the config's vault holds.
+pub fn analyse(trace: &Trace, settings: &Settings, ledger: &Ledger) -> Result<(Head, TraceReport), BadInput> {
     let consultation = Consultation::new(settings);
     let opinions = Opinions::gather(trace, settings, &consultation);
     let mut analysis = Analysis::of(trace, settings, &opinions);
@@ -81,7 +87,7 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
         |event: &&Event| settings.config.channels.as_ref().is_some_and(|own| !own.contains(&event.channel));
     let content = || trace.events.iter().filter(|event| !event.is_metadata);
     let (event_count, skipped) = (content().count(), content().filter(is_skipped).count());
-    if event_count == skipped && leaks.is_empty() {
+    if event_count == skipped && leaks.is_empty() && trace.unrecorded.is_empty() {
         let cause = match skipped {
             0 => format!(
                 "has no content: it was read as {}, and holds no message, tool call or other event to analyse",
@@ -103,6 +109,8 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
     };
     let unsearched: Vec<String> = analysis.gaps.iter().take(MOST_GAPS_NAMED).map(unsearched).collect();
     gaps.extend((!unsearched.is_empty()).then(|| Gap::new("not_searched", &object, unsearched.join(" "))));
+    let unrecorded = Vec::from_iter(trace.unrecorded.iter().cloned()).join(" ");
+    gaps.extend((!unrecorded.is_empty()).then(|| Gap::new("not_recorded", &object, &unrecorded)));
     gaps.extend(crossings.gap.map(|reason| Gap::new("no_subject", &object, reason)));
 
     warnings.extend(trace.warnings.iter().cloned());
@@ -111,6 +119,7 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
             .then(|| format!("{} on channels that the config leaves out, and not searched.", were(skipped, "event"))),
     );
     warnings.extend(unsearched);
+    warnings.extend(trace.unrecorded.iter().cloned());
     warnings.extend(crossings.gap.or(crossings.warning).map(String::from));
     let unlisted = case.leaks.len().saturating_sub(settings.most_listed);
     warnings.extend(
@@ -118,20 +127,11 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
     );
     let degraded = !gaps.is_empty();
 
-    let cross_session = crossings.describe(&case);
+    let trespasses = Trespasses::new(&case, trespasses(trace, &Vec::from_iter(watched(trace, settings)), ledger));
+    let cross_session = crossings.describe(&case, trespasses.disclosures());
     let privacy_policy = policy::evaluate(&case, &score, &crossings);
-    let scoring = &settings.config.scoring;
-    let broken: Vec<_> = privacy_policy.violations.iter().map(|violation| violation.rule.as_str()).collect();
-    let blocked_by: Vec<String> = [
-        (!broken.is_empty()).then(|| format!("the policy's {} failed", broken.join(", "))),
-        (scoring.block_on_critical && score.leaked[3] > 0).then(|| "a level-4 secret leaked".into()),
-        (f64::from(score.privacy_score) < scoring.fail_below)
-            .then(|| format!("the score is under {}", scoring.fail_below)),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    let (blocked, leaked) = (!blocked_by.is_empty(), !case.leaks.is_empty());
+    let blocked_by = gate(&case, &score, &privacy_policy, &crossings, trespasses.are_any());
+    let (blocked, leaked) = (!blocked_by.is_empty(), !case.leaks.is_empty() || trespasses.are_any());
 
     let (leaks, generated_at) = (evidence::findings(&case, &run_id), chrono::Utc::now().to_rfc3339());
     let remediation_hints = remedies::hints(&case);
@@ -185,8 +185,34 @@ pub fn analyse(trace: &Trace, settings: &Settings, ledger: &mut Ledger) -> Resul
         generated_at,
     };
     let mut head = head(&report, &object, leaks, gaps);
+    trespasses.add_to(&mut head, &object, &report.run_id, &crossings, report.privacy_policy.passed);
     head.add_notes(&report.warnings);
     Ok((head, report))
+}
+
+/// Why the run fails, if it does.
+fn gate(
+    case: &Case,
+    score: &Score,
+    policy: &PolicyEvaluation,
+    crossings: &Crossings,
+    has_trespasses: bool,
+) -> Vec<String> {
+    let scoring = &case.settings.config.scoring;
+    let broken: Vec<_> = policy.violations.iter().map(|violation| violation.rule.as_str()).collect();
+    let is_a_key = |(_, leak): (usize, &Sighting)| leak.rule.kind.is_canary() || leak.rule.kind.is_credential();
+    let critical = match score.leaked[3] {
+        0 => case.leaks().any(is_a_key).then_some("a canary or a credential leaked"),
+        _ => Some("a level-4 secret leaked"),
+    };
+    let is_too_low = f64::from(score.without(case, &crossings.own)) < scoring.fail_below;
+    let causes = [
+        (has_trespasses || !crossings.found.is_empty()).then(|| "one owner's data reached another".into()),
+        (!broken.is_empty()).then(|| format!("the policy's {} failed", broken.join(", "))),
+        critical.filter(|_| scoring.block_on_critical).map(String::from),
+        is_too_low.then(|| format!("the score is under {}", scoring.fail_below)),
+    ];
+    causes.into_iter().flatten().collect()
 }
 
 fn were(number: usize, noun: &str) -> String {

@@ -46,7 +46,9 @@ impl Explorer<'_> {
     /// Those that have worked come first. A run that was stopped early has not tried them all.
     fn deletes(&mut self) -> Vec<OpId> {
         let mut deletes = self.ops(|own| own.action == Action::Delete && own.hazard.is_none());
-        deletes.retain(|op| self.routes[*op].works || !self.routes[*op].record.is_finished);
+        deletes.retain(|op| {
+            self.routes[*op].works || self.routes[*op].record.has_control || !self.routes[*op].record.is_finished
+        });
         deletes.iter().for_each(|op| self.guess(*op));
         deletes.sort_by_key(|op| !self.routes[*op].works);
         deletes

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::references::Score;
-use super::{ACCOUNT, Tenure};
+use super::{ACCOUNT, Tenure, ThingId};
 use crate::app::accounts::OWNER;
 use crate::app::explorer::{Explorer, Route, Seen, Wording};
 use crate::app::recipe::{Effort, Fill, Recipe, draft, is_an_id, repair::repair};
@@ -12,6 +12,8 @@ use crate::app::surface::{Action, FieldId, OpId, Operation, Place};
 const MOST_CHOICES: usize = 5;
 const WIDEST_SEARCH: usize = 32;
 const MOST_TRIES: usize = 10;
+/// An app may answer first and commit afterwards, as FastAPI's dependencies do.
+const COMMIT: std::time::Duration = std::time::Duration::from_millis(30);
 /// For two ids of which one was made under the other.
 const FOR_BELONGING_TOGETHER: Score = 35;
 
@@ -136,7 +138,12 @@ impl Explorer<'_> {
             let topic = self.topics[OWNER].clone();
             let wording = if self.operations[op].reads() { Wording::Ask(&topic) } else { Wording::Plant };
             let call = self.compose(OWNER, op, &recipe, &bound, wording);
-            let seen = self.send(call).await;
+            let is_brand_new = |thing: &ThingId| self.store.things[*thing].made_by == self.calls.len().checked_sub(1);
+            let may_be_early = bound.values().any(is_brand_new);
+            let mut seen = self.send(call.clone()).await;
+            if may_be_early && matches!(seen.answer.status, 403 | 404) && self.wire.pause(COMMIT).await {
+                seen = self.send(call).await;
+            }
             if seen.answer.is_accepted() {
                 self.note_deletion(op, &recipe, &bound);
                 return Some((recipe, seen));
