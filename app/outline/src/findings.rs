@@ -11,7 +11,7 @@ const MOST_NAMED: usize = 12;
 /// Past this many, each leak has one line, so that they fit a screen.
 const MOST_IN_TWO_LINES: usize = 10;
 /// Past this many, the short form only counts values.
-const MOST_VALUES: usize = 25;
+const MOST_VALUES: usize = 10;
 
 /// One entry of the short form.
 #[derive(Clone)]

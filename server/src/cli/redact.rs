@@ -51,11 +51,19 @@ impl Command for Args {
             Some(path) => {
                 // Ctrl-C must not leave the half-written copy behind.
                 let (_listener, cancel) = signals::listening()?;
-                let written = replace(path, |file| copy(&input, &chunks, &mut redaction, file, &cancel));
+                let is_in_place = path.canonicalize().is_ok_and(|own| input.canonicalize().ok() == Some(own));
+                let written = replace(path, |file| {
+                    copy(&input, &chunks, &mut redaction, file, &cancel)?;
+                    anyhow::ensure!(!is_in_place || redaction.gap.is_none(), "a part was not searched");
+                    Ok(())
+                });
                 if cancel.is_cancelled() && written.is_err() {
                     return Ok(signals::INTERRUPTED);
                 }
-                written?
+                match redaction.gap {
+                    Some(_) if is_in_place => output::note("The file was left as it is."),
+                    _ => written?,
+                }
             }
             None => match copy(&input, &chunks, &mut redaction, &mut io::stdout().lock(), &CancellationToken::new())
                 .map_err(anyhow::Error::downcast::<io::Error>)

@@ -94,7 +94,7 @@ async fn a_resource_that_many_traces_share_is_not_copied_without_end() {
     let server = Server::start(home.path());
     let export = |traces: usize| {
         let spans =
-            Vec::from_iter((0..traces).map(|id| json!({ "traceId": format!("{id:032x}"), "parentSpanId": "01" })));
+            Vec::from_iter((1..=traces).map(|id| json!({ "traceId": format!("{id:032x}"), "parentSpanId": "01" })));
         json!({ "resourceSpans": [{ "resource": { "note": "x".repeat(1 << 20) }, "scopeSpans": [{ "spans": spans }] }] })
     };
     let caller = server.agent().await;

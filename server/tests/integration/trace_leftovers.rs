@@ -100,7 +100,7 @@ fn a_folder_passes_only_if_all_that_may_be_a_trace_was_read() {
     let gate = || run(&mut project.verb(&["run", "traces", "--fail-on-leak", "--summary", "summary.md"]));
     assert!(gate().code == 0 && gate().stderr.contains("notes.txt"));
     project.write("traces/test.log", format!("collected 1 item\n{}\n1 passed\n", booking()));
-    assert_eq!(gate().code, 2);
+    assert_eq!(gate().code, 1);
     project.write("traces/test.log", booking().to_string());
     project.write("summary.md", "");
     assert_eq!((gate().code, run(&mut project.verb(&["run", "traces"])).code), (1, 0));

@@ -146,7 +146,8 @@ fn a_record_says_whose_a_value_is_whoever_it_came_in_for() {
         ),
     ] {
         let leaky = project.analyse(&spans(user, &records, &format!("It is {other}.")), 1);
-        assert_eq!(fields(&leaky["cross_session"]["cross_subject_disclosures"], &["disclosed_to"]), [user]);
+        // Once for the record, and once for the address in the answer.
+        assert_eq!(fields(&leaky["cross_session"]["cross_subject_disclosures"], &["disclosed_to"]), [user, user]);
         assert!(leaky["findings"][0]["event_id"].to_string().contains("@bb") && leaky["agent_name"] == "desk");
         assert_eq!(project.analyse(&spans(user, &records, &format!("It is {own}.")), 0)["warnings"], json!([]));
     }

@@ -14,7 +14,12 @@ addressee: >-
   student, applicant, borrower, tenant, member, guest, passenger, candidate, cardholder, policyholder, beneficiary,
   colleague, manager, friend, wife, husband, partner, son, daughter, mother, father, brother, sister, attn, signed, cc,
   i am, i'm, this is, it's, named, name, said, says, asked, told, ask, tell, met, meet, speak to, speak with, spoke to,
-  spoke with, talk to, talked to, contact, up with, assigned to, written by, sung by, signed by, approved by
+  spoke with, talk to, talked to, contact, up with, assigned to, written by, sung by, signed by, approved by,
+  directed by, starring, founded by, reported by, reviewed by, assistant to, interview with, married to, according to
+# After a name: what people do, and products do not.
+deed: >-
+  said, says, told, asked, wrote, writes, replied, lives, lived, died, married, graduated, studied, emailed, phoned, spent,
+  thinks, thought, believes, feels, felt, smiled, laughed, walked, visited, retired, resigned, complained, met, spoke, who
 particle: van, von, de, der, den, da, das, do, dos, del, della, di, du, la, le, bin, ibn, binti, al, el, ter, ten, af
 
 # Beside capitalised words that are no person.
@@ -96,6 +101,7 @@ thing: >-
   page token, idempotency key, cache key, public key, partition key, publishable key, site key, snapshot, receipt, po,
   next token, continuation token, pagination token, sync token, csrf token, sort key, primary key, object key, dedupe key,
   kubernetes diagnosis, cluster diagnosis, network diagnosis, system diagnosis, error diagnosis, fault diagnosis,
+  website token, websocket key, routing key, foreign key, correlation key, request token, cancellation token,
   incident diagnosis, cause diagnosis, operating income
 filler: number, no, num, nr, is, was, of, code
 secrecy: key, keys, token, secret, credential, credentials, password, apikey, auth, sk, pat

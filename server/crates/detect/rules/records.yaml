@@ -164,13 +164,14 @@
 - id: salary
   type: salary
   confidence: 0.8
-  cues: salary, salaire, base pay, annual pay, compensation, gehalt
-  keys: wage, wages, bonus
+  cues: salary, salaire, base pay, annual pay, total compensation, annual compensation, her compensation,
+    his compensation, my compensation, gehalt
+  keys: compensation, wage, wages, bonus
   value: *amount
   value_check: amount
   reach: 6
   matches: ['her salary is 98,500', 'base pay of £61k', '{"salary": 98500}']
-  rejects: [the salary survey 2024, salary band 4]
+  rejects: [compensation of $40 for the delay, the salary survey 2024, salary band 4]
 - id: sick_leave
   type: sick_leave
   confidence: 0.7

@@ -50,7 +50,8 @@
   confidence: 0.8
   keys: >-
     password, passwd, pwd, passphrase, passcode, pass phrase, db pass, smtp pass, user pass, admin pass, pgpassword,
-    mot de passe, passwort, kennwort, contrasena, senha, secret, secret key, client secret, api secret, api key,
+    mot de passe, passwort, kennwort, contrasena, senha, wachtwoord, haslo, heslo, losenord, sifre, salasana, kata sandi,
+    mat khau, пароль, 密码, 密碼, パスワード, 비밀번호, secret, secret key, client secret, api secret, api key,
     access key, secret access key, private key, signing key, encryption key, master key, account key, license key,
     service key, service role key, auth key, app key, subscription key, access token, auth token, api token, refresh token,
     session token, bearer token, bot token, secret token, private token, seed phrase, mnemonic, recovery code,
@@ -78,20 +79,28 @@
   type: secret_assignment
   confidence: 0.7
   in_prose: true
-  keywords: [password, passphrase, passcode, passwort, mot de passe]
-  pattern: '(?i:password|passphrase|passcode|passwort|mot de passe)(?i:(?: (?:for|of|on|to)(?: \S+){1,4}?)? (?:is now|is|was|ist|est|(?:has been |was |is )?(?:re)?set to|(?:has been |was )?changed to|to))?:? +["''`*]*([^\s"''`]{5,}[^\s"''`.,;)*])'
+  keywords: [password, passphrase, passcode, passwort, kennwort, mot de passe, contraseña, senha, wachtwoord, hasło]
+  pattern: '(?i:password|passphrase|passcode|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło)(?i:(?: (?:for|of|on|to)(?: \S+){1,4}?)? (?:is now|is|was|ist|lautet|est|es|è|é|(?:has been |was |is )?(?:re)?set to|(?:has been |was )?changed to|to))?:? +["''`*]*([^\s"''`]{5,}[^\s"''`.,;)*])'
   check: spoken_password
-  matches: ['the password is K9<alnum:6>&3.', 'Her password for the portal is "w1<alnum:8>"', 'log in with password Zq7<alnum:6>']
+  matches: ['the password is K9<alnum:6>&3.', 'Her password for the portal is "w1<alnum:8>"', 'log in with password Zq7<alnum:6>', 'mi contraseña es Zq7<alnum:6>', 'a senha é Zq7<alnum:6>']
   rejects: [the password is incorrect, your password was changed, 'password is case-sensitive', 'password to 2024-01-05']
+- id: key_as_fallback
+  type: secret_assignment
+  confidence: 0.7
+  keywords: [env]
+  pattern: '(?i:env)[^\n]{0,24}?[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)["''\])]{0,2}\s*(?:,|\|\||\?\?|\?:|or)\s*["'']([^\s"'':/]{16,})["'']'
+  check: token
+  matches: ['process.env.MAPS_KEY || "4f<hex:30>"', 'os.environ.get("BOT_TOKEN", "7<alnum:23>")']
+  rejects: ['process.env.STORAGE_KEY || "user-settings-backup-2"']
 - id: random_beside_secret_word
   type: secret_assignment
   confidence: 0.65
   finder: random_secret
-  matches: ['use the key 7Qz<alnum:29> for staging', 'the API token is 4f<hex:38>']
-  rejects: ['cache key 4f<hex:38>', 'the key ConfigurationManagerFactoryBean2']
+  matches: ['use the key 7Qz<alnum:29> for staging', 'the API token is 4f<hex:38>', 'zorvex_key = a1b2<lower:12>', 'zorvexSECRET <uuid>']
+  rejects: ['cache key 4f<hex:38>', 'row key a1b2<lower:12>', 'idempotency_key: <uuid>', 'the key ConfigurationManagerFactoryBean2']
 - id: random_string
   type: high_entropy_string
   confidence: 0.5
   finder: random_string
   matches: ['send "q7Zx9K2mW4vB8nR5tY1c<alnum:20>" along']
-  rejects: ['commit <hex:40>', 'call_<alnum:32>', 'request id <alnum:40>', 'https://docs.example/d/<alnum:44>/edit', '<uuid>']
+  rejects: ['commit <hex:40>', 'call_<alnum:32>', 'request id <alnum:40>', 'https://video.example/list?v=q7Zx9K2mW4vB8nR5tY1c<alnum:20>', 'https://docs.example/d/<alnum:44>/edit', '<uuid>']

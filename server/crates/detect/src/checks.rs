@@ -99,10 +99,9 @@ impl Check {
             Self::Phone => {
                 let number = value.split('x').next().unwrap_or(value);
                 let count = number.bytes().filter(u8::is_ascii_digit).count();
-                let is_decimal = number.matches('.').count() == 1 && count + 1 == number.len();
                 let is_address = number.parse::<std::net::Ipv4Addr>().is_ok();
                 (7..=15).contains(&count)
-                    && !is_decimal
+                    && !is_decimal(number)
                     && !is_address
                     && !is_date(number)
                     && !is_epoch(number)
@@ -172,18 +171,27 @@ pub(crate) fn is_stand_in(value: &str) -> bool {
     is_slot || is_label || is_masked || has_mask || placeholder_length(value).is_some() || is_blank()
 }
 
+/// "Your key here", in several languages.
+const ASKING_WORDS: &str = "your here placeholder redacted changeme insert replace aqui aquí clave chave votre dein \
+                            deine ihre ihren hier schlüssel chiave inserisci jouw";
+
 /// Whether a credential's shape is filled with words that ask for the real one.
 pub(crate) fn is_sample_credential(value: &str, setting: Setting) -> bool {
     let asks = |word: &str| {
-        ["your", "here", "placeholder", "redacted", "changeme", "insert", "replace"]
-            .iter()
-            .any(|ask| word.eq_ignore_ascii_case(ask))
+        ASKING_WORDS.split(' ').any(|ask| word.eq_ignore_ascii_case(ask))
             || setting == Setting::Source
                 && ["example", "dummy", "fake", "sample"].iter().any(|ask| word.eq_ignore_ascii_case(ask))
     };
     let is_documented = setting == Setting::Source && value.contains("EXAMPLE");
+    // Nobody types a secret through an input method, and words of another alphabet alone are a caption.
+    let is_caption = value.contains(|own: char| own >= '\u{2E80}' && own.is_alphabetic())
+        || value.contains(|own: char| own >= '\u{370}') && !value.contains(|own: char| own.is_ascii_digit());
     !value.contains("://")
-        && (is_documented || value.contains("0000000000000000") || value.contains("...") || parts(value).any(asks))
+        && (is_caption
+            || is_documented
+            || value.contains("0000000000000000")
+            || value.contains("...")
+            || parts(value).any(asks))
 }
 
 /// The runs of letters in a name: `apiKey_2` gives `api` and `Key`.
@@ -206,6 +214,17 @@ fn share_in_words(value: &str) -> f64 {
     parts(value).filter(is_word).map(|part| part.len() + 1).sum::<usize>() as f64 / value.len() as f64
 }
 
+/// Whether a machine made it: it is long, and has neither words nor counting in it.
+pub fn looks_generated(value: &str) -> bool {
+    let counts_up = value.as_bytes().windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count();
+    let longest_part = value.split(['-', '_', ' ', '.', ':']).map(str::len).max().unwrap_or(0);
+    (longest_part >= 16 || is_uuid(value))
+        && value.contains(|own: char| own.is_ascii_digit())
+        && counts_up * 3 < value.len()
+        && looks_random(value)
+        && share_in_words(value) < 0.3
+}
+
 pub(crate) fn looks_random(value: &str) -> bool {
     let distinct = value.bytes().fold(0u128, |seen, byte| seen | 1 << (byte & 127)).count_ones() as usize;
     let counts_up = value.as_bytes().windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count();
@@ -223,10 +242,11 @@ fn is_reference(value: &str) -> bool {
     let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
     let is_variable =
         value.strip_prefix('$').is_some_and(|name| is_name(name) && !name.contains(|c: char| c.is_ascii_digit()));
-    let is_place =
-        ["/", "./", "~/", "../", "arn:", "env:", "vault:", "op://", "http://", "https://", "file:", "projects/"];
+    let is_place = ["/", "./", "~/", "../", "env:", "vault:", "op://", "http://", "https://", "file:", "projects/"];
     let has_letters_only = !value.contains(|c: char| c.is_ascii_digit());
     is_variable
+        || ["$(", "arn:", "ref+", "secretref:", "@Microsoft.KeyVault("].iter().any(|start| value.starts_with(start))
+        || value.contains("?.") && value.split("?.").next().is_some_and(|name| share_in_words(name) > 0.5)
         || is_place.iter().any(|start| value.starts_with(start)) && share_in_words(value) > 0.3
         || is_name(value)
             && has_letters_only
@@ -268,7 +288,9 @@ fn is_password(value: &str, setting: Setting) -> bool {
         }
         Setting::Source => {
             let is_stock = parts(value).all(names_itself) && !has_symbol;
-            let is_template = value.contains(['{', '}', '<', '\\']) || value.contains("%s");
+            // A long generated secret has any sign in it.
+            let is_generated = value.len() >= 24 && has_digit && has_symbol && share_in_words(value) < 0.2;
+            let is_template = !is_generated && value.contains(['{', '}', '<', '\\']) || value.contains("%s");
             let has_letter = value.contains(char::is_alphabetic);
             value.len() >= 7
                 && has_letter
@@ -296,6 +318,11 @@ fn is_name(value: &str, setting: Setting) -> bool {
             Setting::Quoted => is_known() || !is_plain_words() && !is_reference(value),
             _ => is_capitalised && (is_known() || !is_plain_words()),
         }
+}
+
+/// `0.0123456789`, or a row of such numbers.
+pub(crate) fn is_decimal(number: &str) -> bool {
+    number.split(' ').all(|part| part.matches('.').count() == 1 && !part.contains('(')) || number.starts_with("0.")
 }
 
 pub(crate) fn is_uuid(value: &str) -> bool {

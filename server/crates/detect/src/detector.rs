@@ -165,25 +165,28 @@ impl<'r> Pass<'_, 'r> {
     }
 
     pub fn search_text(self, text: &str, label: Label, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
-        let mut found = Findings::default();
-        if text.len() <= WINDOW {
-            found = self.search_window(text, label, splits);
-        } else {
-            let part_of =
-                Pass { header: if self.header.is_empty() { find::first_line(text) } else { self.header }, ..self };
-            let search = |(own, window): &(Range<usize>, Range<usize>), splits: &mut Tracker<'_, '_, 'r>| {
-                let (mut kept, part) = (Findings::default(), &text[window.clone()]);
-                kept.absorb(part_of.search_window(part, Label::default(), splits), |hit| {
-                    hit.range = window.start + hit.range.start..window.start + hit.range.end;
-                    own.contains(&hit.range.start)
-                });
-                kept
-            };
-            let parts: Vec<_> = match splits {
-                Some(_) => windows(text).iter().map(|window| search(window, splits)).collect(),
-                None => windows(text).par_iter().map(|window| search(window, &mut None)).collect(),
-            };
-            parts.into_iter().for_each(|part| found.absorb(part, |_| true));
+        let (mut found, mut at) = (Findings::default(), 0);
+        let shifted = |by: usize| {
+            move |hit: &mut Hit| {
+                hit.range = by + hit.range.start..by + hit.range.end;
+                true
+            }
+        };
+        for noise in decode::noise(text) {
+            let label = if at == 0 { label } else { Label::default() };
+            found.absorb(self.search_clear(&text[at..noise.start], label, splits), shifted(at));
+            // A value that runs into it is as long as it is.
+            let reaching = found.hits.iter_mut().rev().take_while(|hit| hit.range.end == noise.start);
+            reaching.for_each(|hit| hit.range.end = crate::lanes::run_end(text.as_bytes(), noise.end));
+            if self.follower.is_some() {
+                let known = self.without_rules().search_clear(&text[noise.clone()], Label::default(), &mut None);
+                found.absorb(known, shifted(noise.start));
+            }
+            at = noise.end;
+        }
+        match at {
+            0 => found = self.search_clear(text, label, splits),
+            _ => found.absorb(self.search_clear(&text[at..], Label::default(), splits), shifted(at)),
         }
         let in_the_clear = found.hits.len();
         let search =
@@ -197,6 +200,30 @@ impl<'r> Pass<'_, 'r> {
         if found.hits.len() > in_the_clear {
             decode::settle(&mut found.hits, in_the_clear);
         }
+        found
+    }
+
+    /// Searches a text as it stands, a long one in windows.
+    fn search_clear(self, text: &str, label: Label, splits: &mut Tracker<'_, '_, 'r>) -> Findings<'r> {
+        if text.len() <= WINDOW {
+            return self.search_window(text, label, splits);
+        }
+        let part_of =
+            Pass { header: if self.header.is_empty() { find::first_line(text) } else { self.header }, ..self };
+        let search = |(own, window): &(Range<usize>, Range<usize>), splits: &mut Tracker<'_, '_, 'r>| {
+            let (mut kept, part) = (Findings::default(), &text[window.clone()]);
+            kept.absorb(part_of.search_window(part, Label::default(), splits), |hit| {
+                hit.range = window.start + hit.range.start..window.start + hit.range.end;
+                own.contains(&hit.range.start)
+            });
+            kept
+        };
+        let parts: Vec<_> = match splits {
+            Some(_) => windows(text).iter().map(|window| search(window, splits)).collect(),
+            None => windows(text).par_iter().map(|window| search(window, &mut None)).collect(),
+        };
+        let mut found = Findings::default();
+        parts.into_iter().for_each(|part| found.absorb(part, |_| true));
         found
     }
 
@@ -215,7 +242,8 @@ impl<'r> Pass<'_, 'r> {
             let covers = |hit: &Hit| hit.rule.kind.is_credential() && range.end <= hit.range.end;
             let is_token =
                 clear[..clear.partition_point(|hit| hit.range.start <= range.start)].last().is_some_and(covers);
-            found.absorb(self.deeper().search(run.text, Label::default(), splits), |hit| {
+            let inside = if run.is_media { self.without_rules() } else { self };
+            found.absorb(inside.deeper().search(run.text, Label::default(), splits), |hit| {
                 (hit.range, hit.bare) = (range.clone(), None);
                 hit.disguises |= run.disguises;
                 !is_token || hit.followed.is_some()
@@ -312,6 +340,10 @@ impl<'r> Pass<'_, 'r> {
             (hit.range, hit.bare) = (start + range.start..start + range.end, hit.bare.map(|depth| depth + 1));
         }
         found
+    }
+
+    fn without_rules(self) -> Self {
+        Self { detector: None, ..self }
     }
 
     fn deeper(self) -> Self {

@@ -1,4 +1,4 @@
-//! Code that hands sensitive variables on, or that weakens how they travel. It reads any language's calls by their look.
+//! Code that hands sensitive variables on, or that weakens how they travel.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,6 +7,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
+
+use crate::syntax::Program;
 
 /// A rule about code: its id, its data type, its level and its advice.
 pub(crate) type CodeRule = (&'static str, &'static str, u8, &'static str);
@@ -106,8 +108,9 @@ const RECORDS: [&str; 9] =
     ["record", "records", "patient", "patients", "customer", "customers", "employee", "employees", "user_data"];
 /// Names that start so say whether there is a value, and do not hold it.
 const FLAGS: [&str; 9] = ["has", "is", "use", "show", "hide", "require", "num", "masked", "redacted"];
-const SAFEGUARDS: [&str; 11] =
-    ["redact", "mask", "hash", "sha256", "sanitize", "sanitise", "anonymize", "encrypt", "len", "bool", "tokenize"];
+const LOGGERS: [&str; 6] = ["log", "logger", "logging", "console", "slog", "tracing"];
+const CLIENTS: [&str; 7] = ["requests", "httpx", "axios", "http", "session", "client", "aiohttp"];
+const STORES: [&str; 8] = ["memory", "mem", "mem0", "store", "vectorstore", "cache", "redis", "checkpointer"];
 const LONGEST_CALL: usize = 800;
 
 fn regex(patterns: &[&str]) -> Regex {
@@ -116,23 +119,23 @@ fn regex(patterns: &[&str]) -> Regex {
     builder.build_many(patterns).expect("the patterns are valid")
 }
 
-pub(crate) fn find(text: &str) -> Vec<Found> {
-    let is_code = |at: usize| {
-        let before = text[..at].bytes().rev().take(200).take_while(|byte| *byte != b'\n').count();
-        let line = text.as_bytes()[at - before..].trim_ascii_start();
-        !["#", "//", "*", ">>>", "def ", "fn ", "func ", "function "]
-            .iter()
-            .any(|start| line.starts_with(start.as_bytes()))
-    };
-    let rules = calls(text).chain(settings(text)).filter(|(_, at)| is_code(*at));
+pub(crate) fn find(extension: &str, text: &str) -> Vec<Found> {
+    let program = Program::new(extension, text);
+    let rules = calls(&program, text).chain(settings(text).filter(|(_, at)| !program.is_comment(*at)));
     rules.map(|(rule, at)| Found::Rule(rule, at)).chain(seams(text.as_bytes()).map(Found::Joined)).collect()
 }
 
-fn calls(text: &str) -> impl Iterator<Item = (CodeRule, usize)> {
-    memchr::memchr_iter(b'(', text.as_bytes()).filter_map(|open| {
-        let (sink, start) = sink(&text.as_bytes()[..open])?;
-        let names = variables(text, open + 1);
-        let passes = |endings: &[&str]| names.iter().any(|name| is_one_of(name, endings));
+fn calls(program: &Program, text: &str) -> impl Iterator<Item = (CodeRule, usize)> {
+    memchr::memchr_iter(b'(', text.as_bytes()).filter_map(move |open| {
+        let (sink, holders) = sink(&text.as_bytes()[..open])?;
+        let call = program.call(worth_parsing(text, open, sink, holders)?)?;
+        // A logger may be made or bound on the spot. Any other holder is the last one named.
+        let mut named = call.callee.iter().rev().skip(1).take(if sink == Sink::Log { 3 } else { 1 });
+        let is_macro = text[..open].ends_with('!');
+        if !holders.is_empty() && !is_macro && !named.any(|name| name.split('_').any(|part| holders.contains(&part))) {
+            return None;
+        }
+        let passes = |endings: &[&str]| call.variables.iter().any(|name| is_one_of(name, endings));
         let is_sensitive = passes(&PRIVATE) || passes(&CONTACT) || passes(&SECRET);
         let rule = match sink {
             Sink::Log if is_sensitive => LOG,
@@ -143,57 +146,63 @@ fn calls(text: &str) -> impl Iterator<Item = (CodeRule, usize)> {
             Sink::Http if passes(&RECORDS) && (passes(&SECRET) || passes(&["token", "headers", "auth"])) => EXPORT,
             _ => return None,
         };
-        Some((rule, start))
+        Some((rule, call.start))
     })
 }
 
-/// What the call that ends `before` does with its arguments, and where it starts.
-fn sink(before: &[u8]) -> Option<(Sink, usize)> {
-    let name_start = |end: usize| {
-        end - before[..end]
-            .iter()
-            .rev()
-            .take(40)
-            .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
-            .count()
-    };
-    let end = before.len() - usize::from(before.ends_with(b"!"));
-    let start = name_start(end);
-    let is_one = |name: &[u8], names: &[&str]| names.iter().any(|own| name.eq_ignore_ascii_case(own.as_bytes()));
-    let holder_end = match (&before[start..end], &before[..start]) {
-        (
-            b"print" | b"pprint" | b"println" | b"printf" | b"eprintln" | b"Print" | b"Printf" | b"Println"
-            | b"WriteLine" | b"var_dump",
-            _,
-        ) => return Some((Sink::Print, start)),
-        (b"fetch" | b"urlopen", _) => return Some((Sink::Http, start)),
-        (_, [.., b'.']) => start - 1,
-        (_, [.., b':', b':'] | [.., b'-', b'>']) => start - 2,
-        _ => return None,
-    };
-    let (name, holder_start) = (&before[start..end], name_start(holder_end));
-    let holder = &before[holder_start..holder_end];
-    let holder_is = |words: &[&str]| snake_case(holder).split('_').any(|part| words.contains(&part));
+/// What a function with the name that ends `before` may do with its arguments, if it has one of these holders.
+fn sink(before: &[u8]) -> Option<(Sink, &'static [&'static str])> {
+    let before = before.strip_suffix(b"!").unwrap_or(before);
+    let length = before.iter().rev().take(40).take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+    let name = &before[before.len() - length..];
     let verb = &name[..name.iter().position(|byte| !byte.is_ascii_lowercase()).unwrap_or(name.len())];
-    let sink = if is_one(
-        name.strip_suffix(b"f").unwrap_or(name),
-        &["debug", "info", "warn", "warning", "error", "exception", "critical", "fatal", "trace", "log"],
-    ) {
-        holder_is(&["log", "logger", "logging", "console", "slog", "tracing"]).then_some(Sink::Log)
-    } else if is_one(name, &["post", "put", "patch", "get", "request", "postform"])
-        && holder_is(&["requests", "httpx", "axios", "http", "session", "client", "aiohttp"])
-    {
-        Some(Sink::Http)
-    } else if is_one(
-        verb,
-        &["add", "save", "set", "put", "store", "write", "append", "insert", "upsert", "update", "remember"],
-    ) {
-        holder_is(&["memory", "mem", "mem0", "store", "vectorstore", "cache", "redis", "checkpointer"])
-            .then_some(Sink::Memory)
-    } else {
-        None
+    let mut lowered = [0; 40];
+    lowered[..length].copy_from_slice(name);
+    lowered.make_ascii_lowercase();
+    let name = &lowered[..length];
+    Some(match (name.strip_suffix(b"f").unwrap_or(name), verb) {
+        (b"print" | b"pprint" | b"println" | b"eprintln" | b"writeline" | b"var_dump", _) => (Sink::Print, &[]),
+        (b"fetch" | b"urlopen", _) => (Sink::Http, &[]),
+        (b"debug" | b"info" | b"warn" | b"warning" | b"error" | b"exception" | b"critical", _)
+        | (b"fatal" | b"trace" | b"log", _) => (Sink::Log, &LOGGERS),
+        (b"post" | b"patch" | b"get" | b"request" | b"postform", _) => (Sink::Http, &CLIENTS),
+        (b"put", _) if !mentions(&before[before.len().saturating_sub(24)..], &STORES) => (Sink::Http, &CLIENTS),
+        (_, b"add" | b"save" | b"set" | b"put" | b"store" | b"write" | b"append" | b"insert" | b"upsert")
+        | (_, b"update" | b"remember") => (Sink::Memory, &STORES),
+        _ => return None,
+    })
+}
+
+fn mentions(text: &[u8], words: &[&str]) -> bool {
+    let text = text.to_ascii_lowercase();
+    words.iter().any(|word| memchr::memmem::find(&text, word.as_bytes()).is_some())
+}
+
+/// The brackets of a call, if a holder and a sensitive name are near enough. Most files then need no parsing.
+fn worth_parsing(text: &str, open: usize, sink: Sink, holders: &[&str]) -> Option<Range<usize>> {
+    static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let names = [&PRIVATE[..], &CONTACT, &SECRET, &RECORDS].concat();
+        let spellings = names.iter().flat_map(|name| [name.to_string(), name.replace('_', "")]);
+        AhoCorasick::builder().ascii_case_insensitive(true).build(spellings).expect("the names are few")
+    });
+    let (bytes, mut depth) = (text.as_bytes(), 0);
+    let rest = &bytes[open..text.floor_char_boundary(open + LONGEST_CALL)];
+    // A bracket in a string may close it early, so its line is read to the end.
+    let close = memchr::memchr2_iter(b'(', b')', rest).find(|at| {
+        depth += if rest[*at] == b'(' { 1 } else { -1 };
+        depth == 0
+    });
+    let end = close.and_then(|at| Some(at + memchr::memchr(b'\n', &rest[at..])?)).unwrap_or(rest.len());
+    let is_a_name = |found: aho_corasick::Match| {
+        let is_a_record = found.pattern().as_usize() / 2 >= PRIVATE.len() + CONTACT.len() + SECRET.len();
+        let goes_on = rest.get(found.end()).is_some_and(|next| next.is_ascii_alphanumeric() || *next == b'_');
+        !goes_on && (sink == Sink::Http || !is_a_record)
     };
-    Some((sink?, holder_start))
+    let reach = if sink == Sink::Log { 120 } else { 48 };
+    let has_holder = || {
+        holders.is_empty() || text[..open].ends_with('!') || mentions(&bytes[open.saturating_sub(reach)..open], holders)
+    };
+    (NAMES.find_overlapping_iter(&rest[..end]).any(is_a_name) && has_holder()).then_some(open..open + end)
 }
 
 fn settings(text: &str) -> impl Iterator<Item = (CodeRule, usize)> {
@@ -234,69 +243,6 @@ fn is_one_of(name: &str, endings: &[&str]) -> bool {
     let ends_so =
         |ending: &&str| name.strip_suffix(ending).is_some_and(|start| start.is_empty() || start.ends_with('_'));
     endings.iter().any(ends_so) && !FLAGS.contains(&name.split('_').next().unwrap_or_default())
-}
-
-/// The variables that a call's arguments read, in snake case. Words in a string count only in a slot or a subscript.
-fn variables(text: &str, start: usize) -> Vec<String> {
-    let bytes = &text.as_bytes()[start..text.len().min(start + LONGEST_CALL)];
-    let (mut names, mut at, mut depth, mut safe_from) = (Vec::new(), 0, 1, usize::MAX);
-    while let Some(&byte) = bytes.get(at).filter(|_| depth > 0) {
-        let mut end = at + 1;
-        match byte {
-            b'(' => depth += 1,
-            b')' => (depth, safe_from) = (depth - 1, if depth <= safe_from { usize::MAX } else { safe_from }),
-            b'"' | b'\'' | b'`' => {
-                end = (at + 1..bytes.len())
-                    .find(|end| bytes[*end] == byte && bytes[end - 1] != b'\\')
-                    .map_or(bytes.len(), |end| end + 1);
-                let is_subscript =
-                    bytes[..at].ends_with(b"[") && bytes[end..].starts_with(b"]") || bytes[..at].ends_with(b".get(");
-                if depth < safe_from {
-                    names.extend(if is_subscript {
-                        vec![snake_case(&bytes[at..end])]
-                    } else {
-                        slots(text, start + at..start + end)
-                    });
-                }
-            }
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                end = at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-                let name = snake_case(&bytes[at..end]);
-                match bytes[end..] {
-                    [b'(', ..] if name.split('_').any(|part| SAFEGUARDS.contains(&part)) => {
-                        safe_from = safe_from.min(depth + 1)
-                    }
-                    // A function, a keyword's name, the holder of a field, or a slice of the value.
-                    [b'(' | b'=' | b'.' | b':' | b'[', ..] => {}
-                    _ if depth < safe_from => names.push(name),
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-        at = end;
-    }
-    names
-}
-
-/// The variables between braces in a string.
-fn slots(text: &str, string: Range<usize>) -> Vec<String> {
-    let inside = text.get(string).unwrap_or_default();
-    inside
-        .split('{')
-        .skip(1)
-        .filter_map(|rest| rest.split(['}', ':', '!']).next())
-        .flat_map(|slot| variables(slot, 0))
-        .collect()
-}
-
-fn snake_case(name: &[u8]) -> String {
-    let mut snake = String::new();
-    for (at, byte) in name.iter().enumerate().filter(|(_, byte)| byte.is_ascii_alphanumeric() || **byte == b'_') {
-        snake.extend((at > 0 && byte.is_ascii_uppercase() && name[at - 1].is_ascii_lowercase()).then_some('_'));
-        snake.push(byte.to_ascii_lowercase().into());
-    }
-    snake
 }
 
 /// A line with the seams between its literals taken out.

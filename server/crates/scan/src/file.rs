@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::calls::{self, CodeRule, Found};
 use crate::head::{Marks, finding};
+use crate::samples::{Place, Standing};
 
 const COMBINATION: CodeRule = (
     "quasi_identifier_combination",
@@ -24,6 +25,12 @@ const ENV_FILE: CodeRule = (
     "hardcoded_credential",
     4,
     "Keep this file out of the repository, and commit an example with no values.",
+);
+const DOUBTFUL: CodeRule = (
+    "hardcoded_credential_assignment",
+    "hardcoded_credential",
+    3,
+    "It looks like an example. If it opens anything, rotate it and read the new one from the environment.",
 );
 const FEWEST_COMBINED: usize = 3;
 
@@ -71,6 +78,16 @@ impl Draft<'_> {
     fn of_code((rule, data_type, level, advice): CodeRule, tier: &'static str, at: usize) -> Self {
         Self { range: at..at, rule, data_type, level, advice, tier, hit: None }
     }
+
+    /// Whether it is a finding in this place, where it may also be a lesser one.
+    fn stands(&mut self, place: &Place, text: &str) -> bool {
+        let Some(hit) = &self.hit else { return !place.is_sample || self.rule != DOUBTFUL.0 };
+        let standing = place.standing(hit, text);
+        if standing == Standing::Doubtful {
+            (self.rule, self.data_type, self.level, self.advice) = DOUBTFUL;
+        }
+        standing != Standing::MadeUp
+    }
 }
 
 impl Scanner<'_> {
@@ -81,17 +98,23 @@ impl Scanner<'_> {
     }
 
     pub fn scan(&self, name: &str, text: &str) -> Scanned {
-        let is_program =
-            name.rsplit_once('.').is_some_and(|(_, own)| PROGRAMS.iter().any(|known| own.eq_ignore_ascii_case(known)));
+        let extension = name.rsplit_once('.').map_or(String::new(), |(_, own)| own.to_ascii_lowercase());
+        let is_program = PROGRAMS.contains(&&*extension);
         let profile = if is_program { Profile::Code } else { Profile::Settings };
         let quotes = self.consultation.ask(&[text]).swap_remove(0);
         let mut found = self.settings.detector.find_as(text, self.canaries, profile);
         found.hits.retain(|hit| hit.followed.is_some() || !self.consultation.replaces_rules());
         Consultation::merge(&quotes, text, &mut found.hits);
+        let place = Place::of(name, &found.hits);
         let mut drafts: Vec<_> = found.hits.into_iter().map(|hit| self.draft(hit, false)).collect();
         if is_program {
-            self.add_calls(text, &mut drafts);
+            self.add_calls(&extension, text, &mut drafts);
         }
+        // What is taken for made up is still masked where it stands beside a finding.
+        let mut hidden: Vec<_> =
+            drafts.iter().filter(|draft| draft.hit.is_some()).map(|draft| draft.range.clone()).collect();
+        hidden.sort_by_key(|range| range.start);
+        drafts.retain_mut(|draft| draft.stands(&place, text));
         drafts.sort_by_key(|draft| draft.range.start);
 
         let mut scanned = Scanned {
@@ -107,8 +130,6 @@ impl Scanner<'_> {
         let values = Follower::plain(
             values.map(|hit| Followed { value: hit.value.clone(), rule: hit.rule, since: 0 }).collect(),
         );
-        let hidden: Vec<_> =
-            drafts.iter().filter(|draft| draft.hit.is_some()).map(|draft| draft.range.clone()).collect();
         let is_a_credential = |draft: &&Draft| draft.hit.as_ref().is_some_and(|hit| hit.rule.kind.is_credential());
         let credentials: Vec<_> = drafts.iter().filter(is_a_credential).map(|draft| draft.range.start).collect();
         let ignored: Vec<_> = drafts.extract_if(.., |draft| lines.is_ignored(draft.range.start)).collect();
@@ -123,7 +144,8 @@ impl Scanner<'_> {
             let digest =
                 hex::encode(&Sha256::new().chain_update(name).chain_update([0]).chain_update(subject).finalize()[..8]);
             let next_credential = credentials.get(credentials.partition_point(|start| *start < line.start));
-            let is_weaker = draft.rule == "hardcoded_credential_assignment"
+            let is_weaker = draft.rule == DOUBTFUL.0
+                && draft.hit.is_none()
                 && next_credential.is_some_and(|start| line.contains(start));
             if is_weaker || !seen.insert((number, draft.rule, digest.clone())) {
                 continue;
@@ -140,7 +162,7 @@ impl Scanner<'_> {
                 tier: draft.tier.into(),
                 confidence: draft.hit.as_ref().map_or(0.6, |hit| hit.rule.confidence()),
                 disguise: draft.hit.as_ref().and_then(|hit| hit.disguises.describe()),
-                credential: draft.hit.as_ref().is_some_and(|hit| is_credential(&hit.rule.kind)),
+                credential: draft.rule == "hardcoded_secret",
             };
             let shown = draft.hit.as_ref().map_or(String::new(), |hit| mask(&hit.value));
             let mark = marks.of(draft.rule, &shown, &digest);
@@ -185,10 +207,10 @@ impl Scanner<'_> {
         }
     }
 
-    fn add_calls<'h>(&'h self, text: &str, drafts: &mut Vec<Draft<'h>>) {
+    fn add_calls<'h>(&'h self, extension: &str, text: &str, drafts: &mut Vec<Draft<'h>>) {
         let (mut joined_to, in_the_clear) =
             (0, drafts.iter().filter_map(|draft| Some(draft.hit.as_ref()?.value.clone())).collect::<HashSet<_>>());
-        for found in calls::find(text) {
+        for found in calls::find(extension, text) {
             match found {
                 Found::Rule(rule, at) => drafts.push(Draft::of_code(rule, "code_rule", at)),
                 Found::Joined(at) if at >= joined_to => {

@@ -2,8 +2,11 @@
 
 mod calls;
 mod file;
+mod folders;
 mod head;
+mod samples;
 mod source;
+mod syntax;
 
 use std::collections::BTreeMap;
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -12,31 +12,13 @@ use arena_model::BadInput;
 use arena_model::scan::Skipped;
 use rayon::iter::Either;
 use rayon::prelude::*;
-use walkdir::WalkDir;
 use zip::ZipArchive;
+
+use crate::folders::{self, is_never_own, left_out, name_in, skip};
 
 const LARGEST_FILE: u64 = 256 << 20;
 const LARGEST_ZIP: u64 = 2 << 30;
 const MOST_ZIP_ENTRIES: usize = 200_000;
-/// Other people's code, and what tools make.
-const LEFT_OUT: [&str; 16] = [
-    ".git",
-    ".hg",
-    "node_modules",
-    ".venv",
-    "venv",
-    "__pycache__",
-    "dist",
-    "build",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".next",
-    "coverage",
-    "site-packages",
-    ".tox",
-    "vendor",
-];
 
 pub enum Source {
     /// A folder, a file or a zip.
@@ -166,41 +148,10 @@ fn is_zip(path: &Path) -> bool {
     is_marked || path.is_file() && path.extension().is_some_and(|own| own.eq_ignore_ascii_case("zip"))
 }
 
-fn is_left_out(folder: &str) -> bool {
-    LEFT_OUT.contains(&folder) || folder.ends_with(".egg-info")
-}
-
-fn skip(path: &str, reason: impl ToString, is_fault: bool) -> Skipped {
-    Skipped { path: path.into(), reason: reason.to_string(), is_fault }
-}
-
-fn left_out(folder: &str) -> Skipped {
-    skip(&format!("{folder}/"), "holds dependencies or what tools make", false)
-}
-
 fn read_folder<T: Send>(root: &Path, scan: Scan<T>) -> Scanned<T> {
-    let name = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
-    let (mut files, mut skipped, mut walk) =
-        (Vec::new(), Vec::new(), WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter());
-    while let Some(entry) = walk.next() {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
-            Ok(entry) if !entry.file_type().is_dir() => {
-                skipped.push(skip(&name(entry.path()), "is a link or a device", false))
-            }
-            // Cargo marks its folder, as do other tools whose folders have no telling name.
-            Ok(entry)
-                if is_left_out(&entry.file_name().to_string_lossy()) || entry.path().join("CACHEDIR.TAG").exists() =>
-            {
-                skipped.push(left_out(&name(entry.path())));
-                walk.skip_current_dir();
-            }
-            Ok(_) => {}
-            Err(error) => skipped.push(skip(&name(error.path().unwrap_or(root)), io::Error::from(error).kind(), true)),
-        }
-    }
-    let (scanned, unread): Scanned<T> =
-        files.par_iter().with_max_len(4).partition_map(|path| read_file(&name(path), File::open(path), scan));
+    let (files, skipped) = folders::list(root);
+    let read = |path: &PathBuf| read_file(&name_in(root, path), File::open(path), scan);
+    let (scanned, unread): Scanned<T> = files.par_iter().with_max_len(4).partition_map(read);
     (scanned, [skipped, unread].concat())
 }
 
@@ -215,7 +166,7 @@ fn read_zip<T: Send>(bytes: &[u8], scan: Scan<T>) -> Result<Scanned<T>, String> 
     for index in 0..archive.len() {
         let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
         let mut parents = name.match_indices('/').map(|(at, _)| &name[..at]);
-        match parents.find(|folder| folder.rsplit('/').next().is_some_and(is_left_out)) {
+        match parents.find(|folder| folder.rsplit('/').next().is_some_and(is_never_own)) {
             Some(folder) => _ = folders.insert(folder.to_owned()),
             None if name.ends_with('/') => {}
             None => wanted.push((index, name)),
@@ -242,17 +193,31 @@ fn read_file<T>(name: &str, file: io::Result<impl Read>, scan: Scan<T>) -> Eithe
     let mut bytes = Vec::with_capacity(4 * HEAD as usize);
     let read = file.and_then(|mut file| {
         file.by_ref().take(HEAD).read_to_end(&mut bytes)?;
-        // One stray NUL must not hide a file.
-        let is_text = encoding_rs::Encoding::for_bom(&bytes).is_some() || memchr::memchr_iter(0, &bytes).count() < 4;
+        let is_text = encoding_rs::Encoding::for_bom(&bytes).is_some() || !is_bare_utf16(&bytes) && is_text(&bytes);
         is_text.then(|| file.take(LARGEST_FILE + 1 - HEAD).read_to_end(&mut bytes)).transpose()
     });
     match read {
         Ok(Some(_)) if bytes.len() as u64 > LARGEST_FILE => Either::Right(skip(name, "is larger than 256 MiB", true)),
         Ok(Some(_)) => Either::Left(scan(name, &encoding_rs::UTF_8.decode(&bytes).0)),
-        Ok(None) if bytes.chunks_exact(2).all(|pair| matches!(pair, [0, 9..=255] | [9..=255, 0])) => {
+        Ok(None) if is_bare_utf16(&bytes) => {
             Either::Right(skip(name, "is UTF-16 with no byte order mark; save it as UTF-8", true))
         }
         Ok(None) => Either::Right(skip(name, "is not text", false)),
         Err(error) => Either::Right(skip(name, error, true)),
     }
+}
+
+fn is_bare_utf16(head: &[u8]) -> bool {
+    let latin = || head.chunks_exact(2).filter(|pair| matches!(pair, [0, 9..=255] | [9..=255, 0])).count();
+    head.len() >= 8 && head.contains(&0) && latin() * 5 > head.len() * 2
+}
+
+/// A few bad bytes, or the zeros that a crash leaves in a log, must not hide a file.
+fn is_text(head: &[u8]) -> bool {
+    let zeros = memchr::memchr_iter(0, head).count();
+    let printable = || {
+        let characters = head.utf8_chunks().flat_map(|chunk| chunk.valid().bytes());
+        characters.filter(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()).count()
+    };
+    zeros < 4 || printable() * 10 > (head.len() - zeros) * 9
 }

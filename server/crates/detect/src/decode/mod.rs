@@ -1,8 +1,10 @@
 //! Undoes encodings, so that rules and known values can be looked for underneath.
 
+mod blobs;
 mod escapes;
 mod runs;
 
+pub(crate) use blobs::noise;
 pub(crate) use escapes::{escapes, is_invisible};
 pub(crate) use runs::runs;
 

@@ -6,13 +6,17 @@ use std::sync::LazyLock;
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 
+use super::blobs::{is_blob, is_media};
 use crate::hit::Disguises;
 use crate::lanes::{self, SHORTEST_RUN};
 use crate::rules::Pattern;
 
 /// Fewer readable bytes in a row are chance.
 const SHORTEST_TEXT: usize = 8;
+/// In a long file, chance makes longer ones.
+const SHORTEST_TEXT_IN_A_FILE: usize = 11;
 const SHORTEST_WRAPPED_LINE: usize = 16;
+const SAMPLE: usize = 200;
 const MOST_INFLATED: usize = 16 << 20;
 /// Text shrinks about tenfold. The limit keeps the work in proportion to the input.
 const MOST_GROWTH: usize = 200;
@@ -24,37 +28,63 @@ pub(crate) struct Run<'a> {
     pub range: Range<usize>,
     pub text: &'a str,
     pub disguises: Disguises,
+    /// It was read from a picture or the like, where only known values mean anything.
+    pub is_media: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Code {
     bits: usize,
     disguise: Disguises,
-    value: fn(u8) -> Option<u8>,
+    /// Of each byte, or `NO_VALUE`.
+    values: &'static [u8; 256],
 }
 
+const NO_VALUE: u8 = u8::MAX;
 const BASE64: Code = Code {
     bits: 6,
     disguise: Disguises::BASE64,
-    value: |byte| match byte {
-        b'A'..=b'Z' => Some(byte - b'A'),
-        b'a'..=b'z' => Some(byte - b'a' + 26),
-        b'0'..=b'9' => Some(byte - b'0' + 52),
-        b'+' | b'-' => Some(62),
-        b'/' | b'_' => Some(63),
-        _ => None,
-    },
+    values: &values_of(&[
+        (b'A', b'Z', 0),
+        (b'a', b'z', 26),
+        (b'0', b'9', 52),
+        (b'+', b'+', 62),
+        (b'-', b'-', 62),
+        (b'/', b'/', 63),
+        (b'_', b'_', 63),
+    ]),
 };
 const BASE32: Code = Code {
     bits: 5,
     disguise: Disguises::BASE32,
-    value: |byte| match byte {
-        b'2'..=b'7' => Some(byte - b'2' + 26),
-        _ => byte.is_ascii_alphabetic().then(|| byte.to_ascii_uppercase() - b'A'),
-    },
+    values: &values_of(&[(b'A', b'Z', 0), (b'a', b'z', 0), (b'2', b'7', 26)]),
 };
-const HEX: Code =
-    Code { bits: 4, disguise: Disguises::HEX, value: |byte| char::from(byte).to_digit(16).map(|value| value as u8) };
+const HEX: Code = Code {
+    bits: 4,
+    disguise: Disguises::HEX,
+    values: &values_of(&[(b'0', b'9', 0), (b'a', b'f', 10), (b'A', b'F', 10)]),
+};
+
+/// From the first and last byte of each range, and the value of its first.
+const fn values_of(ranges: &[(u8, u8, u8)]) -> [u8; 256] {
+    let (mut values, mut index) = ([NO_VALUE; 256], 0);
+    while index < ranges.len() {
+        let (first, last, value) = ranges[index];
+        let mut byte = first;
+        while byte <= last {
+            values[byte as usize] = value + (byte - first);
+            byte += 1;
+        }
+        index += 1;
+    }
+    values
+}
+
+impl Code {
+    fn value(self, byte: u8) -> Option<u8> {
+        Some(self.values[usize::from(byte)]).filter(|value| *value != NO_VALUE)
+    }
+}
 
 struct Decoder<'a, 'e> {
     text: &'a str,
@@ -117,6 +147,9 @@ fn next_run(bytes: &[u8], from: usize) -> Option<Range<usize>> {
 impl Decoder<'_, '_> {
     fn try_codes(&mut self, run: Range<usize>) {
         let bytes = &self.text.as_bytes()[run.clone()];
+        if is_media(bytes) || is_blob(bytes) {
+            return self.read_blob(run);
+        }
         let [upper, lower, digits] = lanes::census(bytes);
         if upper > 1
             && lower > 0
@@ -133,13 +166,26 @@ impl Decoder<'_, '_> {
         for (code, shortest) in
             [(HEX, 2 * SHORTEST_TEXT), (BASE32, 13)].into_iter().filter(|_| digits > 0 || lower == 0)
         {
-            for part in
-                self.stretches(&run, shortest, |byte| (code.value)(byte).is_some() || byte.is_ascii_whitespace())
+            for part in self.stretches(&run, shortest, |byte| code.value(byte).is_some() || byte.is_ascii_whitespace())
             {
                 let bytes = &self.text.as_bytes()[part.clone()];
                 if !self.read(code, bytes, part.clone()) && code.bits == 4 {
                     self.read(code, &bytes[1..], part.start + 1..part.end);
                 }
+            }
+        }
+    }
+
+    /// After a prefix it may be out of step, which a sample shows at less cost than all of it.
+    fn read_blob(&mut self, run: Range<usize>) {
+        let bytes = &self.text.as_bytes()[run.clone()];
+        let is_text = |skipped: &usize| {
+            let sample = decode(BASE64, &bytes[*skipped..SAMPLE]);
+            sample.iter().rev().take(SAMPLE / 4).all(|byte| *byte >= b' ' || byte.is_ascii_whitespace())
+        };
+        if !self.read(BASE64, bytes, run.clone()) {
+            for skipped in (1..4).filter(is_text) {
+                self.read(BASE64, &bytes[skipped..], run.start + skipped..run.end);
             }
         }
     }
@@ -174,18 +220,18 @@ impl Decoder<'_, '_> {
             decoded.retain(|byte| *byte != 0);
         }
         let padded = |end: usize| end + self.text[end..].bytes().take(6).take_while(|byte| *byte == b'=').count();
-        let (mut at, mut is_whole) = (0, false);
-        for chunk in decoded.utf8_chunks() {
-            let parts = chunk.valid().split(is_unreadable).filter(|_| chunk.valid().len() >= SHORTEST_TEXT);
-            for text in parts.filter(|text| text.len() >= SHORTEST_TEXT) {
-                is_whole = text.len() == decoded.len();
-                let first = at + (text.as_ptr().addr() - chunk.valid().as_ptr().addr());
-                let own = range.start + first * 8 / code.bits
-                    ..range.end.min(range.start + ((first + text.len()) * 8).div_ceil(code.bits));
-                let range = if is_in_step && !is_whole { own } else { range.clone() };
-                (self.emit)(Run { range: range.start..padded(range.end), text, disguises });
+        let (is_media, mut is_whole) = (is_media(encoded), false);
+        let is_a_file = is_media || is_blob(encoded);
+        for text in readable(&decoded, if is_a_file { SHORTEST_TEXT_IN_A_FILE } else { SHORTEST_TEXT }) {
+            is_whole = text.len() == decoded.len();
+            if is_a_file && !text.is_ascii() && text.len() < 3 * SHORTEST_TEXT_IN_A_FILE {
+                continue;
             }
-            at += chunk.valid().len() + chunk.invalid().len();
+            let first = text.as_ptr().addr() - decoded.as_ptr().addr();
+            let own = range.start + first * 8 / code.bits
+                ..range.end.min(range.start + ((first + text.len()) * 8).div_ceil(code.bits));
+            let range = if is_in_step && !is_whole { own } else { range.clone() };
+            (self.emit)(Run { range: range.start..padded(range.end), text, disguises, is_media });
         }
         is_whole
     }
@@ -206,6 +252,14 @@ impl Decoder<'_, '_> {
     }
 }
 
+/// The stretches of text among bytes.
+fn readable(bytes: &[u8], shortest: usize) -> impl Iterator<Item = &str> {
+    let parts = bytes.split(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    let chunks = parts.filter(move |part| part.len() >= shortest).flat_map(<[u8]>::utf8_chunks);
+    let texts = chunks.map(|chunk| chunk.valid()).filter(move |text| text.len() >= shortest);
+    texts.flat_map(|text| text.split(is_unreadable)).filter(move |text| text.len() >= shortest)
+}
+
 fn is_compressed(bytes: &[u8]) -> bool {
     matches!(bytes, [0x1f, 0x8b, 8, ..] | [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..])
 }
@@ -218,7 +272,7 @@ fn is_unreadable(character: char) -> bool {
 #[inline]
 fn decode(code: Code, encoded: &[u8]) -> Vec<u8> {
     let (mut decoded, mut pending, mut count) = (Vec::with_capacity(encoded.len() * code.bits / 8), 0u32, 0);
-    for value in encoded.iter().filter_map(|byte| (code.value)(*byte)) {
+    for value in encoded.iter().filter_map(|byte| code.value(*byte)) {
         (pending, count) = (pending << code.bits | u32::from(value), count + code.bits);
         if count >= 8 {
             count -= 8;

@@ -8,7 +8,7 @@ use crate::lexicon::is;
 use crate::rules::Finder;
 
 /// These belong to no person.
-const SHARED_MAILBOXES: [&str; 14] = [
+const SHARED_MAILBOXES: [&str; 20] = [
     "noreply",
     "no-reply",
     "no_reply",
@@ -23,6 +23,12 @@ const SHARED_MAILBOXES: [&str; 14] = [
     "sales",
     "abuse",
     "git",
+    "security",
+    "feedback",
+    "team",
+    "privacy",
+    "legal",
+    "press",
 ];
 const FILE_TYPES: [&str; 12] =
     ["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "service", "socket", "patch"];
@@ -118,9 +124,9 @@ impl Search<'_> {
             _ => None,
         };
         let is_thing = self.names_a_thing(index) && self.roles_before(index) & is::FILLER == 0;
-        if let Some(found) =
-            found.filter(|found| !is_thing && !text[word.start + found.len()..].starts_with(char::is_alphabetic))
-        {
+        if let Some(found) = found.filter(|found| {
+            !is_thing && !text[word.start + found.len()..].starts_with(|next: char| next.is_ascii_alphabetic())
+        }) {
             self.add_found(word.start..word.start + found.len(), Finder::IpAddress);
         }
     }

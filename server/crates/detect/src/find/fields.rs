@@ -36,6 +36,9 @@ impl Search<'_> {
             }
             let Some((value, setting)) = self.value_after(sign) else { continue };
             let label = self.label_at(word, sign);
+            if label.entry.has_triggers() && self.run_before(sign).contains("arn:") {
+                continue;
+            }
             let before = self.hits.len();
             self.field(label, value, setting);
             // JSON inside a line of text stays JSON.

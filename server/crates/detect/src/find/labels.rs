@@ -10,6 +10,7 @@ use crate::lexicon::{Entry, Hash, LEXICON, Letters, Trigger, is, push_letters};
 
 const MOST_WORDS: usize = 4;
 const LONGEST_KEY: usize = 80;
+const JOINED_ENDINGS: [&[u8]; 7] = [b"password", b"passwd", b"secret", b"apikey", b"secretkey", b"accesskey", b"token"];
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Label {
@@ -61,6 +62,10 @@ impl Label {
                 if roles & is::THING != 0 {
                     break;
                 }
+            }
+            // `jwtsecret`, `dbpassword`.
+            if let Some(ending) = JOINED_ENDINGS.iter().find(|own| roles == 0 && letters[last..].ends_with(own)) {
+                return Self { entry: LEXICON.get(Hash::of_bytes(ending)), ..Self::default() };
             }
             if roles & is::KEY_NOISE == 0 {
                 return Self { roles, ..Self::default() };

@@ -10,6 +10,7 @@ mod names;
 mod numbers;
 mod phones;
 mod random;
+mod scripts;
 mod tables;
 
 use std::ops::Range;
@@ -42,6 +43,7 @@ pub(crate) fn by_rules(text: &str, label: Label, header: &str, profile: Profile)
     search.keywords();
     search.emails();
     search.fields();
+    search.labels_in_other_scripts();
     search.tables(header);
     // Up to where each finder has read: a byte for numbers, and a word for the others.
     let (mut numbers, mut addresses, mut names) = (0, 0, 0);
@@ -58,6 +60,9 @@ pub(crate) fn by_rules(text: &str, label: Label, header: &str, profile: Profile)
         } else if is_prose && !word.has_digit && index >= names {
             names = search.name(index) + 1;
         }
+    }
+    if is_prose {
+        search.parts_of_names();
     }
     search.mentions();
     search.hits
@@ -105,6 +110,12 @@ impl Search<'_> {
     /// Whether its key or the words before it call it an order number, a hash or the like.
     fn names_a_thing(&self, index: usize) -> bool {
         self.label.roles & is::THING != 0 && index == 0 || self.words.names_a_thing(index)
+    }
+
+    /// What stands before a byte, back to a space or a quote.
+    fn run_before(&self, at: usize) -> &str {
+        let near = &self.text[self.text.ceil_char_boundary(at.saturating_sub(300))..at];
+        near.rsplit([' ', '\n', '\t', '"', '\'']).next().unwrap_or(near)
     }
 
     /// The roles of what comes before a word: the word there, or the key of the text.

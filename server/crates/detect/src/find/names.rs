@@ -8,9 +8,10 @@ use crate::rules::Finder;
 use crate::words::Case;
 
 const MOST_WORDS: usize = 5;
-const FAMILY_ENDINGS: [&str; 24] = [
+const FAMILY_ENDINGS: [&str; 36] = [
     "sson", "sen", "dóttir", "ová", "ova", "eva", "ov", "ev", "ski", "ska", "cki", "cka", "wicz", "czyk", "ić", "ič",
-    "vich", "enko", "nen", "escu", "oğlu", "berg", "ström", "mann",
+    "vich", "enko", "nen", "escu", "oğlu", "berg", "ström", "mann", "dze", "shvili", "poulos", "akis", "quez", "elli",
+    "etti", "skaya", "sky", "stra", "macher", "oglu",
 ];
 
 /// One capitalised word of a possible name.
@@ -53,6 +54,34 @@ impl Search<'_> {
             _ => false,
         };
         may_start.then(|| self.name_at(index, word.case)).flatten().unwrap_or(index)
+    }
+
+    /// "Ana Lima called. Lima was late." names her twice.
+    pub(super) fn parts_of_names(&mut self) {
+        let text = self.text;
+        let names = self.hits.iter().filter(|hit| hit.rule.kind.name == "person_name");
+        let mut names: Vec<_> = names.map(|hit| hit.range.clone()).collect();
+        if names.is_empty() {
+            return;
+        }
+        names.sort_unstable_by_key(|name| name.start);
+        let known: foldhash::HashSet<&str> = names.iter().flat_map(|name| text[name.clone()].split(' ')).collect();
+        for index in 0..self.words.all.len() {
+            let word = self.words.all[index];
+            if word.case != Case::Title || word.len() < 3 || !known.contains(self.words.text_of(index)) {
+                continue;
+            }
+            let earlier = &names[..names.partition_point(|name| name.start <= word.start)];
+            let is_found = earlier.last().is_some_and(|name| word.end <= name.end);
+            let is_capital = |at: usize| self.words.all.get(at).is_some_and(|own| own.case == Case::Title);
+            let (opening, closing) = (self.words.gap_before(index), self.words.gap_before(index + 1));
+            let is_in_a_title = closing == " " && is_capital(index + 1)
+                || index > 0 && opening == " " && is_capital(index - 1) && !self.words.starts_sentence(index - 1);
+            let is_code = opening.ends_with(['_', '/', '@', '.']) || closing.starts_with(['_', '@', '/']);
+            if !is_found && !is_in_a_title && !is_code && !self.part(index).is_common {
+                self.add_found(word.start..word.end, Finder::Name);
+            }
+        }
     }
 
     fn part(&self, index: usize) -> Part {
@@ -146,7 +175,12 @@ impl Search<'_> {
         let follows_an_article = opening == " "
             && first > 0
             && ["the", "a", "an", "in"].iter().any(|word| words.text_of(first - 1).eq_ignore_ascii_case(word));
+        let acts = closing == " " && next.is_some_and(|next| next.is(is::DEED)) && !follows_an_article;
+        let may_act = |part: &Part| {
+            !part.is_common && !words.all[part.index].is(is::BRAND) && (part.is_given || !part.is_doubtful)
+        };
         let is_name = match (case, tail) {
+            (Case::Title, _) if acts && parts.iter().all(may_act) && (head.is_listed() || !tail.is_empty()) => true,
             (Case::Title, _) if is_titled || is_introduced => true,
             (Case::Title, []) => {
                 let is_sure = head.is_given

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Search;
-use crate::checks::{is_date, is_toll_free};
+use crate::checks::{is_date, is_decimal, is_toll_free};
 use crate::detector::Profile;
 use crate::rules::Finder;
 
@@ -57,7 +57,7 @@ impl Search<'_> {
                     .is_some_and(|(code, fewest)| digits.len() >= code + fewest && (code > 1 || digits.len() == 11))
             };
             let is_phone = match (has_plus, lengths.as_slice(), digits.as_slice()) {
-                (true, [_, _], _) if number.contains('.') => false,
+                _ if is_decimal(number) => false,
                 (true, ..) => is_international(&digits) && (is_all || digits.len() <= 13),
                 // Pages and a year, as in a citation.
                 (_, [3, 3, 4], _) if number.contains('(') || number.as_bytes()[3] == b'-' && number.contains(' ') => {
@@ -73,7 +73,6 @@ impl Search<'_> {
                 (_, _, [b'0', b'1'..=b'9', ..]) => {
                     (9..=12).contains(&digits.len())
                         && lengths.iter().all(|length| *length > 1)
-                        && (lengths.len() > 2 || !number.contains('.'))
                         && (digits.len() > 9 || start < first)
                 }
                 (_, [2 | 3, rest @ ..], _) => {

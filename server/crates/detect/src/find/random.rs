@@ -1,11 +1,12 @@
 //! Strings that look random, and that nothing marks as an id or a hash.
 
-use super::Search;
+use super::{Label, Search};
 use crate::checks::{is_uuid, looks_random, parts};
 use crate::detector::Profile;
 use crate::lexicon::{LEXICON, is};
 use crate::rules::Finder;
 
+const SHORTEST_AFTER_A_LABEL: usize = 16;
 const SHORTEST_BESIDE_A_SECRET_WORD: usize = 20;
 const SHORTEST: usize = 32;
 /// Longer ones are images and signatures.
@@ -17,15 +18,22 @@ impl Search<'_> {
         let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-+/".contains(byte);
         let start = word.start - bytes[..word.start].iter().rev().take(LONGEST).take_while(is_part).count();
         let end = word.end + bytes[word.end..].iter().take(LONGEST).take_while(is_part).count();
+        let padded = |end: usize| end + bytes[end..].iter().take(2).take_while(|byte| **byte == b'=').count();
         let is_new = self.hits.last().is_none_or(|last| last.range.start != start);
-        if !(SHORTEST_BESIDE_A_SECRET_WORD..=LONGEST).contains(&(end - start)) || !is_new {
+        if !(SHORTEST_AFTER_A_LABEL..=LONGEST).contains(&(end - start)) || !is_new {
             return;
         }
         let (token, first) = (&self.text[start..end], self.words.all.partition_point(|word| word.end <= start));
         let is_in_a_path = matches!(bytes[..start], [.., b'a'..=b'z' | b'0'..=b'9', b'.'] | [.., b'%' | b'\\'])
             || token.starts_with('/')
             || matches!(bytes[end..], [b'.', b'a'..=b'z', ..] | [b'(', ..]);
-        if is_in_a_path || is_uuid(token) || self.names_a_thing(first) {
+        if !is_in_a_path && self.follows_a_secrets_name(first) && is_made_up_of_chance(token) {
+            let is_literal = self.profile != Profile::Code || b"\"'`".contains(&bytes[start - 1]);
+            if is_literal && !self.run_before(start).contains("://") && !encodes_something(token) {
+                return self.add_found(start..padded(end), Finder::RandomSecret);
+            }
+        }
+        if is_in_a_path || token.len() < SHORTEST_BESIDE_A_SECRET_WORD || is_uuid(token) || self.names_a_thing(first) {
             return;
         }
         let count = |test: fn(&u8) -> bool| token.bytes().filter(test).count();
@@ -68,14 +76,45 @@ impl Search<'_> {
             && [bytes[..start].last(), bytes.get(end)].iter().any(|sign| matches!(sign, Some(b'\n' | b'\r')))
             && (start == 0 || bytes[start - 1] == b'\n');
         let is_data = self.text[..start].ends_with("base64,") || nearest.is_some();
-        let end = end + bytes[end..].iter().take(2).take_while(|byte| **byte == b'=').count();
+        let end = padded(end);
         match (is_secret, is_dense && token.len() >= SHORTEST && prefix.is_none() && !is_wrapped && !is_data) {
+            _ if first > 1 && Label::of("", &self.text[self.words.span(first - 2, first - 1)]).roles & is::THING != 0 => {}
             _ if !is_literal || !looks_random(token) || encodes_something(token) => {}
+            // In an address, only a parameter's name can make it a secret.
+            _ if self.run_before(start).contains("://") && !self.run_before(start).ends_with("key=") => {}
             (true, _) => self.add_found(start..end, Finder::RandomSecret),
             (_, true) => self.add_found(start..end, Finder::RandomString),
             _ => {}
         }
     }
+
+    /// Whether a word comes right after `secret`, `acme_key` or `acmeTOKEN`. A plain `key` may be any map's.
+    fn follows_a_secrets_name(&self, index: usize) -> bool {
+        let gap = self.words.gap_before(index);
+        if index == 0 || gap.len() > 6 || !gap.bytes().all(|byte| b" =:\"'`".contains(&byte)) {
+            return false;
+        }
+        let is_joined = index > 1 && matches!(self.words.gap_before(index - 1), " " | "_" | "-");
+        let label = &self.text[self.words.span(index - 1 - usize::from(is_joined), index - 1)];
+        let names: Vec<&str> = parts(label).collect();
+        let (last, before) = match names[..] {
+            [.., before, last] => (last, before),
+            [last] => (last, ""),
+            [] => return false,
+        };
+        let is_one_of = |word: &str, list: &[&str]| list.iter().any(|own| word.eq_ignore_ascii_case(own));
+        let is_a_maker = before.len() > 3 && (!LEXICON.is_common(before) || LEXICON.roles(before) & is::BRAND != 0);
+        let is_firm = is_one_of(before, &["api", "access", "secret", "private", "auth", "license"]);
+        let is_named = is_one_of(last, &["secret", "token", "apikey", "secretkey", "privatekey", "accesskey", "pat"])
+            || is_one_of(last, &["key"]) && (is_a_maker || is_firm);
+        is_named && (LEXICON.roles(&[before, last].concat()) | LEXICON.roles(before)) & is::THING == 0
+    }
+}
+
+fn is_made_up_of_chance(token: &str) -> bool {
+    let changes = token.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+    let is_a_name = !is_uuid(token) && token.split(['-', '_', '/']).all(|part| part.len() < 12);
+    changes.count() >= 3 && !is_a_name && looks_random(token)
 }
 
 /// Base64 of text or of a file is searched when it is decoded, and is no secret itself.

@@ -1,0 +1,97 @@
+//! Tests, examples and manuals are full of made-up secrets and people. This tells those from real ones.
+
+use std::collections::HashSet;
+
+use arena_detect::{Family, Hit, looks_generated};
+
+/// Words in the name of a folder or a file.
+const SAMPLE_WORDS: &str = "test tests testing testdata spec specs e2e fixture fixtures mock mocks example examples \
+                            sample samples demo demos doc docs documentation tutorial tutorials cookbook template \
+                            stories evals snapshots locales i18n";
+const SAMPLE_ENDINGS: [&str; 7] = ["md", "mdx", "rst", "adoc", "svg", "css", "snap"];
+/// Files that credit their authors.
+const CREDITS: &str = "package.json pyproject.toml setup.py setup.cfg cargo.toml composer.json manifest.json pom.xml \
+                       dockerfile license authors citation.cff package-lock.json pnpm-lock.yaml .mailmap";
+/// Keys that are made to be published: PostHog's, Stripe's for browsers, and that of Azure's emulator.
+const PUBLISHED: [&str; 4] = ["phc_", "pk_live_", "pk_test_", "Eby8vdM02xNO"];
+/// A made-up secret says what it is.
+const TELLING_WORDS: &str = "secret token key pass test fake mock dummy example sample invalid wrong 1234 abcd hunter2";
+const CONTACT_TYPES: [&str; 5] = ["email", "phone_number", "person_name", "address", "ip_address"];
+/// This many email addresses in one file may be an export.
+const SHORTEST_LIST: usize = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standing {
+    Real,
+    /// A credential that is listed, and does not fail the scan.
+    Doubtful,
+    MadeUp,
+}
+
+pub(crate) struct Place {
+    pub is_sample: bool,
+    names_people_freely: bool,
+}
+
+impl Place {
+    pub fn of(path: &str, hits: &[Hit]) -> Self {
+        let path = path.to_ascii_lowercase();
+        let file = path.rsplit('/').next().unwrap_or_default();
+        let is_sample = path.split(['/', '.', '_', '-']).any(|word| is_in(SAMPLE_WORDS, word))
+            || file.rsplit_once('.').is_some_and(|(_, ending)| SAMPLE_ENDINGS.contains(&ending));
+        let emails = hits.iter().filter(|hit| hit.rule.kind.name == "email" && !is_reserved(&hit.value));
+        let is_a_list = emails.map(|hit| &hit.value).collect::<HashSet<_>>().len() >= SHORTEST_LIST;
+        Self { is_sample, names_people_freely: is_in(CREDITS, file) || is_sample && !is_a_list }
+    }
+
+    pub fn standing(&self, hit: &Hit, text: &str) -> Standing {
+        let (kind, value) = (&hit.rule.kind, &*hit.value);
+        if hit.followed.is_some() || kind.family == Family::Custom {
+            return Standing::Real;
+        }
+        if !kind.is_credential() {
+            let is_free = self.names_people_freely && CONTACT_TYPES.contains(&&*kind.name);
+            return if is_free || kind.name == "email" && is_reserved(value) {
+                Standing::MadeUp
+            } else {
+                Standing::Real
+            };
+        }
+        let secret = password_in(value).unwrap_or(value);
+        let is_generic = ["secret_assignment", "connection_string", "bearer_token"].contains(&&*kind.name);
+        let tells = || TELLING_WORDS.split(' ').any(|word| secret.to_ascii_lowercase().contains(word));
+        match &*kind.name {
+            _ if PUBLISHED.iter().any(|start| value.starts_with(start)) => Standing::MadeUp,
+            _ if (is_generic || kind.name.starts_with("aws")) && is_in_a_link(&text[..hit.range.start]) => Standing::Doubtful,
+            "secret_assignment" if secret.contains("1234567890") || secret.contains("abcdefgh") => Standing::Doubtful,
+            _ if !self.is_sample => Standing::Real,
+            // Tests make their own.
+            "private_key" | "jwt" if value.len() < 200 => Standing::Doubtful,
+            _ if looks_generated(secret) => Standing::Real,
+            _ if tells() && !secret.contains(['!', '@', '#', '$', '%']) => Standing::MadeUp,
+            _ if is_generic => Standing::Doubtful,
+            _ => Standing::Real,
+        }
+    }
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
+}
+
+/// Whether an address is at a domain that is kept for examples.
+fn is_reserved(email: &str) -> bool {
+    ["@example.com", "@example.org", "@example.net"].iter().any(|domain| email.ends_with(domain))
+}
+
+fn password_in(address: &str) -> Option<&str> {
+    Some(address.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?.1)
+}
+
+/// Whether what follows is a link's own signature, which most often opens only that page.
+fn is_in_a_link(before: &str) -> bool {
+    let link = before[before.ceil_char_boundary(before.len().saturating_sub(600))..].rsplit([' ', '\n', '"']).next();
+    let name = before.strip_suffix('=').and_then(|own| own.rsplit(['?', '&']).next()).filter(|name| name.len() < 40);
+    link.is_some_and(|link| link.contains("://"))
+        && name.is_some_and(|name| ["token", "auth", "X-Amz-Credential"].contains(&name) || name.ends_with("SessionToken"))
+}
