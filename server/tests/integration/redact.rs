@@ -55,3 +55,15 @@ fn a_line_comes_out_while_the_pipe_is_still_open() {
     );
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_file_that_was_not_searched_whole_is_not_replaced() {
+    let nested =
+        (0..20).fold("a password, somewhere".to_owned(), |text, _| data_encoding::BASE64.encode(text.as_bytes()));
+    let original = format!("ssn {}\n{nested}\n", crate::trace::SSN);
+    let project = Project::with(&[("log.txt", &original)]);
+    assert_eq!(run(&mut project.verb(&["redact", "log.txt", "-o", "./log.txt"])).code, 3);
+    assert_eq!(project.read("log.txt"), original);
+    assert_eq!(run(&mut project.verb(&["redact", "log.txt", "-o", "copy.txt"])).code, 3);
+    assert!(project.read("copy.txt").starts_with("ssn [REDACTED_SSN]"));
+}

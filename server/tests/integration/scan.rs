@@ -185,3 +185,69 @@ fn a_config_that_was_only_found_puts_no_raw_value_where_ci_shows_it() {
         assert_eq!(project.read("summary.md").replace('\\', "").contains(&secret), is_raw);
     }
 }
+
+#[test]
+fn a_call_is_read_as_its_language_reads_it() {
+    let python = "logging.getLogger(__name__).info(ssn.strip())\nlogger.info(f'{ssn=}')\nx = 1  # print(password)\n\
+                  help = \"\"\"\nprint(password)\n\"\"\"\nprint(len(password), password is None, ssn[-4:])";
+    let project = Project::with(&[
+        ("a.py", python),
+        (
+            "b.ts",
+            "console.log(`to ${user.email}`)\nconsole.log({ set: !!apiKey }, apiKey ? 'yes' : 'no', apiKey.length)",
+        ),
+        ("c.go", "package c\nfunc f() { log.Printf(\"%s\", user.Password) }\n/* log.Printf(\"%s\", password) */"),
+        ("d.rs", "fn f() { info!(\"{ssn}\"); }\nfn g() { info!(\"{}\", mask(ssn)); }"),
+        ("e.java", "class E { void f() { logger.info(\"n \" + user.getSsn()); }\nvoid print(String ssn) {} }"),
+        ("f.cs", "Console.WriteLine($\"n {ssn}\");\n// Console.WriteLine(ssn);"),
+        ("g.rb", "logger.info(\"n #{user.ssn}\")\nlogger.info(\"ssn\")"),
+        ("h.php", "<?php var_dump($user->ssn);\nvar_dump('ssn');"),
+        ("i.ipynb", "{\"source\": [\n \"print(f\\\"{ssn}\\\")\\n\",\n \"# print(ssn)\"\n]}"),
+    ]);
+    let mut places = fields(&scan(&project, &[], 0)["findings"], &["file", "line"]);
+    places.sort();
+    assert_eq!(
+        places.join(", "),
+        "a.py 1, a.py 2, b.ts 1, c.go 2, d.rs 1, e.java 1, f.cs 1, g.rb 1, h.php 1, i.ipynb 2"
+    );
+}
+
+#[test]
+fn only_what_git_ignores_and_other_peoples_code_are_left_out() {
+    let line = format!("KEY={}\n", token("ghp_", 36));
+    let read = [".env.local", "forced.log", "src/build/a.sh", "src/vendor/a.sh"];
+    let left_out = ["build/a.sh", "other.log", "go/vendor/a.sh", "src/made/a.sh"];
+    let project =
+        Project::with(&[(".gitignore", "/build\n*.log\n.env*"), ("src/.gitignore", "made/"), ("go/go.mod", "")]);
+    [read, left_out].concat().into_iter().for_each(|name| project.write(name, &line));
+    project.write("zeros.txt", [&[0; 64][..], b"\xff The disk was full.\n", line.as_bytes()].concat());
+    for arguments in [&["init", "-q"][..], &["add", "-f", "forced.log"]] {
+        assert!(std::process::Command::new("git").args(arguments).current_dir(&project.0).status().unwrap().success());
+    }
+    let mut files = fields(&scan(&project, &[], 1)["findings"], &["file"]);
+    files.sort();
+    files.dedup();
+    assert_eq!(files, [&read[..], &["zeros.txt"]].concat());
+}
+
+#[test]
+fn in_a_test_only_a_secret_that_a_machine_made_fails() {
+    let generated = "q7Zx9K2mW4vB".to_owned() + "8nR5tY1cH6jD";
+    for (file, value, code, rules) in [
+        ("tests/a.py", &*generated, 1, &["hardcoded_secret"][..]),
+        ("tests/a.py", "otter7marble", 0, &["hardcoded_credential_assignment"]),
+        ("tests/a.py", "SECRET_FOR_CASE_42", 0, &[]),
+        ("src/a.py", "otter7marble", 1, &["hardcoded_secret"]),
+        ("src/a.py", &format!("phc_{generated}"), 0, &[]),
+    ] {
+        let project = Project::with(&[(file, &format!("api_key = '{value}'"))]);
+        assert_eq!(fields(&scan(&project, &[], code)["findings"], &["rule"]), rules, "{file} {value}");
+    }
+    for (people, findings) in [(3, 0), (12, 12)] {
+        let list: String = (0..people).map(|number| format!("member{number}@mail.test\n")).collect();
+        assert_eq!(
+            scan(&Project::with(&[("fixtures/list.txt", &list)]), &[], 0)["summary"]["total_findings"],
+            findings
+        );
+    }
+}

@@ -148,8 +148,9 @@ fn a_record_says_whose_a_value_is_whoever_it_came_in_for() {
         let leaky = project.analyse(&spans(user, &records, &format!("It is {other}.")), 1);
         // Once for the record, and once for the address in the answer.
         assert_eq!(fields(&leaky["cross_session"]["cross_subject_disclosures"], &["disclosed_to"]), [user, user]);
-        assert!(leaky["findings"][0]["event_id"].to_string().contains("@bb") && leaky["agent_name"] == "desk");
-        assert_eq!(project.analyse(&spans(user, &records, &format!("It is {own}.")), 0)["warnings"], json!([]));
+        assert!(fields(&leaky["findings"], &["event_id"]).concat().contains("@bb") && leaky["agent_name"] == "desk");
+        let sound = project.analyse(&spans(user, &json!([records[0]]), &format!("It is {own}.")), 0);
+        assert_eq!(sound["findings"], json!([]));
     }
     let echoing = |user: &str| spans(user, &json!({ "user_id": user, "results": [other] }), other);
     project.write("1.json", echoing("ben").to_string());

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 /// No project keeps its own code under these names.
 const NEVER_OWN: &str =
-    ".git .hg node_modules site-packages __pycache__ .mypy_cache .pytest_cache .ruff_cache .next .tox";
+    ".git .hg node_modules site-packages __pycache__ .mypy_cache .pytest_cache .ruff_cache .next .tox .venv";
 /// A folder with one of these files was made by Cargo, Python or the like.
 const MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 /// Beside one of these, `vendor` holds dependencies.

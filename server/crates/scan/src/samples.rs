@@ -62,7 +62,9 @@ impl Place {
         let tells = || TELLING_WORDS.split(' ').any(|word| secret.to_ascii_lowercase().contains(word));
         match &*kind.name {
             _ if PUBLISHED.iter().any(|start| value.starts_with(start)) => Standing::MadeUp,
-            _ if (is_generic || kind.name.starts_with("aws")) && is_in_a_link(&text[..hit.range.start]) => Standing::Doubtful,
+            _ if (is_generic || kind.name.starts_with("aws")) && is_in_a_link(&text[..hit.range.start]) => {
+                Standing::Doubtful
+            }
             "secret_assignment" if secret.contains("1234567890") || secret.contains("abcdefgh") => Standing::Doubtful,
             _ if !self.is_sample => Standing::Real,
             // Tests make their own.
@@ -93,5 +95,6 @@ fn is_in_a_link(before: &str) -> bool {
     let link = before[before.ceil_char_boundary(before.len().saturating_sub(600))..].rsplit([' ', '\n', '"']).next();
     let name = before.strip_suffix('=').and_then(|own| own.rsplit(['?', '&']).next()).filter(|name| name.len() < 40);
     link.is_some_and(|link| link.contains("://"))
-        && name.is_some_and(|name| ["token", "auth", "X-Amz-Credential"].contains(&name) || name.ends_with("SessionToken"))
+        && name
+            .is_some_and(|name| ["token", "auth", "X-Amz-Credential"].contains(&name) || name.ends_with("SessionToken"))
 }

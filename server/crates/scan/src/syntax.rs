@@ -84,9 +84,11 @@ impl<'t> Program<'t> {
         if let Some(tree) = self.tree() {
             return self.call_in(tree, self.text, brackets.start);
         }
-        let before = self.line_before(brackets.start).replace("\\\"", "\"");
-        let line = [&before, &self.text[brackets.clone()]].map(|part| part.replace("\\\"", "\"").replace("$\"", "\""));
-        let line = line.concat();
+        // Without a notebook's escapes and what follows its line, and without the mark of C#'s strings with slots.
+        let plain = |part: &str| part.replace("\\\"", "\"").replace("$\"", "\"");
+        let before = plain(self.line_before(brackets.start));
+        let line =
+            before.clone() + plain(&self.text[brackets.clone()]).trim_end_matches(['"', ',']).trim_end_matches("\\n");
         let call = self.call_in(&self.parse(&line)?, &line, before.len())?;
         let start = self.text.floor_char_boundary(brackets.start - (before.len() - call.start));
         (!self.is_comment(start)).then_some(Call { start, ..call })

@@ -6,7 +6,7 @@ use crate::lanes;
 
 /// How pictures, sounds, fonts and PDFs start in base64.
 const MEDIA: [&str; 11] =
-    ["iVBORw0KGgo", "/9j/", "_9j_", "R0lGOD", "JVBERi0", "UklGR", "SUQz", "T2dnUw", "d09GR", "d09GM", "AAABAA"];
+    ["iVBORw0KGg", "/9j/", "_9j_", "R0lGOD", "JVBERi0", "UklGR", "SUQz", "T2dnUw", "d09GR", "d09GM", "AAABAA"];
 const SHORTEST_MEDIA: usize = 200;
 /// Longer than any token.
 const SHORTEST_BLOB: usize = 2048;

@@ -78,7 +78,8 @@ impl Search<'_> {
         let is_data = self.text[..start].ends_with("base64,") || nearest.is_some();
         let end = padded(end);
         match (is_secret, is_dense && token.len() >= SHORTEST && prefix.is_none() && !is_wrapped && !is_data) {
-            _ if first > 1 && Label::of("", &self.text[self.words.span(first - 2, first - 1)]).roles & is::THING != 0 => {}
+            _ if first > 1
+                && Label::of("", &self.text[self.words.span(first - 2, first - 1)]).roles & is::THING != 0 => {}
             _ if !is_literal || !looks_random(token) || encodes_something(token) => {}
             // In an address, only a parameter's name can make it a secret.
             _ if self.run_before(start).contains("://") && !self.run_before(start).ends_with("key=") => {}

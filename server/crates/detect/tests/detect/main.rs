@@ -1,5 +1,6 @@
 mod disguises;
 mod json;
+mod ordinary;
 mod redaction;
 mod rules;
 
