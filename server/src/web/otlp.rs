@@ -1,5 +1,5 @@
-//! Spans and log records from an OpenTelemetry exporter. A trace comes in several batches, so its spans are kept here, in memory. It is
-//! analysed when its root has come, and again, in place of that run, if more of it comes later.
+//! Spans and log records from an OpenTelemetry exporter. A trace comes in several batches, so its spans are kept
+//! here, in memory. It is analysed when its root has come, and again, in place of that run, if more of it comes later.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

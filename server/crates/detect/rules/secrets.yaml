@@ -65,7 +65,7 @@
   keys: token, credential, credentials, auth, pass, cookie, session cookie, session key, hmac key, webhook key
   check: token
   matches: ['token=4<alnum:30>', '{"credential": "9<hex:31>"}']
-  rejects: ['{"token": "the"}', 'next_page_token=4<alnum:30>', 'token = lexer.next_token()']
+  rejects: ['{"token": "the"}', '{"web-auth": "5.0.0-beta.25"}', 'next_page_token=4<alnum:30>', 'token = lexer.next_token()']
 - id: pin
   type: secret_assignment
   confidence: 0.7

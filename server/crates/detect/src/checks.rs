@@ -63,6 +63,7 @@ impl Check {
                     && value.len() >= 12
                     && !is_uuid(value) | (setting != Setting::Source)
                     && !is_reference(value)
+                    && !is_a_release(value)
                     && (digits() > 0 || setting != Setting::Source && has_both_cases(value))
                     && looks_random(value)
             }
@@ -217,7 +218,7 @@ fn share_in_words(value: &str) -> f64 {
 /// Whether a machine made it: it is long, and has neither words nor counting in it.
 pub fn looks_generated(value: &str) -> bool {
     let counts_up = value.as_bytes().windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count();
-    let longest_part = value.split(['-', '_', ' ', '.', ':']).map(str::len).max().unwrap_or(0);
+    let longest_part = value.split(['-', '_', ' ', '.', ':', '%']).map(str::len).max().unwrap_or(0);
     (longest_part >= 16 || is_uuid(value))
         && value.contains(|own: char| own.is_ascii_digit())
         && counts_up * 3 < value.len()
@@ -231,6 +232,12 @@ pub(crate) fn looks_random(value: &str) -> bool {
     distinct >= 7.min(value.len() / 2)
         && (value.len() < 26 || counts_up * 3 < value.len() * 2)
         && share_in_words(value) < 0.55
+}
+
+/// `5.0.0-beta.25`, as under `next-auth` in a manifest.
+fn is_a_release(value: &str) -> bool {
+    let number = value.trim_start_matches(['~', 'v']).split(['-', '+']).next().unwrap_or_default();
+    number.split('.').map(|part| part.len() < 5 && part.parse::<u16>().is_ok()).eq([true; 3])
 }
 
 fn has_both_cases(value: &str) -> bool {

@@ -1,4 +1,5 @@
-//! Disclosures that are no leak: copies, public text, what goes back to the user who typed it, and what a flow rule allows.
+//! Disclosures that are no leak: copies, public text, what goes back to the user who typed it, and what a flow
+//! rule allows.
 
 use arena_detect::{Followed, Follower, json};
 use arena_model::trace::{Channel, Standing};

@@ -53,14 +53,16 @@ async fn push(
 }
 
 /// OTLP/HTTP, in protobuf or JSON. Each trace that holds messages becomes a run.
-#[utoipa::path(post, path = "/v1/traces", request_body(content((Object = "application/json"), (String = "application/x-protobuf"))),
+#[utoipa::path(post, path = "/v1/traces",
+    request_body(content((Object = "application/json"), (String = "application/x-protobuf"))),
     responses((status = 200), (status = "4XX", body = Status), (status = 503, body = Status)))]
 async fn export_spans(Extension(service): Shared, headers: HeaderMap, body: Body) -> Response {
     export(&service, &otlp::SPANS, from_protobuf, &headers, body).await.unwrap_or_else(|error| refusal(error, &headers))
 }
 
 /// The same for logs, where some instrumentations put messages. Each record joins the trace whose id it has.
-#[utoipa::path(post, path = "/v1/logs", request_body(content((Object = "application/json"), (String = "application/x-protobuf"))),
+#[utoipa::path(post, path = "/v1/logs",
+    request_body(content((Object = "application/json"), (String = "application/x-protobuf"))),
     responses((status = 200), (status = "4XX", body = Status), (status = 503, body = Status)))]
 async fn export_logs(Extension(service): Shared, headers: HeaderMap, body: Body) -> Response {
     export(&service, &otlp::LOGS, logs_from_protobuf, &headers, body)

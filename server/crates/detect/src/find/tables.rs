@@ -23,19 +23,22 @@ struct Table {
 }
 
 pub(crate) fn first_line(text: &str) -> &str {
-    text[..text.floor_char_boundary(LONGEST_HEADER)].lines().next().unwrap_or_default()
+    text[..text.floor_char_boundary(LONGEST_HEADER)].split(['\n', '\r']).next().unwrap_or_default()
 }
 
 impl Search<'_> {
     pub(super) fn tables(&mut self, header: &str) {
         let text = self.text;
-        if self.profile == Profile::Code || header.is_empty() && memchr::memchr2(b'\n', b'|', text.as_bytes()).is_none()
+        if self.profile == Profile::Code
+            || header.is_empty() && memchr::memchr3(b'\n', b'\r', b'|', text.as_bytes()).is_none()
         {
             return;
         }
         let (outer, mut inner, mut start) = (Table::under(header), None::<Table>, 0);
         while start < text.len() {
-            let line = start..memchr::memchr(b'\n', &text.as_bytes()[start..]).map_or(text.len(), |end| start + end);
+            let bytes = text.as_bytes();
+            start += usize::from(bytes[..=start].ends_with(b"\r\n"));
+            let line = start..memchr::memchr2(b'\n', b'\r', &bytes[start..]).map_or(text.len(), |end| start + end);
             start = line.end + 1;
             let is_blank = text[line.clone()].trim().is_empty();
             let row = inner.iter().chain(&outer).filter(|_| !is_blank).find_map(|table| {
@@ -57,7 +60,7 @@ impl Search<'_> {
     /// Reads `| Password | value |`, unless both cells are headings.
     fn pair(&mut self, line: Range<usize>) -> bool {
         let text = self.text;
-        let is_header = || text[line.end..].trim_start_matches(['\n', '|', ' ', ':']).starts_with("--");
+        let is_header = || text[line.end..].trim_start_matches(['\n', '\r', '|', ' ', ':']).starts_with("--");
         if !text[line.clone()].starts_with('|') || is_header() {
             return false;
         }
@@ -87,7 +90,8 @@ impl Table {
         }
         let headings: Vec<&str> = record(line, 0..line.len(), delimiter).0.into_iter().map(|own| &line[own]).collect();
         // A list of arguments ends with its delimiter, and is indented. A sentence has a space after each comma.
-        let is_list = delimiter != b'|' && (line.starts_with([' ', '(']) || headings.last() == Some(&""));
+        let is_list =
+            delimiter != b'|' && (line.starts_with([' ', '(']) || line.contains(", ") && headings.last() == Some(&""));
         let is_prose = delimiter != b'|' && line.contains(", ") && !headings.iter().all(|own| is_a_name(own));
         let columns: Vec<_> = headings.iter().map(|heading| label_of(heading)).collect();
         (!is_list && !is_prose && columns.len() > 1 && columns.iter().any(|label| label.entry.has_triggers()))

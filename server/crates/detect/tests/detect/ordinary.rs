@@ -76,16 +76,18 @@ proptest! {
 
     #[test]
     fn a_column_is_read_whatever_stands_beside_it(
-        heading in "[A-Z][a-z0-9 ($%?.)]{0,50}",
+        heading in "Q[0-9][a-z0-9 ($%?.)]{0,50}",
         note in "[a-z ,;\"\n]{0,30}",
         delimiter in "[,;\t]",
-        line_end in "\n|\r\n|\n\n",
+        line_end in "\n|\r|\r\n|\n\n",
+        has_an_empty_column: bool,
         mark in "|\u{FEFF}",
     ) {
         let note = format!("\"{}\"", note.replace('"', "\"\""));
-        let rows = [["ssn", &heading, "password"], ["412683057", &note, "otter7marble"], ["412683058", "", "heron8slate"]];
-        let csv = mark + &rows.map(|row| row.join(&delimiter)).join(&line_end);
-        let expected = ["ssn 412683057", "secret_assignment otter7marble", "ssn 412683058", "secret_assignment heron8slate"];
+        let rows = [["ssn", &heading, "password"], ["412683057", &note, "otter7"], ["412683058", "", "heron8"]];
+        let ending = if has_an_empty_column { &delimiter } else { "" };
+        let csv = mark + &rows.map(|row| row.join(&delimiter) + ending).join(&line_end);
+        let expected = ["ssn 412683057", "secret_assignment otter7", "ssn 412683058", "secret_assignment heron8"];
         prop_assert_eq!(found(&csv), expected, "{}", csv);
     }
 }

@@ -24,8 +24,8 @@ const PLACEHOLDERS: [&str; 8] = [
     "truncated due to size exceeding limit",
 ];
 
-pub(super) const DROPPED: &str = "The SDK dropped attributes or events of a span. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and \
-    OTEL_SPAN_EVENT_COUNT_LIMIT.";
+pub(super) const DROPPED: &str = "The SDK dropped attributes or events of a span. Raise \
+    OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_SPAN_EVENT_COUNT_LIMIT.";
 pub(super) const CUT: &str =
     "A span's input or output is cut off. Raise or unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and the tracer's own limit.";
 pub(super) const MORE_PAGES: &str =

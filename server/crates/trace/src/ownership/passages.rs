@@ -14,8 +14,8 @@ pub(super) struct Word {
     hash: u64,
 }
 
-/// Letter case and punctuation do not count. A date, an amount or an address is one word, and so is each sign of a script
-/// without spaces.
+/// Letter case and punctuation do not count. A date, an amount or an address is one word, and so is each sign of a
+/// script without spaces.
 pub(super) fn words(text: &str) -> Vec<Word> {
     let (mut words, mut open) = (Vec::with_capacity(text.len() / 6), None::<Word>);
     for (at, character) in text.char_indices() {

@@ -66,7 +66,8 @@ fn finding_id(place: usize) -> String {
     format!("finding_{:03}", place + 1)
 }
 
-/// Analyses one run, against a ledger that has surveyed it and the others. It fails if the trace has nothing to analyse, or if more leaked than the config's vault holds.
+/// Analyses one run, against a ledger that has surveyed it and the others. It fails if the trace has nothing
+/// to analyse, or if more leaked than the config's vault holds.
 pub fn analyse(trace: &Trace, settings: &Settings, ledger: &Ledger) -> Result<(Head, TraceReport), BadInput> {
     let consultation = Consultation::new(settings);
     let opinions = Opinions::gather(trace, settings, &consultation);
