@@ -82,9 +82,11 @@ fn what_was_not_recorded_is_a_gap_that_names_its_setting() {
         let attributes = json!({ "openinference.span.kind": "LLM", "output.value": "Hello." });
         json!([{ "trace_id": "t", "span_id": "a", "attributes": attributes, "dropped_attributes_count": count }])
     };
+    let calling = json!({ "role": "model", "parts": [{ "function_call": { "name": "list_orders", "args": {} } }] });
     let paged = |pages: u32| json!({ "data": dropping(0), "meta": { "page": 1, "totalPages": pages } });
     for (partial, whole, advice) in [
         (answering("__REDACTED__"), answering("Hello."), "OPENINFERENCE_HIDE"),
+        (answering(""), answering(&calling.to_string()), "has no answer"),
         (dropping(3), dropping(0), "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"),
         (paged(900), paged(1), "more pages"),
     ] {

@@ -233,6 +233,8 @@ impl Recorder {
             kind.strip_prefix("tool-").or(kind.strip_suffix("_call")).filter(|own| !["call", "function"].contains(own));
         let name = if name.is_empty() { of_its_type.unwrap_or("tool") } else { &name };
         self.tools.insert(call.take_text(&CALL_IDS).into(), name.into());
+        // A call with no arguments makes no event, but it is the model's answer all the same.
+        self.outputs += 1;
         // A tool that the provider runs has its result in the same item.
         let result = function.get(&["output", "outputs", "results", "result"]).map(Json::take);
         match function.get(&["arguments", "args", "input", "tool.args"]) {
