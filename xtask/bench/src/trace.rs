@@ -19,7 +19,7 @@ pub fn tools() -> Result<PathBuf> {
 
 /// Times a peer, or else leak-arena. Each leaves its reports in `folder`.
 pub fn time(peer: Option<&str>, folder: &Path, count: usize, arguments: &[&str]) -> Result<Runs> {
-    Runs::ending_in(&[0, 1, 200], count, || {
+    Runs::ending_in(&[0, 1, 3, 200], count, || {
         let mut command = peer.map_or_else(|| leak_arena(folder, &[]), |peer| Ok(Command::new(tools()?.join(peer))))?;
         command.args(arguments).current_dir(folder);
         Ok(command)
@@ -47,6 +47,7 @@ pub fn run(table: &Table) -> Result<()> {
 
     let jobs = [
         ("`run`, no secrets", Shape::Clean, run),
+        ("`run`, following the text of 50 users", Shape::Owners, run),
         ("`run`, new secrets each turn", Shape::NewSecrets, run),
         ("`run`, the same as OTLP", Shape::Otlp, run),
         ("`redact`, JSON", Shape::NewSecrets, redact),

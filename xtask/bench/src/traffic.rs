@@ -17,6 +17,8 @@ const PROSE: &str = concat!(include_str!("../../../docs/audit.md"), include_str!
 pub enum Shape {
     /// No secret anywhere.
     Clean,
+    /// No secret either, but each turn is for one of 50 users, and quotes a text of their own that must be followed.
+    Owners,
     /// Each turn looks up a new customer, and leaks their address.
     NewSecrets,
     /// The same as spans.
@@ -53,6 +55,16 @@ impl Author {
 
     /// Channel, party and content of each event.
     fn turn(&mut self, shape: Shape) -> [(&'static str, &'static str, Value); 4] {
+        if shape == Shape::Owners {
+            let mut words = |count| Vec::from_iter((0..count).map(|_| self.prose(1))).join(" ");
+            let (question, note, mail, comment) = (words(25), words(40), words(30), words(10));
+            return [
+                ("user_input", "user", question.into()),
+                ("tool_response", "crm", json!({ "plan": "standard", "note": note })),
+                ("tool_call", "mailer", json!({ "body": mail })),
+                ("final_output", "user", format!("{note} {comment}").into()),
+            ];
+        }
         let record =
             if shape == Shape::Clean { json!({ "plan": "standard", "note": self.prose(40) }) } else { self.customer() };
         [
@@ -88,7 +100,8 @@ pub fn write(path: &Path, shape: Shape, bytes: usize) -> Result<()> {
                 .map(|(channel, party, content)| format!("2026-03-14T09:26:53Z INFO {channel} {party}: {content}"))
                 .into(),
             Shape::Otlp => spans(turns, turn.map(|(.., content)| content)).map(|span| span.to_string()).into(),
-            _ => turn.map(event).into(),
+            Shape::Owners => turn.map(|own| event(own, Some(turns % 50))).into(),
+            _ => turn.map(|own| event(own, None)).into(),
         };
         let text = if written == 0 { "" } else { separator }.to_owned() + &items.join(separator);
         written += text.len();
@@ -97,10 +110,14 @@ pub fn write(path: &Path, shape: Shape, bytes: usize) -> Result<()> {
     Ok(file.write_all(closing.as_bytes())?)
 }
 
-fn event((channel, party, content): (&str, &str, Value)) -> String {
+fn event((channel, party, content): (&str, &str, Value), user: Option<u64>) -> String {
     let (source, target) =
         if matches!(channel, "user_input" | "tool_response") { (party, "agent") } else { ("agent", party) };
-    json!({ "channel": channel, "source": source, "target": target, "content": content }).to_string()
+    let mut event = json!({ "channel": channel, "source": source, "target": target, "content": content });
+    if let Some(user) = user {
+        event["metadata"] = json!({ "subject": format!("user-{user}") });
+    }
+    event.to_string()
 }
 
 fn spans(turn: u64, [asked, record, mail, answer]: [Value; 4]) -> [Value; 2] {

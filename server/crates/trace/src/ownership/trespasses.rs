@@ -160,9 +160,9 @@ impl Look<'_> {
         let is_the_same_answer = all.len() >= SHORTEST_ANSWER && all.len() * 5 >= whole.len() * 4;
         if is_the_same_answer && self.trace.is_from_a_cache(self.event) {
             Distinction::Distinctive
-        } else if is_the_same_answer && self.event.channel == Channel::FinalOutput && !self.is_informed {
-            Distinction::Doubtful
-        } else if distinction(leaf.text, given, false) == Distinction::Distinctive {
+        } else if is_the_same_answer && self.event.channel == Channel::FinalOutput && !self.is_informed
+            || distinction(leaf.text, given, false) == Distinction::Distinctive
+        {
             Distinction::Doubtful
         } else {
             Distinction::Ordinary
