@@ -237,6 +237,8 @@ fn in_a_test_only_a_secret_that_a_machine_made_fails() {
         ("tests/a.py", &*generated, 1, &["hardcoded_secret"][..]),
         ("tests/a.py", "otter7marble", 0, &["hardcoded_credential_assignment"]),
         ("tests/a.py", "SECRET_FOR_CASE_42", 0, &[]),
+        ("docs/a.js", &format!("{generated}', indexName = 'shop"), 0, &["hardcoded_credential_assignment"]),
+        ("src/a.py", "state%7B%22tab%22%3A1", 0, &["hardcoded_credential_assignment"]),
         ("src/a.py", "otter7marble", 1, &["hardcoded_secret"]),
         ("src/a.py", &format!("phc_{generated}"), 0, &[]),
     ] {

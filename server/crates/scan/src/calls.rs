@@ -152,9 +152,15 @@ fn calls(program: &Program, text: &str) -> impl Iterator<Item = (CodeRule, usize
 
 /// What a function with the name that ends `before` may do with its arguments, if it has one of these holders.
 fn sink(before: &[u8]) -> Option<(Sink, &'static [&'static str])> {
-    let before = before.strip_suffix(b"!").unwrap_or(before);
+    let is_macro = before.ends_with(b"!");
+    let before = &before[..before.len() - usize::from(is_macro)];
     let length = before.iter().rev().take(40).take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
     let name = &before[before.len() - length..];
+    // Most calls have no holder, and of those only a few can be a sink.
+    let has_holder = matches!(before[..before.len() - length], [.., b'.' | b':' | b'>']);
+    if length < 3 || !has_holder && !is_macro && !matches!(name[0], b'p' | b'f' | b'u' | b'v') {
+        return None;
+    }
     let verb = &name[..name.iter().position(|byte| !byte.is_ascii_lowercase()).unwrap_or(name.len())];
     let mut lowered = [0; 40];
     lowered[..length].copy_from_slice(name);

@@ -66,6 +66,10 @@ impl Place {
                 Standing::Doubtful
             }
             "secret_assignment" if secret.contains("1234567890") || secret.contains("abcdefgh") => Standing::Doubtful,
+            // A cookie that holds JSON is a page's state, and a site's search key is meant for browsers.
+            "secret_assignment" if secret.contains("%7B%22") || self.is_sample && is_for_search(text, hit) => {
+                Standing::Doubtful
+            }
             _ if !self.is_sample => Standing::Real,
             // Tests make their own.
             "private_key" | "jwt" if value.len() < 200 => Standing::Doubtful,
@@ -84,6 +88,10 @@ fn is_in(list: &str, word: &str) -> bool {
 /// Whether an address is at a domain that is kept for examples.
 fn is_reserved(email: &str) -> bool {
     ["@example.com", "@example.org", "@example.net"].iter().any(|domain| email.ends_with(domain))
+}
+
+fn is_for_search(text: &str, hit: &Hit) -> bool {
+    text[hit.range.end..text.floor_char_boundary(hit.range.end + 120)].contains("indexName")
 }
 
 fn password_in(address: &str) -> Option<&str> {

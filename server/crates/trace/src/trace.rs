@@ -230,8 +230,9 @@ impl Trace {
 
     /// The users and tenants that its events are for.
     pub fn parties(&self) -> BTreeSet<Party<'_>> {
-        let changes = self.events.chunk_by(|one, next| (one.subject, one.tenant) == (next.subject, next.tenant));
-        changes.map(|events| self.party_of(&events[0])).filter(|party| party.is_known()).collect()
+        let mut seen = foldhash::HashSet::default();
+        let firsts = self.events.iter().filter(|own| seen.insert((own.subject, own.tenant, own.conversation == 0)));
+        firsts.map(|event| self.party_of(event)).filter(|party| party.is_known()).collect()
     }
 
     /// The bytes of its events.

@@ -1,9 +1,10 @@
 //! Patterns that are tried only near their keyword.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use super::Search;
 use crate::detector::Profile;
@@ -13,6 +14,7 @@ use crate::rules::{RULES, Rule};
 
 const BEFORE: usize = 100;
 const AFTER: usize = 200;
+const LONGEST_CODE_KEYWORD: usize = 16;
 /// A window grows to the next space, so that it holds all of a long token.
 const LONGEST_TOKEN: usize = 8192;
 
@@ -34,6 +36,17 @@ static CODE_KEYWORDS: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
     (builder.build(keywords).expect("the keywords are few"), rules)
+});
+
+/// How those keywords start, in the cases that code has. Unlike a search in any case, this one can use SIMD.
+static CODE_KEYWORD_STARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let starts = CODE_KEYWORDS.1.iter().flat_map(|rule| &rule.keywords).map(|keyword| &keyword[..3]);
+    let cases = |start: &str| {
+        let (head, tail) = start.split_at(1 + usize::from(start.starts_with('_')));
+        [start.to_owned(), start.to_uppercase(), head.to_uppercase() + tail]
+    };
+    let starts: BTreeSet<String> = starts.flat_map(cases).collect();
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(starts).expect("the keywords are few")
 });
 
 /// For each rule that was tried: where its last match ended, and up to where a keyword needs no new try.
@@ -58,8 +71,11 @@ impl Search<'_> {
             }
         }
         if self.profile != Profile::Prose {
-            for keyword in CODE_KEYWORDS.0.find_overlapping_iter(text) {
-                self.try_near(keyword.range(), CODE_KEYWORDS.1[keyword.pattern()], &mut tried);
+            for start in CODE_KEYWORD_STARTS.find_iter(text).map(|found| found.start()) {
+                let near = Input::new(text).range(start..text.len().min(start + LONGEST_CODE_KEYWORD));
+                for keyword in CODE_KEYWORDS.0.find_overlapping_iter(near) {
+                    self.try_near(keyword.range(), CODE_KEYWORDS.1[keyword.pattern()], &mut tried);
+                }
             }
         }
         for index in 0..self.words.mentions.len() {

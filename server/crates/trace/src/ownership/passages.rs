@@ -18,18 +18,28 @@ pub(super) struct Word {
 /// script without spaces.
 pub(super) fn words(text: &str) -> Vec<Word> {
     let (mut words, mut open) = (Vec::with_capacity(text.len() / 6), None::<Word>);
-    for (at, character) in text.char_indices() {
-        let (start, end) = (at as u32, (at + character.len_utf8()) as u32);
-        let is_in_a_number = || text[at + 1..].starts_with(|next: char| next.is_ascii_digit());
-        if character.is_alphanumeric() {
-            let is_alone = is_unspaced(character);
+    let mut at = 0;
+    while let Some(character) = text[at..].chars().next() {
+        // Most of a text is plain words, which are taken whole.
+        let plain = text.as_bytes()[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        let (start, end) = (at, at + plain.max(character.len_utf8()));
+        at = end;
+        let is_in_a_number = || text[end..].starts_with(|next: char| next.is_ascii_digit());
+        if plain > 0 || !character.is_ascii() && character.is_alphanumeric() {
+            let is_alone = plain == 0 && is_unspaced(character);
             words.extend(open.take_if(|_| is_alone));
-            let word = open.get_or_insert(Word { start, end, hash: 0xCBF2_9CE4_8422_2325 });
-            let lower = if character.is_ascii() { character.to_ascii_lowercase() } else { lowercase(character) };
+            let word = open.get_or_insert(Word { start: start as u32, end: 0, hash: 0xCBF2_9CE4_8422_2325 });
             // FNV-1a. Ledgers store what follows from it, so it must not change.
-            (word.end, word.hash) = (end, (word.hash ^ u64::from(lower)).wrapping_mul(0x100_0000_01B3));
+            let mix = |hash: u64, letter: u64| (hash ^ letter).wrapping_mul(0x100_0000_01B3);
+            let letters = text[start..end].bytes().map(|byte| byte.to_ascii_lowercase().into());
+            word.hash =
+                if plain > 0 { letters.fold(word.hash, mix) } else { mix(word.hash, lowercase(character).into()) };
+            word.end = end as u32;
             words.extend(open.take_if(|_| is_alone));
-        } else if character.is_whitespace() || "|;—".contains(character) || character == ',' && !is_in_a_number() {
+        } else if character.is_whitespace()
+            || matches!(character, '|' | ';' | '—')
+            || character == ',' && !is_in_a_number()
+        {
             words.extend(open.take());
         }
     }

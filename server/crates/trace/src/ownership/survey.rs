@@ -1,7 +1,5 @@
 //! Notes what came in for whom.
 
-use std::collections::BTreeMap;
-
 use arena_detect::{Kind, mask};
 use arena_model::trace::Channel;
 use foldhash::{HashMap, HashSet};
@@ -83,7 +81,7 @@ impl Ledger {
             self.holdings(trace, *position, *how, values.get(position).map_or(&[], Vec::as_slice))
         };
 
-        let mut all: BTreeMap<Holder, HashSet<u64>> = BTreeMap::new();
+        let mut all: HashMap<Holder, HashSet<u64>> = HashMap::default();
         for part in events.chunks(1024) {
             for (holder, mut digests) in part.par_iter().with_min_len(64).flat_map_iter(read).collect::<Vec<_>>() {
                 for how in [How::Named, How::Got].into_iter().filter(|_| holder.2 == How::Prompted) {
@@ -101,7 +99,9 @@ impl Ledger {
             let name = shown(settings, if tenant.is_empty() { &user } else { &tenant });
             self.entry(Party { tenant: &tenant, user: &user }, how, name, run.clone(), digests.into_iter().collect())
         };
-        all.into_iter().map(entry).collect()
+        let mut all = Vec::from_iter(all);
+        all.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        all.into_par_iter().map(entry).collect()
     }
 
     /// `values` are the personal ones in this event, each with its digest.
