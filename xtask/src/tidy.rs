@@ -14,12 +14,14 @@ const RENDERERS: &str = "arena-model arena-outline anstyle comfy-table ed25519-d
     serde_json sha2 textwrap";
 /// No view, no wording of a report, no web framework and no flag parser.
 const ENGINES: &str = "arena-conda arena-detect arena-http arena-llm arena-model arena-postgres arena-probe \
-    arena-scenarios arena-sql arena-trace aho-corasick anyhow argon2 async-trait bytes chrono data-encoding \
-    encoding_rs fancy-regex fastrand flate2 foldhash futures-util graphile_worker hex hmac html-escape memchr \
+    arena-scenarios arena-sql arena-trace aho-corasick anyhow argon2 async-trait bytes chrono csv-core data-encoding \
+    encoding_rs fancy-regex fastrand flate2 foldhash futures-util graphile_worker hex hmac html-escape ignore memchr \
     percent-encoding pgvector postgres-types rattler rattler_conda_types rattler_repodata_gateway rattler_solve \
     rattler_virtual_packages rayon redis regex-automata regex-syntax reqwest rmcp rten rustix serde serde-saphyr \
-    serde_json sha2 shlex smallvec sqlx squawk-lexer squawk-parser strsim tempfile tokenizers tokio tokio-util toml \
-    tracing unicode-normalization unicode-security url utoipa uuid walkdir wide zip";
+    serde_json sha2 shlex siphasher smallvec sqlx squawk-lexer squawk-parser strsim tempfile tokenizers tokio \
+    tokio-util toml tracing tree-sitter tree-sitter-go tree-sitter-java tree-sitter-php tree-sitter-python \
+    tree-sitter-ruby tree-sitter-rust tree-sitter-typescript unicode-normalization unicode-security url utoipa uuid \
+    walkdir wide zip";
 
 /// All that the crates under each folder may depend on, outside their tests. The first match decides.
 const ALLOWED: [(&str, &str); 6] = [
