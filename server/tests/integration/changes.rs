@@ -189,7 +189,7 @@ async fn each_value_in_a_file_counts_and_a_skipped_file_fixes_none() {
     team.assert_changes("1 new, 1 remaining", 1).await;
     scan(second.as_bytes(), 1);
     team.assert_changes("1 fixed, 1 remaining", 0).await;
-    scan(&[second.as_bytes(), &[0; 8]].concat(), 0);
+    scan(&[second.as_bytes(), &[0, 1, 2, 255].repeat(64)].concat(), 0);
     team.assert_changes("1 not_checked_again", 3).await;
 }
 
