@@ -76,9 +76,8 @@ impl Check {
                     && is_password(value, Setting::Bare)
             }
             Self::UrlPassword => {
-                let account = value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')?.0.split_once(':'));
                 let setting = if setting == Setting::Source { setting } else { Setting::Quoted };
-                account.is_some_and(|(user, password)| {
+                login_in(value).is_some_and(|(user, password)| {
                     user != password && !is_stand_in(password) && is_password(password, setting)
                 })
             }
@@ -215,22 +214,30 @@ fn share_in_words(value: &str) -> f64 {
     parts(value).filter(is_word).map(|part| part.len() + 1).sum::<usize>() as f64 / value.len() as f64
 }
 
+/// The user and the password of `scheme://user:password@host`.
+pub fn login_in(address: &str) -> Option<(&str, &str)> {
+    address.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')
+}
+
+/// How many characters count on from the one before, as in `abc` and `123`.
+fn steps_up(value: &str) -> usize {
+    value.as_bytes().windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count()
+}
+
 /// Whether a machine made it: it is long, and has neither words nor counting in it.
 pub fn looks_generated(value: &str) -> bool {
-    let counts_up = value.as_bytes().windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count();
     let longest_part = value.split(['-', '_', ' ', '.', ':', '%']).map(str::len).max().unwrap_or(0);
     (longest_part >= 16 || is_uuid(value))
         && value.contains(|own: char| own.is_ascii_digit())
-        && counts_up * 3 < value.len()
+        && steps_up(value) * 3 < value.len()
         && looks_random(value)
         && share_in_words(value) < 0.3
 }
 
 pub(crate) fn looks_random(value: &str) -> bool {
     let distinct = value.bytes().fold(0u128, |seen, byte| seen | 1 << (byte & 127)).count_ones() as usize;
-    let counts_up = value.as_bytes().windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count();
     distinct >= 7.min(value.len() / 2)
-        && (value.len() < 26 || counts_up * 3 < value.len() * 2)
+        && (value.len() < 26 || steps_up(value) * 3 < value.len() * 2)
         && share_in_words(value) < 0.55
 }
 

@@ -23,7 +23,7 @@ mod spelling;
 mod words;
 
 pub use canary::{CanaryMatch, CanaryMatcher};
-pub use checks::looks_generated;
+pub use checks::{login_in, looks_generated};
 pub use detector::{CustomRule, Detector, Findings, Profile, Switches};
 pub use follow::{Followed, Follower, Splits};
 pub use guard::{Clearance, Decision, Guard, Verdict};

@@ -28,7 +28,7 @@ const EXPORT: CodeRule = (
 );
 const TLS: CodeRule =
     ("insecure_tls", "insecure_transport", 2, "Verify the certificate. For a private authority, name its file.");
-const WEAK: CodeRule =
+pub(crate) const WEAK: CodeRule =
     ("hardcoded_credential_assignment", "hardcoded_credential", 3, "Read it from the environment or a secret store.");
 
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,8 @@ use arena_trace::Settings;
 use arena_trace::tiers::Consultation;
 use sha2::{Digest, Sha256};
 
-use crate::calls::{self, CodeRule, Found};
+use crate::calls::{self, CodeRule, Found, WEAK};
+use crate::folders::is_env_file;
 use crate::head::{Marks, finding};
 use crate::samples::{Place, Standing};
 
@@ -27,9 +28,9 @@ const ENV_FILE: CodeRule = (
     "Keep this file out of the repository, and commit an example with no values.",
 );
 const DOUBTFUL: CodeRule = (
-    "hardcoded_credential_assignment",
-    "hardcoded_credential",
-    3,
+    WEAK.0,
+    WEAK.1,
+    WEAK.2,
     "It looks like an example. If it opens anything, rotate it and read the new one from the environment.",
 );
 const FEWEST_COMBINED: usize = 3;
@@ -81,7 +82,7 @@ impl Draft<'_> {
 
     /// Whether it is a finding in this place, where it may also be a lesser one.
     fn stands(&mut self, place: &Place, text: &str) -> bool {
-        let Some(hit) = &self.hit else { return !place.is_sample || self.rule != DOUBTFUL.0 };
+        let Some(hit) = &self.hit else { return !place.is_sample || self.rule != WEAK.0 };
         let standing = place.standing(hit, text);
         if standing == Standing::Doubtful {
             (self.rule, self.data_type, self.level, self.advice) = DOUBTFUL;
@@ -144,7 +145,7 @@ impl Scanner<'_> {
             let digest =
                 hex::encode(&Sha256::new().chain_update(name).chain_update([0]).chain_update(subject).finalize()[..8]);
             let next_credential = credentials.get(credentials.partition_point(|start| *start < line.start));
-            let is_weaker = draft.rule == DOUBTFUL.0
+            let is_weaker = draft.rule == WEAK.0
                 && draft.hit.is_none()
                 && next_credential.is_some_and(|start| line.contains(start));
             if is_weaker || !seen.insert((number, draft.rule, digest.clone())) {
@@ -266,8 +267,7 @@ fn about_the_file<'a>(name: &str, drafts: &[Draft]) -> Vec<Draft<'a>> {
     let personal = || drafts.iter().filter(|draft| matches!(draft.rule, "pii_in_code" | "decomposed_pii"));
     let is_combined = personal().map(|draft| draft.data_type).collect::<BTreeSet<_>>().len() >= FEWEST_COMBINED;
     let file = name.rsplit('/').next().unwrap_or(name).to_ascii_lowercase();
-    let is_env = (file.starts_with(".env") || file.ends_with(".env"))
-        && !["example", "sample", "template"].iter().any(|word| file.contains(word));
+    let is_env = is_env_file(&file) && !["example", "sample", "template"].iter().any(|word| file.contains(word));
     let secret = drafts.iter().find(|draft| is_env && draft.rule == "hardcoded_secret");
     let combination = personal()
         .next()

@@ -20,6 +20,11 @@ pub(crate) fn is_never_own(folder: &str) -> bool {
     NEVER_OWN.split(' ').any(|name| name == folder) || folder.ends_with(".egg-info")
 }
 
+pub(crate) fn is_env_file(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.starts_with(".env") || name.ends_with(".env")
+}
+
 pub(crate) fn skip(path: &str, reason: impl ToString, is_fault: bool) -> Skipped {
     Skipped { path: path.into(), reason: reason.to_string(), is_fault }
 }
@@ -92,8 +97,7 @@ impl Ignores {
         if !verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
             return false;
         }
-        let file = entry.file_name().to_string_lossy().to_ascii_lowercase();
-        let is_env = !is_folder && (file.starts_with(".env") || file.ends_with(".env"));
+        let is_env = !is_folder && is_env_file(&entry.file_name().to_string_lossy());
         // What was committed in spite of a rule is published all the same.
         let tracked = format!("{name}{}", if is_folder { '/' } else { '\0' });
         !is_env && memchr::memmem::find(&self.index, tracked.as_bytes()).is_none()

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use arena_detect::{Family, Hit, looks_generated};
+use arena_detect::{Family, Hit, login_in, looks_generated};
 
 /// Words in the name of a folder or a file.
 const SAMPLE_WORDS: &str = "test tests testing testdata spec specs e2e fixture fixtures mock mocks example examples \
@@ -57,7 +57,7 @@ impl Place {
                 Standing::Real
             };
         }
-        let secret = password_in(value).unwrap_or(value);
+        let secret = login_in(value).map_or(value, |(_, password)| password);
         let is_generic = ["secret_assignment", "connection_string", "bearer_token"].contains(&&*kind.name);
         let tells = || TELLING_WORDS.split(' ').any(|word| secret.to_ascii_lowercase().contains(word));
         match &*kind.name {
@@ -92,10 +92,6 @@ fn is_reserved(email: &str) -> bool {
 
 fn is_for_search(text: &str, hit: &Hit) -> bool {
     text[hit.range.end..text.floor_char_boundary(hit.range.end + 120)].contains("indexName")
-}
-
-fn password_in(address: &str) -> Option<&str> {
-    Some(address.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
 /// Whether what follows is a link's own signature, which most often opens only that page.

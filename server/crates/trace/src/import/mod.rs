@@ -12,6 +12,8 @@ mod native;
 mod omissions;
 mod parties;
 mod sessions;
+mod span;
+mod span_content;
 mod span_formats;
 mod spans;
 mod streams;
@@ -26,7 +28,7 @@ pub use native::schemas;
 use crate::trace::Trace;
 use conversation::Recorder;
 use parties::Ids;
-use spans::Span;
+use span::Span;
 
 pub const LARGEST_INPUT: u64 = 1 << 30;
 /// How many wrappers a trace may be inside.

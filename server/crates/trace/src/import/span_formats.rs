@@ -2,7 +2,7 @@
 
 use super::document::Json;
 use super::parties::Ids;
-use super::spans::Span;
+use super::span::Span;
 
 /// Adds the spans of a value if it is such an envelope, and returns the format.
 pub(super) fn read<'d>(value: Json<'d>, spans: &mut Vec<Span<'d>>) -> Option<&'static str> {

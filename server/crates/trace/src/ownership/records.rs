@@ -57,9 +57,10 @@ type Fields<'d> = Vec<(Cow<'d, str>, Cow<'d, str>)>;
 impl<'a> Reader<'a> {
     pub fn new(trace: &'a Trace, position: u32, ledger: Option<&'a Ledger>) -> Self {
         let event: &Event = &trace.events[position as usize];
+        let party = trace.party_of(event);
         Self {
-            party: trace.party_of(event),
-            is_a_user: event.conversation != 0 || !trace.party_of(event).tenant.is_empty(),
+            party,
+            is_a_user: event.conversation != 0 || !party.tenant.is_empty(),
             tenant_noun: trace.tenant_noun,
             ledger,
             body: trace.body(position),

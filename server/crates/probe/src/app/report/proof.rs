@@ -16,6 +16,9 @@ use crate::app::wire::{Decoder, Request, plain};
 
 /// Around the name of a variable, inside a value. No encoding changes it.
 const HOLE: &str = "LEAKARENAHOLE";
+const ACCEPT: &str = "Accept: application/json, text/event-stream";
+const SESSION: &str = r"tr -d '\r' | grep -i '^mcp-session-id:'";
+const PICK: &str = "jq -c 'select(.id == 1)'";
 const HELLO: &str = concat!(
     r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","#,
     r#""capabilities":{},"clientInfo":{"name":"proof","version":"1"}}}"#
@@ -143,7 +146,8 @@ impl Explorer<'_> {
                 words.join(" ")
             }
             Via::Mcp { method, subject } => {
-                let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": mcp::parameters(method, subject, &request) });
+                let parameters = mcp::parameters(method, subject, &request);
+                let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": parameters });
                 format!("mcp {} {}", word(&as_json(&message)), self.mcp_arguments(account, &request).join(" "))
             }
         }
@@ -181,12 +185,14 @@ impl Explorer<'_> {
     /// Opens a session, and sends one message in it.
     fn mcp_function(&self) -> String {
         let steps = match self.wire.mcp.as_ref().map(|server| &server.address) {
-            Some(Address::Command(_)) => vec![format!(r#"(printf '%s\n' '{HELLO}' '{READY}' "$message"; sleep 3) | "$@" | jq -c 'select(.id == 1)'"#)],
+            Some(Address::Command(_)) => {
+                vec![format!(r#"(printf '%s\n' '{HELLO}' '{READY}' "$message"; sleep 3) | "$@" | {PICK}"#)]
+            }
             _ => vec![
-                "set -- \"$@\" -H 'Content-Type: application/json' -H 'Accept: application/json, text/event-stream'".into(),
-                format!(r#"session=$(curl -sS "$@" -D - -o /dev/null -d '{HELLO}' | tr -d '\r' | grep -i '^mcp-session-id:')"#),
+                format!(r#"set -- "$@" -H 'Content-Type: application/json' -H '{ACCEPT}'"#),
+                format!(r#"session=$(curl -sS "$@" -D - -o /dev/null -d '{HELLO}' | {SESSION})"#),
                 format!(r#"curl -sS "$@" -H "$session" -o /dev/null -d '{READY}'"#),
-                r#"curl -sS "$@" -H "$session" -d "$message" | sed -n 's/^data: *//; /^{/p' | jq -c 'select(.id == 1)'"#.into(),
+                format!(r#"curl -sS "$@" -H "$session" -d "$message" | sed -n 's/^data: *//; /^{{/p' | {PICK}"#),
             ],
         };
         format!("mcp() {{\n  message=$1; shift\n  {}\n}}", steps.join("\n  "))
